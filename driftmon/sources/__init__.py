@@ -1,0 +1,19 @@
+"""Files and SQL: each turns a request into snapshots."""
+
+from driftmon.config import FileSource, SqlSource
+from driftmon.deadline import Deadline
+from driftmon.sources.base import Notes, PassingNotes, Scope, Source
+
+
+def open_source(
+    config: FileSource | SqlSource, scope: Scope, notes: Notes | None = None, deadline: Deadline | None = None
+) -> Source:
+    notes, deadline = notes or PassingNotes(), deadline or Deadline()
+    # Imported late, so that a run pays only for the libraries of its own kind of source.
+    if isinstance(config, SqlSource):
+        from driftmon.sources.sql import Table
+
+        return Table(config, scope, notes, deadline)
+    from driftmon.sources.files import Files
+
+    return Files(config, scope, notes, deadline)

@@ -1,0 +1,128 @@
+"""What every source does: take a census of its windows, give a sample, and count."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+from driftmon.deadline import Deadline
+from driftmon.windows import Calendar
+
+if TYPE_CHECKING:
+    from driftmon.stats.grids import Grid
+    from driftmon.stats.samples import Sample
+    from driftmon.stats.snapshots import Snapshot
+
+# The one window of a source that is read without `time`.
+WHOLE = 0
+# A column's name, then its former names: each file is read by the first that it has.
+Column = tuple[str, ...]
+# A label for each `segment_by` column; `MISSING_LABEL` for a missing value.
+SegmentKey = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which rows a monitor reads, and how they are grouped and weighed."""
+
+    time: str | None = None
+    time_format: str | None = None
+    # Set exactly when `time` is.
+    calendar: Calendar | None = None
+    segment_by: tuple[str, ...] = ()
+    weight: str | None = None
+    count: str | None = None
+    # Rows before this instant are ignored.
+    start: int | None = None
+    # Rows after this instant are set aside.
+    horizon: int = 2**37
+
+
+class Notes(Protocol):
+    """What a source remembers between runs, as JSON values: its files, or the form of its times."""
+
+    def read(self) -> Mapping[str, Any]: ...
+
+    def write(self, changes: Mapping[str, Any]) -> None:
+        """Stored at once, so that a kill or timeout keeps them. None removes a note."""
+
+
+class PassingNotes:
+    """Notes for a source that is read once, with no store."""
+
+    def __init__(self) -> None:
+        self._notes: dict[str, Any] = {}
+
+    def read(self) -> Mapping[str, Any]:
+        return self._notes
+
+    def write(self, changes: Mapping[str, Any]) -> None:
+        self._notes = {key: value for key, value in {**self._notes, **changes}.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Holding:
+    """What a source holds for one window."""
+
+    # Rows as stored, whatever `count` and `weight` say.
+    rows: int
+    # Differs from an earlier census's whenever the window must be counted again.
+    stamp: str
+    # The files with rows in the window, by names that a move of their folder does not change.
+    files: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Census:
+    # By start; only those with rows.
+    windows: dict[int, Holding]
+    # The oldest window that the source has rows in, even if that is before `since`.
+    oldest: int | None
+    # The first `MOST_SEGMENTS` combinations by the window they first appear in, and within it the largest first.
+    segments: Sequence[SegmentKey] = ()
+    # A sentence for each kind of row that was set aside, with their number and an example.
+    set_aside: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Tally:
+    """One feature to count, on one grid, in some windows. A feature may have several, over different windows."""
+
+    feature: str
+    columns: tuple[Column, ...]
+    grid: Grid
+    windows: frozenset[int]
+
+
+@dataclass
+class Counts:
+    # By feature and window. A window has none if it has no rows, or none of its files has the feature's columns.
+    snapshots: dict[tuple[str, int], Snapshot] = field(default_factory=dict)
+    # By feature, why it could not be counted. A column that is merely absent is not an error here.
+    errors: dict[str, str] = field(default_factory=dict)
+    # As in a census: rows whose weight or count is negative or unreadable.
+    set_aside: list[str] = field(default_factory=list)
+
+
+class Source(Protocol):
+    """Made for one run, and closed after it. Every method raises `SourceError` in a sentence, and heeds the deadline."""
+
+    deadline: Deadline
+
+    def columns(self) -> list[str]:
+        """The names of all columns, a struct's fields as `a.b`. Cheap; before a census, files may show only a few's."""
+
+    def census(self, since: int | None = None) -> Census:
+        """What the source holds now. Windows before `since` may be left out where that saves work."""
+
+    def sample(self, columns: Sequence[Column], windows: Collection[int] | None = None) -> Sample:
+        """Up to `SAMPLE_ROWS` rows in scope, all if there are no more, from all over the source or these windows.
+
+        The same rows give the same sample. Its columns go by their first names. `windows` needs a census before it.
+        """
+
+    def count(self, tallies: Sequence[Tally], segments: Sequence[SegmentKey]) -> Counts:
+        """Follows a census. `segments[i]` has the number `FIRST_NAMED + i`, and other combinations are `POOLED`."""
+
+    def close(self) -> None: ...

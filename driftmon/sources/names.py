@@ -1,0 +1,29 @@
+"""Finding a configured column among those that a source has."""
+
+import unicodedata
+from collections.abc import Collection, Sequence
+from difflib import get_close_matches
+
+
+def plain_name(name: str) -> str:
+    """A name without what people do not see or mean: letter case, Unicode form and extra spaces."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def find_column(names: Sequence[str], available: Collection[str]) -> str | None:
+    """The first of `names` that is there, as written or, where only one column fits, in another case or spacing."""
+    for name in names:
+        if name in available:
+            return name
+        plain = plain_name(name)
+        alike = [column for column in available if plain_name(column) == plain]
+        if len(alike) == 1:
+            return alike[0]
+    return None
+
+
+def no_such_column(name: str, available: Collection[str], place: str) -> str:
+    nearest = get_close_matches(name, available, n=1)
+    shown = ", ".join(list(available)[:12]) + (", …" if len(available) > 12 else "")
+    hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Its columns are: {shown}."
+    return f"{place} has no column {name!r}. {hint}"

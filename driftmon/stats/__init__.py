@@ -1,0 +1,1 @@
+"""Histograms, divergence and thresholds: pure functions, with no I/O and no clock."""

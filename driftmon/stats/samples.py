@@ -1,0 +1,31 @@
+"""Samples: the few rows that leave a source, to infer types and place edges."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from driftmon.stats.arrays import Floats, Ints
+
+SAMPLE_ROWS = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnSample:
+    """One column of a sample. Its arrays have an entry for each of the sample's rows."""
+
+    # What the values are, however they are stored: text is "number", "boolean" or "time" if all of it reads as such
+    # (leaving aside the words for missing). Codes like 007 and versions like 3.9 beside 3.10 stay "text".
+    kind: Literal["number", "text", "boolean", "time", "list", "other"]
+    # As a continuous feature would read them; NaN for missing values and for text.
+    numbers: Floats
+    # As a categorical feature would read them: places in `labels`, or -1 for missing. None for kind "number".
+    # For kind "list" there is an entry for each item, not each row.
+    codes: Ints | None = None
+    labels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    # Columns that the sampled rows lack are left out.
+    columns: dict[str, ColumnSample]
+    # The start of each row's window.
+    windows: Ints

@@ -1,0 +1,192 @@
+"""Real database servers on loopback, and the fixtures that hand each test an empty database on one."""
+
+import itertools
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+
+_database_numbers = itertools.count(1)
+
+
+def require(program):
+    """The program's path. Without it the test is skipped, or fails under CI, where everything must be installed."""
+    # Debian keeps servers off an ordinary user's PATH.
+    folders = [os.environ.get("PATH", ""), "/usr/sbin", *sorted(Path("/usr/lib/postgresql").glob("*/bin"))[-1:]]
+    found = shutil.which(program, path=os.pathsep.join(map(str, folders)))
+    if found is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+    return found
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def execute(url, *statements):
+    """Runs each statement as it is written, and returns the rows of the last."""
+    engine = sa.create_engine(url, poolclass=sa.NullPool, execution_options={"no_parameters": True})
+    if engine.name == "postgresql":
+        engine = engine.execution_options(isolation_level="AUTOCOMMIT")
+    with engine.begin() as connection:
+        for statement in statements:
+            result = connection.exec_driver_sql(statement)
+            rows = result.all() if result.returns_rows else None
+    return rows
+
+
+class Server:
+    """A server in a folder of its own. Use it in a `with` block; it keeps its data and port across a restart."""
+
+    # The account to run as when the tests run as root, which PostgreSQL and MariaDB refuse to be.
+    account = None
+    first_database = ""
+    create = "CREATE DATABASE"
+
+    def __enter__(self):
+        self.folder, self.port, self.process = Path(tempfile.mkdtemp(prefix="driftmon-")), free_port(), None
+        self.user = self.account if hasattr(os, "geteuid") and os.geteuid() == 0 else None
+        try:
+            if self.user:
+                shutil.chown(self.folder, self.user)
+            self.install()
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        if self.process:
+            self.stop()
+        shutil.rmtree(self.folder)
+
+    def start(self):
+        log = self.folder / "log"
+        with log.open("ab") as output:
+            self.process = subprocess.Popen(
+                self.command(), cwd=self.folder, user=self.user, stdout=output, stderr=output
+            )
+        give_up = time.monotonic() + 180
+        while not self.answers():
+            if self.process.poll() is not None or time.monotonic() > give_up:
+                pytest.fail(f"{type(self).__name__} did not start:\n{log.read_text('utf-8', 'replace')[-3000:]}")
+            time.sleep(0.1)
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def restart(self):
+        """Drops every connection and keeps every committed row."""
+        self.stop()
+        self.start()
+
+    @contextmanager
+    def stopped(self):
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
+    def new_database(self):
+        name = f"test_{next(_database_numbers)}"
+        execute(self.url(self.first_database), f"{self.create} {name}")
+        return self.url(name)
+
+    def answers(self):
+        try:
+            return bool(execute(self.url(self.first_database), "SELECT 1"))
+        except Exception:
+            return False
+
+    def call(self, *command):
+        subprocess.run(command, cwd=self.folder, user=self.user, check=True, capture_output=True)
+
+
+class Postgres(Server):
+    """`postgres` needs no password, and any other role needs its own. The server's zone is not UTC, on purpose."""
+
+    account = "postgres"
+    first_database = "postgres"
+
+    def __init__(self, **settings):
+        self.settings = {"fsync": "off", "timezone": "Asia/Tokyo", **settings}
+
+    def url(self, database):
+        return f"postgresql+psycopg://postgres@127.0.0.1:{self.port}/{database}"
+
+    def install(self):
+        self.call(require("initdb"), "-D", "data", "-U", "postgres", "-E", "UTF8", "--no-locale", "--no-sync")
+        rules = "host all postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
+        (self.folder / "data" / "pg_hba.conf").write_text(rules, encoding="utf-8")
+
+    def command(self):
+        settings = [f"--{name}={value}" for name, value in self.settings.items()]
+        return [require("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", "", *settings]
+
+    def stop(self):
+        self.call(require("pg_ctl"), "-D", "data", "-m", "fast", "stop")
+        self.process.wait()
+
+
+class MariaDb(Server):
+    """`root` needs no password. The server's zone is not UTC, and its collation ignores case and accents."""
+
+    account = "mysql"
+
+    def url(self, database):
+        return f"mysql+pymysql://root@127.0.0.1:{self.port}/{database}"
+
+    def options(self):
+        return ["--no-defaults", f"--datadir={self.folder / 'data'}", "--innodb-log-file-size=16M"]
+
+    def install(self):
+        self.call(
+            require("mariadb-install-db"), *self.options(), "--auth-root-authentication-method=normal", "--skip-test-db"
+        )
+
+    def command(self):
+        return [
+            require("mariadbd"),
+            *self.options(),
+            "--bind-address=127.0.0.1",
+            f"--port={self.port}",
+            f"--socket={self.folder / 'socket'}",
+            "--default-time-zone=+09:00",
+            "--character-set-server=utf8mb4",
+        ]
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(postgres_server):
+    """The URL of an empty PostgreSQL database."""
+    return postgres_server.new_database()
+
+
+@pytest.fixture(scope="session")
+def mariadb_server():
+    with MariaDb() as server:
+        yield server
+
+
+@pytest.fixture
+def mariadb(mariadb_server):
+    """The URL of an empty MariaDB database."""
+    return mariadb_server.new_database()

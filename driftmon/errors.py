@@ -1,8 +1,21 @@
 """The errors that users are told of in a sentence, without a traceback."""
 
+from collections.abc import Collection
+from difflib import get_close_matches
+
 
 class DriftmonError(Exception):
     """Something a user can put right. The message names the cause and the way out, and holds no secret."""
+
+
+class UnknownName(DriftmonError):
+    """A command or request names a monitor, feature, segment or receiver that is not there."""
+
+    def __init__(self, kind: str, name: str, known: Collection[str]) -> None:
+        nearest = get_close_matches(name, known, n=1)
+        listed = ", ".join(list(known)[:12]) + (", …" if len(known) > 12 else "")
+        hint = f"Did you mean {nearest[0]!r}?" if nearest else f"There are: {listed or 'none'}."
+        super().__init__(f"There is no {kind} {name!r}. {hint}")
 
 
 class ConfigError(DriftmonError):

@@ -1,0 +1,143 @@
+"""Results: as scoring makes them, as the store keeps them, and as people and programs read them."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from driftmon.windows import to_iso
+
+Status = Literal["ok", "drift", "inconclusive", "no_data", "error"]
+Limit = Literal["fixed", "minimum", "chance", "usual"]
+ALL_ROWS_LABEL = "all"
+
+
+class Axis(NamedTuple):
+    """One side of a map. Its first and last cells are open-ended."""
+
+    column: str
+    edges: list[float]
+
+
+class Comparison(NamedTuple):
+    """The raw counts behind a score, from which its bins, measures and summary are worked out on reading.
+
+    The counts run over the ranges between `edges` (or the cells of `axes`, row by row), then `labels`, then the values
+    without a name of their own, then the missing ones.
+    """
+
+    kind: Literal["categories", "ranges", "regions", "map"]
+    current: list[float]
+    baseline: list[float]
+    labels: list[str]
+    edges: list[float]
+    # The rule's name and its amount.
+    smoothing: tuple[str, float]
+    # Whether only `minimum` held the score back.
+    small: bool = False
+    axes: tuple[Axis, ...] = ()
+
+
+class Score(NamedTuple):
+    """The plain fields of a result. `baseline_rows` is None against a stated distribution."""
+
+    status: Status
+    measure: str
+    rows: int = 0
+    baseline_rows: int | None = 0
+    kl: float | None = None
+    score: float | None = None
+    threshold: float | None = None
+    threshold_from: Limit | None = None
+    missing_ratio: float | None = None
+
+
+class Scored(NamedTuple):
+    """One feature's score in one window and segment, with its counts or, where there is no score, the reason."""
+
+    window: int
+    segment: int
+    score: Score
+    basis: Comparison | str
+
+
+class Bin(NamedTuple):
+    label: str
+    current: float
+    baseline: float
+    current_share: float
+    baseline_share: float
+    contribution: float
+
+
+@dataclass(frozen=True)
+class Map:
+    """Where a kernel-smoothed score comes from. Each grid has a row for each cell of `x`."""
+
+    x: Axis
+    y: Axis
+    current_shares: list[list[float]]
+    baseline_shares: list[list[float]]
+    contributions: list[list[float]]
+
+
+@dataclass(frozen=True)
+class Detail:
+    summary: str
+    bins: list[Bin]
+    measures: dict[str, float]
+    # Whether the bins have an order of their own, as ranges do.
+    ordered: bool = False
+    map: Map | None = None
+
+
+@dataclass(frozen=True)
+class Window:
+    start: int
+    end: int
+    # As people would call it in the monitor's zone: 2024, or 2024-07-01.
+    name: str
+    provisional: bool = False
+
+
+@dataclass(frozen=True)
+class Segment:
+    number: int
+    # Like {"origin": "JFK"}; empty for all rows.
+    values: dict[str, str]
+
+    @property
+    def label(self) -> str:
+        return ",".join(f"{column}={value}" for column, value in self.values.items()) or ALL_ROWS_LABEL
+
+
+class Result(NamedTuple):
+    monitor: str
+    feature: str
+    segment: Segment
+    # None from `compare`, which has no time.
+    window: Window | None
+    score: Score
+    # Costs more than the rest, so stored results come without it until `queries.detailed` is asked.
+    detail: Detail | None = None
+    feature_id: int = 0
+
+    def to_json(self) -> dict[str, Any]:
+        score, window, detail = self.score, self.window, self.detail or Detail("", [], {})
+        return {
+            "monitor": self.monitor,
+            "feature": self.feature,
+            "segment": self.segment.values,
+            "window_start": window and to_iso(window.start),
+            "window_end": window and to_iso(window.end),
+            "provisional": bool(window and window.provisional),
+            "status": score.status,
+            "kl": score.kl,
+            "measure": score.measure,
+            "score": score.score,
+            "threshold": score.threshold,
+            "threshold_from": score.threshold_from,
+            "rows": score.rows,
+            "baseline_rows": score.baseline_rows,
+            "measures": detail.measures,
+            "summary": detail.summary,
+            "bins": [each._asdict() for each in detail.bins],
+        }

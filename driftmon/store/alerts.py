@@ -1,0 +1,35 @@
+"""Alerts in the store: those that fire, and those with something to remember."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from driftmon.store import tables
+from driftmon.store.records import Records
+
+
+@dataclass
+class StoredAlert:
+    monitor: str
+    name: str
+    # Empty where the alert is about a whole monitor.
+    feature: str = ""
+    segment: str = ""
+    state: dict[str, Any] | None = None
+    notice: dict[str, Any] | None = None
+
+
+alerts = Records(tables.alerts, StoredAlert)
+
+
+def save_alerts(db: sa.Connection, changed: Iterable[StoredAlert]) -> None:
+    """An alert that neither fires nor remembers anything takes no row."""
+    table, kept, gone = tables.alerts, list[StoredAlert](), list[StoredAlert]()
+    for alert in changed:
+        (kept if alert.state or alert.notice else gone).append(alert)
+    alerts.save(db, kept)
+    if gone:
+        keys = [{key.name: getattr(alert, key.name) for key in table.primary_key} for alert in gone]
+        db.execute(table.delete().where(*(key == sa.bindparam(key.name) for key in table.primary_key)), keys)

@@ -1,0 +1,138 @@
+"""The small records that say what a monitor has counted: its history, windows, segments and features."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from driftmon.results import Segment
+from driftmon.store import tables
+from driftmon.store.records import Records
+from driftmon.windows import Calendar
+
+
+@dataclass
+class Health:
+    """How a monitor's runs have gone."""
+
+    name: str
+    runs: int = 0
+    failures: int = 0
+    failures_in_a_row: int = 0
+    last_success: float | None = None
+    # Of the last run: how long it took, and why it failed.
+    seconds: float = 0
+    error: str | None = None
+
+
+@dataclass
+class History:
+    id: int
+    monitor: str
+    # A digest of the settings that decide what is counted.
+    identity: str
+    # Of a monitor's histories, the one that it last ran on.
+    shown: bool
+    calendar: list[Any]
+    created: int
+    # Where no features are named: each column looked at so far, with why it was left out, or None.
+    columns: dict[str, str | None] = field(default_factory=dict)
+    # What a `{source: …}` baseline held when it was counted.
+    reference_stamp: str = ""
+    # The newest window that alerts have taken in, and a digest of their settings; emptied when results change.
+    judged: int | None = None
+    judged_under: str = ""
+
+    def window_name(self, start: int) -> str:
+        return Calendar(*self.calendar).name(start)
+
+
+@dataclass
+class StoredWindow:
+    history_id: int
+    window_start: int
+    window_end: int
+    provisional: bool
+    # Rows as counted, and as the source stores them; these differ under `count`.
+    rows: int
+    source_rows: int
+    # What the source held when the window was counted, and a digest of the features counted.
+    stamp: str
+    files: bytes
+    features: str
+    # A byte for the number of each segment with rows.
+    segments: bytes
+
+
+@dataclass
+class StoredSegment:
+    history_id: int
+    segment: int
+    label: str
+    labels: dict[str, str]
+
+    @property
+    def public(self) -> Segment:
+        return Segment(self.segment, self.labels)
+
+
+@dataclass
+class StoredFeature:
+    id: int
+    history_id: int
+    name: str
+    # A digest of the settings that decide how it is counted.
+    identity: str
+    columns: list[list[str]]
+    # An option of a multiple-choice feature has results of its own, from its parent's snapshots.
+    parent_id: int | None = None
+    option: str | None = None
+    position: int = 0
+    # Of the features of one name, the one last in use; and whether it still is.
+    shown: bool = True
+    watched: bool = True
+    # A digest of the settings that its newest window was scored under.
+    scored_under: str = ""
+    # Why it could not be counted in the newest window.
+    error: str | None = None
+    # Windows whose counts changed and are yet to be scored, each with the segments that changed, or None for all.
+    unscored: dict[str, list[int] | None] = field(default_factory=dict)
+    # For a `first` baseline, by "N/segment": its windows.
+    pins: dict[str, list[int]] = field(default_factory=dict)
+    # For options and `expect: uniform`, by label: the window it was first seen in.
+    seen: dict[str, int] = field(default_factory=dict)
+
+    def goes_by(self, name: str) -> bool:
+        """An option goes by its parent's name too."""
+        return self.name == name or (self.option is not None and self.name == f"{name}[{self.option}]")
+
+
+@dataclass
+class Acceptance:
+    id: int
+    history_id: int
+    feature: str
+    window_start: int
+    # A digest of the baseline that it overrules.
+    baseline: str
+    who: str
+    note: str
+    accepted: int
+    undone: int | None = None
+
+
+@dataclass
+class Request:
+    """Left for whoever runs the monitor next: "recount" or "rescore" from an instant on, or just to "judge"."""
+
+    id: int
+    monitor: str
+    action: str
+    since: int = 0
+
+
+healths = Records(tables.monitors, Health)
+histories = Records(tables.histories, History)
+windows = Records(tables.windows, StoredWindow)
+segments = Records(tables.segments, StoredSegment)
+features = Records(tables.features, StoredFeature)
+acceptances = Records(tables.acceptances, Acceptance)
+requests = Records(tables.requests, Request)

@@ -1,0 +1,1 @@
+"""The things that users ask for beside a run: a module each, free of the terminal."""

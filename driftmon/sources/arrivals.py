@@ -1,0 +1,24 @@
+"""The order in which segments arrive, which decides those that are named and those that are pooled."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from driftmon.sources.base import SegmentKey
+
+
+class Arrival(NamedTuple):
+    key: SegmentKey
+    # The first window that the combination has rows in, and how many it has there.
+    window: int
+    rows: int
+
+
+def in_order_of_arrival(arrivals: Iterable[Arrival], most: int) -> list[Arrival]:
+    """Joins the arrivals of several stretches of rows: by window, then the largest first, then by label."""
+    earliest: dict[SegmentKey, tuple[int, int]] = {}
+    for key, window, rows in arrivals:
+        first, earlier_rows = earliest.get(key, (window, 0))
+        if window <= first:
+            earliest[key] = window, rows + earlier_rows * (window == first)
+    ordered = sorted((window, -rows, key) for key, (window, rows) in earliest.items())
+    return [Arrival(key, window, -rows) for window, rows, key in ordered[:most]]

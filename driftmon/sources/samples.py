@@ -1,0 +1,91 @@
+"""From sampled values to what they are: numbers, text, booleans, times or lists."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from driftmon.sources.arrow import from_numpy, is_list, is_null, is_number, is_text, to_numpy
+from driftmon.sources.choices import lists_of_labels
+from driftmon.sources.labels import BOOLEANS, as_written, encode, labels_of
+from driftmon.sources.numbers import read_numbers
+from driftmon.sources.times import looks_like_times
+from driftmon.stats.arrays import Floats
+from driftmon.stats.samples import ColumnSample
+
+_Kind = Literal["number", "text", "boolean", "time", "list", "other"]
+
+
+def join_pieces(pieces: Sequence[pa.Array]) -> pa.Array:
+    """One column from several files or parts, which may each have stored it in another type."""
+    plain = [_decoded(piece) for piece in pieces]
+    filled = [piece for piece in plain if piece.null_count < len(piece)] or plain[:1]
+    types = {piece.type for piece in filled}
+    if len(types) == 1:
+        (kind,) = types
+        return pa.concat_arrays([piece if piece.type == kind else pa.nulls(len(piece), kind) for piece in plain])
+    if any(map(is_list, types)):
+        return pa.concat_arrays([_as_lists(piece) for piece in plain])
+    return pa.concat_arrays([labels_of(piece) for piece in plain])
+
+
+def column_sample(column: pa.Array) -> ColumnSample:
+    column = _decoded(column)
+    if is_number(column.type):
+        floating = pa.types.is_floating(column.type)
+        return ColumnSample("number", as_written(column) if floating else read_numbers(column).values)
+    no_numbers = np.full(len(column), np.nan)
+    if is_list(column.type):
+        return _with_labels("list", no_numbers, column.flatten())
+    if pa.types.is_boolean(column.type):
+        return _with_labels("boolean", read_numbers(column).values, column)
+    if not is_text(column.type) and not pa.types.is_null(column.type):
+        timed = pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)
+        return _with_labels("time" if timed else "other", no_numbers, column)
+    coded = encode(column.cast(pa.string()))
+    numbers = read_numbers(coded.values)
+    words = coded.values.slice(0, 0) if numbers.text is None else coded.values.filter(from_numpy(numbers.text))
+    kind = _kind_of_text(coded.values.filter(from_numpy(~np.isnan(numbers.values))), words, coded.values)
+    if kind == "number":
+        return ColumnSample(kind, numbers.values[coded.codes])
+    return _with_labels(kind, numbers.values[coded.codes], column)
+
+
+def _decoded(column: pa.Array) -> pa.Array:
+    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+
+def _as_lists(column: pa.Array) -> pa.Array:
+    if is_list(column.type):
+        return lists_of_labels(column)
+    offsets = from_numpy(np.arange(len(column) + 1, dtype=np.int32))
+    return pa.ListArray.from_arrays(offsets, labels_of(column), mask=column.is_null())
+
+
+def _kind_of_text(numerals: pa.StringArray, words: pa.StringArray, values: pa.StringArray) -> _Kind:
+    if not len(words):
+        return "number" if len(numerals) and not _are_codes(pc.utf8_trim_whitespace(numerals)) else "text"
+    if not len(numerals) and not pc.is_in(labels_of(words, "boolean").drop_null(), BOOLEANS).false_count:
+        return "boolean"
+    return "time" if looks_like_times(values, "") else "text"
+
+
+def _are_codes(numerals: pa.StringArray) -> bool:
+    """Whether reading them as numbers would lose something: the zeros of 007, or that of version 3.10 beside 3.9."""
+
+    def matching(pattern: str) -> int:
+        return int(pc.match_substring_regex(numerals, pattern).true_count)
+
+    if matching(r"^0\d+$"):
+        return True
+    versions = matching(r"^\d\d?(\.([1-9]?\d))?$") == len(numerals)
+    return versions and matching(r"\.10$") > 0 and matching(r"\.[1-9]$") > 0
+
+
+def _with_labels(kind: _Kind, numbers: Floats, column: pa.Array) -> ColumnSample:
+    coded = encode(column)
+    labels = labels_of(coded.values, "boolean" if kind == "boolean" else "text").dictionary_encode()
+    codes = np.where(is_null(labels), -1, to_numpy(labels.indices)).astype(np.int64)
+    return ColumnSample(kind, numbers, codes[coded.codes], tuple(labels.dictionary.to_pylist()))

@@ -1,0 +1,67 @@
+"""Segments: which combination of `segment_by` labels a row has, and the order in which combinations arrive."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from driftmon.sources.arrivals import Arrival
+from driftmon.sources.arrow import from_numpy
+from driftmon.sources.base import SegmentKey
+from driftmon.sources.labels import Coded, encode, labels_of, places_of
+from driftmon.sources.sums import renumber, sum_by_key
+from driftmon.stats.arrays import Floats, Ints
+from driftmon.stats.grids import MISSING_LABEL
+from driftmon.stats.snapshots import FIRST_NAMED, POOLED
+
+
+def segment_numbers(columns: Sequence[Coded], segments: Sequence[SegmentKey]) -> Ints:
+    """For each row of one or more columns, `FIRST_NAMED` plus its place in `segments`, or else `POOLED`."""
+    # Column by column, a row is given the number of the first segment that begins as it does.
+    numbers: Ints | None = None
+    firsts = [FIRST_NAMED] * len(segments)
+    for index, column in enumerate(columns):
+        labels = [*dict.fromkeys(key[index] for key in segments if key[index] != MISSING_LABEL)]
+        place = {label: place for place, label in enumerate(labels)} | {MISSING_LABEL: len(labels) + 1}
+        onward = np.full((FIRST_NAMED + len(segments) + 1, len(labels) + 2), POOLED, dtype=np.int64)
+        steps = [(first, place[key[index]]) for first, key in zip(firsts, segments, strict=True)]
+        for number, step in reversed(list(enumerate(steps, FIRST_NAMED))):
+            onward[step] = number
+        firsts = [int(onward[step]) for step in steps]
+        places = places_of(column.values, labels, "boolean")
+        if numbers is None:
+            numbers = onward[FIRST_NAMED, places].take(column.codes)
+        else:
+            numbers = onward.take(numbers * onward.shape[1] + places.take(column.codes))
+    assert numbers is not None
+    return numbers
+
+
+def first_arrivals(
+    columns: Sequence[Coded], starts: Ints, windows: Ints, most: int, rows: Floats | None = None
+) -> list[Arrival]:
+    """The first `most` combinations among rows that lie in the windows `starts[windows]`, which ascend.
+
+    `rows` says how many each row stands for, where they have been grouped already.
+    """
+    names, combinations, size = [], np.zeros(1, dtype=np.int64), 1
+    digits: list[Ints] = []
+    for column in columns:
+        named = encode(labels_of(column.values, "boolean"))
+        width = len(named.values)
+        codes = named.codes.take(column.codes)
+        if names:
+            distinct, combinations = renumber(combinations * width + codes, size * width)
+        else:
+            distinct, combinations = np.arange(width), codes
+        digits = [*(each[distinct // width] for each in digits), distinct % width]
+        names.append(named.values)
+        size = len(distinct)
+    keys, (sums,) = sum_by_key(windows * size + combinations, len(starts) * size, [rows])
+    _, first = np.unique(keys % size, return_index=True)
+    first = first[np.lexsort((-sums[first], keys[first] // size))[:most]]
+    labels = [
+        [label or MISSING_LABEL for label in values.take(from_numpy(each[keys[first] % size])).to_pylist()]
+        for values, each in zip(names, digits, strict=True)
+    ]
+    found = zip(zip(*labels, strict=True), starts[keys[first] // size].tolist(), sums[first].tolist(), strict=True)
+    return [Arrival(key, window, int(number)) for key, window, number in found]

@@ -1,0 +1,163 @@
+"""From the counts of raw values to snapshots of labels, for files and SQL alike."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from driftmon.sources.arrow import from_numpy, from_texts, is_list, is_null, text_scalar, to_numpy
+from driftmon.sources.choices import join_lists, listed_options, ticks_of
+from driftmon.sources.labels import Coded, encode, labels_of
+from driftmon.sources.sums import add_at, renumber, sum_by_key
+from driftmon.stats.arrays import Flags, Floats, Ints
+from driftmon.stats.grids import MISSING, OTHER_LABEL, UNNAMED, Choices, Grid, Labels
+from driftmon.stats.snapshots import ALL_ROWS, MOST_LABELS, Snapshot
+
+LABELS_OF_A_SEGMENT = 25
+# An option is a rare write-in below either of these.
+FEWEST_TICKS, SMALLEST_SHARE_OF_ANSWERS = 3, 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class ValueCounts:
+    """Entries in any order, each for some rows that share a window, a segment and a raw value."""
+
+    column: Coded
+    # Each entry's window, by its start.
+    windows: Ints
+    # Segment numbers; all `ALL_ROWS` where there is no `segment_by`.
+    segments: Ints
+    # One row, the entries' rows; or under `weight` three: rows, Σw and Σw².
+    sums: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class _Entries:
+    """One window's entries. A code is a place among sorted labels, or `UNNAMED` or `MISSING`."""
+
+    segments: Ints
+    codes: Ints
+    sums: Floats
+
+
+def label_snapshots(grid: Labels | Choices, counts: ValueCounts) -> dict[int, Snapshot]:
+    """By window. Give many windows at once: the rules for labels are then applied once to each value."""
+    values = counts.column.values
+    if isinstance(grid, Choices):
+        answers = _Answers(grid, labels_of(join_lists(values) if is_list(values.type) else values))
+        return {start: answers.snapshot(entries) for start, entries in _by_window(counts, answers.codes)}
+    labels, codes = _in_order(labels_of(values, grid.kind))
+    return {start: _snapshot(grid, labels, each, _rows(each)) for start, each in _by_window(counts, codes)}
+
+
+def snapshot_of(
+    grid: Grid, sums: Floats, rows: Floats | None = None, labels: tuple[str, ...] = (), cuts: Floats | None = None
+) -> Snapshot:
+    """From sums as in `ValueCounts`, by segment number and cell. `rows` is needed where a row may count twice."""
+    weighted = len(sums) > 1
+    rows = sums[0].sum(axis=1) if rows is None else rows
+    return Snapshot.of(grid, sums[int(weighted)], rows, sums[2] if weighted else None, labels, cuts)
+
+
+def _in_order(labels: pa.StringArray) -> tuple[pa.StringArray, Ints]:
+    """The distinct labels in order, and the code of each of `labels`."""
+    other = pc.equal(labels, text_scalar(OTHER_LABEL))
+    encoded = pc.if_else(other, text_scalar(None), labels).dictionary_encode()
+    order = pc.sort_indices(encoded.dictionary)
+    ranks = np.full(len(order) + 1, UNNAMED, dtype=np.int64)
+    ranks[to_numpy(order)] = np.arange(len(order))
+    codes = ranks[np.where(is_null(encoded), -1, to_numpy(encoded.indices))]
+    return encoded.dictionary.take(order), np.where(is_null(labels), MISSING, codes)
+
+
+def _by_window(counts: ValueCounts, codes: Ints) -> Iterator[tuple[int, _Entries]]:
+    order = np.argsort(counts.windows, kind="stable")
+    for places in np.split(order, np.flatnonzero(np.diff(counts.windows[order])) + 1) if len(order) else ():
+        entries = _Entries(counts.segments[places], codes[counts.column.codes[places]], counts.sums[:, places])
+        yield int(counts.windows[places[0]]), entries
+
+
+def _rows(entries: _Entries) -> Floats:
+    return np.bincount(entries.segments, entries.sums[0]).astype(np.float64)
+
+
+def _snapshot(grid: Labels | Choices, labels: pa.StringArray, entries: _Entries, rows: Floats) -> Snapshot:
+    # `UNNAMED` and `MISSING` are negative, so the remainder puts them last, as in a snapshot.
+    size = len(labels) + 2
+    present, cells = renumber(np.concatenate([entries.codes % size, [size + UNNAMED, size + MISSING]]), size)
+    cells, cuts = cells[:-2], None
+    if len(present) - 2 > MOST_LABELS:
+        kept, cuts = _commonest(_Entries(entries.segments, cells, entries.sums), len(present), len(rows))
+        present = present[kept]
+        cut, cells = ~kept[cells], np.where(kept, kept.cumsum() - 1, len(present) + UNNAMED)[cells]
+        if isinstance(grid, Choices):
+            # Here `UNNAMED` counts the answers, so the ticks of an option that is cut go nowhere.
+            entries = _Entries(entries.segments, cells, entries.sums * ~cut)
+    sums = np.zeros((len(entries.sums), len(rows) * len(present)))
+    add_at(sums, entries.segments * len(present) + cells, list(entries.sums))
+    names = tuple(labels.take(from_numpy(present[:-2])).to_pylist())
+    return snapshot_of(grid, sums.reshape(len(sums), len(rows), -1), rows, names, cuts)
+
+
+def _commonest(entries: _Entries, cells: int, segments: int) -> tuple[Flags, Floats | None]:
+    """Which cells stay, and for each segment the largest count of those that do not. Ties go by label."""
+    amounts = entries.sums[int(len(entries.sums) > 1)] * (entries.codes < cells + UNNAMED)
+    keys, (sums,) = sum_by_key(entries.segments * cells + entries.codes, segments * cells, [amounts])
+    codes, bounds = keys % cells, np.searchsorted(keys, np.arange(segments + 1) * cells)
+    totals = np.bincount(codes, sums, cells)
+    kept = np.arange(cells) >= cells + UNNAMED
+    kept[_largest(totals[:UNNAMED].astype(np.float64), MOST_LABELS)] = True
+    for first, end in zip(bounds[:-1], bounds[1:], strict=True):
+        kept[codes[first:end][_largest(sums[first:end], LABELS_OF_A_SEGMENT)]] = True
+    if kept.all():
+        return kept, None
+    cuts = np.zeros(segments)
+    np.maximum.at(cuts, keys // cells, sums * ~kept[codes])
+    cuts[ALL_ROWS] = totals[~kept].max()
+    return kept, cuts
+
+
+def _largest(amounts: Floats, most: int) -> Ints:
+    """The places of the `most` largest, and of equals the first."""
+    if len(amounts) <= most:
+        return np.arange(len(amounts))
+    least = np.sort(amounts)[-most]
+    above = np.flatnonzero(amounts > least)
+    return np.concatenate([above, np.flatnonzero(amounts == least)[: most - len(above)]])
+
+
+class _Answers:
+    """The answers to a multiple-choice question, each taken apart once."""
+
+    def __init__(self, grid: Choices, answers: pa.StringArray) -> None:
+        self._grid = grid
+        self.codes = np.where(is_null(answers), MISSING, np.arange(len(answers)))
+        owners, options = ticks_of(answers, grid)
+        named = encode(pa.concat_arrays([options.values, from_texts([OTHER_LABEL])]))
+        order = pc.sort_indices(named.values)
+        ranks = np.argsort(to_numpy(order))[named.codes]
+        self._labels, self._options, self._other = named.values.take(order), ranks[options.codes], ranks[-1]
+        self._listed = to_numpy(pc.is_in(self._labels, from_texts(listed_options(grid))))
+        self._first_tick = np.searchsorted(owners, np.arange(len(answers) + 1))
+
+    def snapshot(self, entries: _Entries) -> Snapshot:
+        answered = np.flatnonzero(entries.codes != MISSING)
+        owners, options = self._ticks(entries.codes, answered)
+        present, places = renumber(options, len(self._labels))
+        least = max(FEWEST_TICKS, SMALLEST_SHARE_OF_ANSWERS * entries.sums[0, answered].sum())
+        rare = (np.bincount(places, entries.sums[0, owners]) < least) & ~self._listed[present]
+        own = options != self._other
+        writers = np.unique(owners[rare[places] | ~own])
+        sources = np.concatenate([owners[own], writers, np.arange(len(entries.codes))])
+        codes = [options[own], np.full(len(writers), self._other), np.where(entries.codes == MISSING, MISSING, UNNAMED)]
+        ticks = _Entries(entries.segments[sources], np.concatenate(codes), entries.sums[:, sources])
+        return _snapshot(self._grid, self._labels, ticks, _rows(entries))
+
+    def _ticks(self, answers: Ints, answered: Ints) -> tuple[Ints, Ints]:
+        """For each tick, its entry and its option."""
+        first = self._first_tick[answers[answered]]
+        lengths = self._first_tick[answers[answered] + 1] - first
+        ticks = np.arange(lengths.sum()) + np.repeat(first - (lengths.cumsum() - lengths), lengths)
+        return np.repeat(answered, lengths), self._options[ticks]

@@ -1,0 +1,37 @@
+"""The routes."""
+
+from collections.abc import Callable
+
+from flask import Flask, Response, request
+
+from driftmon.config import Config
+from driftmon.store import Store
+from driftmon.web.access import check_access
+
+METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+
+def create_app(
+    store: Store, config: Callable[[], Config], metrics: Callable[[], bytes], ready: Callable[[], bool]
+) -> Flask:
+    app = Flask(__name__, static_folder=None)
+
+    @app.before_request
+    def guard() -> None:
+        if request.endpoint not in ("healthy", "readiness"):
+            check_access(request, config())
+
+    @app.get("/-/healthy")
+    def healthy() -> Response:
+        return Response("Healthy.\n", mimetype="text/plain")
+
+    @app.get("/-/ready")
+    def readiness() -> Response:
+        text, status = ("Ready.\n", 200) if ready() else ("Not ready.\n", 503)
+        return Response(text, status, mimetype="text/plain")
+
+    @app.get("/metrics")
+    def exposition() -> Response:
+        return Response(metrics(), content_type=METRICS_TYPE)
+
+    return app

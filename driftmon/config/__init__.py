@@ -1,0 +1,46 @@
+"""YAML to frozen, typed models."""
+
+from driftmon.config.baselines import Baseline, First, Reference, Rolling, Seasonal, Span
+from driftmon.config.expectations import Binomial, Expect, Lognormal, Normal, Part, Poisson
+from driftmon.config.features import Feature
+from driftmon.config.loading import load
+from driftmon.config.monitors import Monitor
+from driftmon.config.receivers import Receiver, Severity
+from driftmon.config.root import Auth, Config
+from driftmon.config.sources import FileSource, SqlSource
+from driftmon.config.times import Seconds, parse_duration, parse_moment
+from driftmon.config.verdicts import Alert, Auto, Epsilon, Measure, Pseudocount, Smoothing, Threshold
+
+__all__ = [
+    "Alert",
+    "Auth",
+    "Auto",
+    "Baseline",
+    "Binomial",
+    "Config",
+    "Epsilon",
+    "Expect",
+    "Feature",
+    "FileSource",
+    "First",
+    "Lognormal",
+    "Measure",
+    "Monitor",
+    "Normal",
+    "Part",
+    "Poisson",
+    "Pseudocount",
+    "Receiver",
+    "Reference",
+    "Rolling",
+    "Seasonal",
+    "Seconds",
+    "Severity",
+    "Smoothing",
+    "Span",
+    "SqlSource",
+    "Threshold",
+    "load",
+    "parse_duration",
+    "parse_moment",
+]

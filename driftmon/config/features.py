@@ -1,0 +1,84 @@
+"""What is watched: a column, or several taken jointly."""
+
+from itertools import pairwise
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from driftmon.config.expectations import FeatureType, TypedExpect
+from driftmon.config.values import Many, Model, Text
+from driftmon.config.verdicts import Alert, Measure, TypedSmoothing, TypedThreshold
+
+MOST_EDGES = 250
+_KEYS_BY_TYPE: dict[FeatureType, tuple[str, ...]] = {
+    "continuous": ("edges", "bins", "special"),
+    "categorical": ("labels", "map", "split", "options"),
+}
+
+
+def _ascending(edges: tuple[float, ...]) -> tuple[float, ...]:
+    if any(low >= high for low, high in pairwise(edges)):
+        raise ValueError("must rise from each to the next. Write numbers without thousands marks.")
+    return edges
+
+
+class Feature(Model):
+    """A column to watch, or several taken jointly."""
+
+    name: Text = Field(description="Its name in results, and its column unless `column` or `columns` is given.")
+    type: FeatureType | None = Field(default=None, description="Overrules the type that is inferred from the values.")
+    column: Many[Text] = Field(
+        default=(), description="The column to read; `a.b` is a struct's field. A list adds the column's former names."
+    )
+    columns: Many[Text] = Field(default=(), description="Two to eight columns, which make it a joint feature.")
+    threshold: TypedThreshold | None = Field(default=None, description="In place of the monitor's.")
+    smoothing: TypedSmoothing | None = Field(
+        default=None, description="In place of the monitor's. `kernel` suits a joint feature of two continuous columns."
+    )
+    measure: Measure | None = Field(default=None, description="In place of the monitor's.")
+    alert: Alert | None = Field(default=None, description="Laid over the monitor's, key by key.")
+    bins: int | None = Field(
+        default=None, ge=2, le=100, description="About how many bins of equal baseline mass; 10 unless set."
+    )
+    edges: Annotated[Many[float], AfterValidator(_ascending)] = Field(
+        default=(), description="Fixed edges: `[a, b]` gives the bins `< a`, `[a, b)` and `≥ b`."
+    )
+    special: Many[float] = Field(default=(), description="Codes, such as -999, that each get a bin of their own.")
+    labels: Literal["fold"] | None = Field(
+        default=None, description="`fold` merges labels that differ only in letter case."
+    )
+    map: dict[str, str] = Field(default={}, description="Joins renamed answers, in history too: `{Bike: Bicycle}`.")
+    split: Many[Text] = Field(
+        default=(),
+        description="The separators of a multiple-choice column, which gives a yes/no feature for each option.",
+    )
+    options: Many[Text] = Field(
+        default=(), description="Options that are never split or pooled, such as those with a separator in them."
+    )
+    expect: TypedExpect | None = Field(
+        default=None, description="A stated distribution, used in place of the baseline."
+    )
+
+    @property
+    def reads(self) -> tuple[tuple[str, ...], ...]:
+        """Each column that the feature reads, by its name and then its former names."""
+        return tuple((name,) for name in self.columns) or (self.column or (self.name,),)
+
+    @property
+    def types_by_key(self) -> dict[str, FeatureType]:
+        """Each key given that suits only one type, the most explicit first."""
+        stated = {"type": self.type, "expect": self.expect.suits if self.expect else None}
+        implied = {key: kind for kind, keys in _KEYS_BY_TYPE.items() for key in keys if getattr(self, key)}
+        return {key: kind for key, kind in stated.items() if kind} | implied
+
+    @property
+    def stated_type(self) -> FeatureType | None:
+        """The type that its keys state or imply, if any."""
+        return next(iter(self.types_by_key.values()), None)
+
+
+def as_feature(given: Any) -> Any:
+    return {"name": given} if isinstance(given, str) else given
+
+
+TypedFeature = Annotated[Feature, BeforeValidator(as_feature, json_schema_input_type=str | Feature)]

@@ -1,0 +1,96 @@
+"""How scores are reached, judged and alerted on: the settings that a feature may take over from its monitor."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
+
+from driftmon.config.times import Staleness
+from driftmon.config.values import Count, Model, Positive, Score, Share, one_of
+
+Measure = Literal["kl", "reverse_kl", "js", "psi"]
+_OWN_LABELS = ("alertname", "monitor", "feature", "segment", "severity")
+
+
+class Auto(Model):
+    """A threshold that is the largest of a minimum, what chance reaches and what is usual."""
+
+    at_least: Score | None = Field(
+        default=None, description="The minimum. By default 0.05; 0.1 for `psi` and 0.0125 for `js`."
+    )
+    false_alarm_rate: Share = Field(
+        default=0.01,
+        gt=0,
+        lt=1,
+        description="The share of unchanged windows in which chance may give the monitor any drift.",
+    )
+    usual: bool = Field(default=True, description="Whether to allow for how much windows have differed before.")
+
+
+class Epsilon(Model):
+    """Smoothing by a fixed share."""
+
+    epsilon: float = Field(gt=0, le=0.1, description="The share given to a bin that only the other side fills.")
+
+
+class Pseudocount(Model):
+    """Smoothing by added rows."""
+
+    pseudocount: Positive = Field(description="Rows added on both sides to every bin that either side fills.")
+
+
+Threshold = float | Auto
+Smoothing = Literal["auto", "kernel"] | Epsilon | Pseudocount
+
+
+def _threshold(given: Any) -> Any:
+    if given == "auto" or isinstance(given, dict | Auto):
+        return Auto.model_validate({} if given == "auto" else given)
+    try:
+        if 0 <= float(given) < float("inf"):
+            return float(given)
+    except (TypeError, ValueError):
+        pass
+    raise ValueError("must be `auto`, a number from 0 up, such as 0.1, or a mapping such as {at_least: 0.1}.")
+
+
+def _smoothing(given: Any, info: ValidationInfo) -> Any:
+    return one_of(Epsilon | Pseudocount, {"auto": "auto", "kernel": "kernel"}, given, info)
+
+
+def _label_name(name: str) -> str:
+    if name in _OWN_LABELS:
+        raise ValueError("is a label that driftmon sets itself. Choose another name.")
+    if not re.fullmatch(r"(?!__)[A-Za-z_][A-Za-z0-9_]*", name):
+        raise ValueError("is not a label name: use letters, digits and _, and start with a letter.")
+    return name
+
+
+TypedThreshold = Annotated[
+    Threshold, BeforeValidator(_threshold, json_schema_input_type=Literal["auto"] | Score | Auto)
+]
+TypedSmoothing = Annotated[Smoothing, BeforeValidator(_smoothing)]
+
+
+class Alert(Model):
+    """When results become an alert."""
+
+    after: Count | None = Field(
+        default=None, description="Drifting windows in a row that fire it. By default 1, or 2 for windows under a day."
+    )
+    resolve_after: Count | None = Field(
+        default=None,
+        description="Recovered windows in a row that resolve it. By default 1, or 2 for windows under a day.",
+    )
+    hold: bool = Field(
+        default=True, description="Whether recovery is judged against the baseline from before the drift."
+    )
+    critical: Score | None = Field(default=None, description="The score above which its severity is `critical`.")
+    labels: dict[Annotated[str, AfterValidator(_label_name)], str] = Field(
+        default={}, description="Further labels, for routing."
+    )
+    stale_after: Staleness | None = Field(
+        default=None,
+        description="How long after the end of the newest window with rows the data is stale, or `never`. "
+        "By default three windows, or twice the longest gap so far if that is more.",
+    )

@@ -51,6 +51,7 @@ class Server:
     account = None
     first_database = ""
     create = "CREATE DATABASE"
+    greeting = "SELECT 1"
 
     def __enter__(self):
         self.folder, self.port, self.process = Path(tempfile.mkdtemp(prefix="driftmon-")), free_port(), None
@@ -106,7 +107,7 @@ class Server:
 
     def answers(self):
         try:
-            return bool(execute(self.url(self.first_database), "SELECT 1"))
+            return bool(execute(self.url(self.first_database), self.greeting))
         except Exception:
             return False
 
@@ -168,6 +169,49 @@ class MariaDb(Server):
         ]
 
 
+class Trino(Server):
+    """One node, with the catalogs `memory` and `tpch`. A database is a schema in `memory`."""
+
+    first_database = "default"
+    create = "CREATE SCHEMA"
+    # A server answers `SELECT 1` before it has a node that can read a table.
+    greeting = "SELECT count(*) FROM tpch.tiny.nation"
+
+    def __init__(self, prefix):
+        """`prefix` is the conda environment that holds `trino-server` and its Java."""
+        self.prefix = Path(prefix).resolve()
+
+    def url(self, database):
+        return f"trino://tester@127.0.0.1:{self.port}/memory/{database}"
+
+    def install(self):
+        home = self.prefix / "opt" / "trino-server"
+        files = {
+            "config.properties": [
+                "node.environment=test",
+                "node.bind-ip=127.0.0.1",
+                "node.internal-address=127.0.0.1",
+                f"http-server.http.port={self.port}",
+                f"discovery.uri=http://127.0.0.1:{self.port}",
+                f"plugin.dir={self.folder / 'plugin'}",
+            ],
+            "catalog/memory.properties": ["connector.name=memory"],
+            "catalog/tpch.properties": ["connector.name=tpch"],
+        }
+        (self.folder / "etc" / "catalog").mkdir(parents=True)
+        for name, lines in files.items():
+            (self.folder / "etc" / name).write_text("\n".join(lines), encoding="utf-8")
+        # Loading only these two plugins starts the server in seconds rather than minutes.
+        (self.folder / "plugin").mkdir()
+        for plugin in ("memory", "tpch"):
+            (self.folder / "plugin" / plugin).symlink_to(home / "plugin" / plugin)
+
+    def command(self):
+        libraries = self.prefix / "opt" / "trino-server" / "lib" / "*"
+        options = ["-Xmx2G", "-Djdk.attach.allowAttachSelf=true", "-Dconfig=etc/config.properties"]
+        return [self.prefix / "bin" / "java", *options, "-cp", libraries, "io.trino.server.TrinoServer"]
+
+
 @pytest.fixture(scope="session")
 def postgres_server():
     with Postgres() as server:
@@ -190,3 +234,17 @@ def mariadb_server():
 def mariadb(mariadb_server):
     """The URL of an empty MariaDB database."""
     return mariadb_server.new_database()
+
+
+@pytest.fixture(scope="session")
+def trino_server():
+    if not os.environ.get("TRINO_PREFIX"):
+        pytest.skip("Trino is 1.4 GB, so it runs only under `make test-trino`")
+    with Trino(os.environ["TRINO_PREFIX"]) as server:
+        yield server
+
+
+@pytest.fixture
+def trino(trino_server):
+    """The URL of an empty Trino schema."""
+    return trino_server.new_database()

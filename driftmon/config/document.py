@@ -1,4 +1,4 @@
-"""A YAML file as a tree that knows its lines. Every value stays text, so that only a model says what `NO` or `010` is."""
+"""A YAML file as a tree that knows its lines. Values stay text, so that only a model says what `NO` or `010` is."""
 
 import os
 import re
@@ -21,6 +21,12 @@ _PLAIN_TAGS = {None, *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "f
 _VARIABLE = re.compile(r"\$\$\{|\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^${}]*))?\}")
 _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 _QUOTING = "Put quotes around text that starts with or holds punctuation."
+_STRAYS = {
+    "\t": "YAML does not allow this tab. Indent with spaces.",
+    "\N{NO-BREAK SPACE}": "This line holds a no-break space, as text pasted from a page may. Type its spaces again.",
+    "```": "This line is a Markdown fence. Remove it.",
+}
+_NO_VALUE = "A key in these braces has no value. Put a space after each colon, and quotes around text with a comma."
 
 
 class Section(dict[str, Any]):
@@ -128,7 +134,7 @@ class Document:
         return value
 
     def _scalar(self, event: yaml.ScalarEvent) -> str | None:
-        if event.anchor and not event.value and not event.style:
+        if event.anchor and _is_blank(event):
             raise Unreadable(_line(event), f"YAML takes text that starts with & for an anchor. {_QUOTING}")
         if event.implicit[0] and event.value in _NULLS:
             return None
@@ -145,7 +151,7 @@ class Document:
             items.lines.append(_line(event))
         return items
 
-    def _section(self, start: yaml.Event, depth: int) -> Section:
+    def _section(self, start: yaml.MappingStartEvent, depth: int) -> Section:
         section = Section(_line(start))
         while not isinstance(key := next(self._events), yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):
@@ -154,8 +160,12 @@ class Document:
                 sentence = f"{name_key(key.value)} is given twice, first on line {section.lines[key.value]}."
                 self.faults.append(Fault(_line(key), sentence))
             self.grow(len(key.value), _line(key))
-            before = self._size
-            section[key.value] = self._value(next(self._events), depth + 1)
+            before, event = self._size, next(self._events)
+            if start.flow_style and _is_blank(event):
+                # The key is not named, since it may be the rest of a password that a comma cut in two.
+                self.faults.append(Fault(_line(key), _NO_VALUE))
+                continue
+            section[key.value] = self._value(event, depth + 1)
             section.lines[key.value] = _line(key)
             if depth == 0:
                 self.sizes[key.value] = self._size - before
@@ -186,6 +196,10 @@ def _read(path: Path) -> bytes:
 
 def _line(event: yaml.Event) -> int:
     return event.start_mark.line + 1 if event.start_mark else 1
+
+
+def _is_blank(event: yaml.Event) -> bool:
+    return isinstance(event, yaml.ScalarEvent) and not event.value and not event.style
 
 
 def _merged(section: Section) -> Section:
@@ -219,13 +233,15 @@ def _syntax_fault(error: yaml.MarkedYAMLError, content: bytes) -> Unreadable:
     """The parser's own text is left out, since it may quote a password."""
     line = error.problem_mark.line + 1 if error.problem_mark else 1
     opened = error.context_mark.line + 1 if error.context_mark else line
-    text = b"".join(content.splitlines()[line - 1 : line])
     if "quoted" in (error.context or ""):
         if "escape" in (error.problem or "") or "hex" in (error.problem or ""):
             return Unreadable(line, "A backslash is an escape between double quotes. Use single quotes.")
         return Unreadable(opened, "A quote opens here and is never closed.")
-    if b"\t" in text:
-        return Unreadable(line, "YAML does not allow this tab. Indent with spaces.")
+    lines = content.splitlines()
+    for number in (line, opened, max(line - 1, 1)):
+        for stray, sentence in _STRAYS.items():
+            if stray.encode() in b"".join(lines[number - 1 : number]):
+                return Unreadable(number, sentence)
     if "flow" in (error.context or ""):
         return Unreadable(opened, 'The brackets here need closing, a comma, or quotes around a value like "${NAME}".')
     if "simple key" in (error.context or ""):

@@ -21,7 +21,7 @@ from driftmon.errors import ConfigError
 M = TypeVar("M", bound=Model)
 MOST_FAULTS = 100
 # They take the place of required values that are wrong, so that the rest of their mapping can still be checked.
-_STAND_INS = {"name": "?", "source": "?", "store": "sqlite:///unknown", "monitors": ()}
+_STAND_INS = {"name": "(no name)", "source": "?", "store": "sqlite:///unknown", "monitors": ()}
 
 
 def load(path: Path, *, unset: list[str] | None = None) -> Config:
@@ -93,7 +93,8 @@ class _Builder:
         """The named models listed under a key."""
         if not isinstance(parent.value, Section) or parent.value.get(key) is None:
             return []
-        models, lines = [], {}
+        models = []
+        lines: dict[str, int] = {}
         for index in range(len(as_list(parent.value[key]))):
             place = parent.at((key, index))
             models.append(model := build(place))
@@ -155,13 +156,13 @@ def _with_defaults(monitor: Section, defaults: Section) -> Section:
 
 def _overlaid(own: Section, shared: Section) -> Section:
     merged = own.over(shared)
-    for key in ("alert", "labels", "source"):
+    for key in ("alert", "labels", "source", "where"):
         inner, under = own.get(key), shared.get(key)
-        # A source that names its own place must not be sent another's password.
-        if isinstance(inner, Section) and isinstance(under, Section) and not (_has_place(inner) and _has_place(under)):
+        if isinstance(inner, Section) and isinstance(under, Section) and not _is_elsewhere(inner, under):
             merged[key] = _overlaid(inner, under)
     return merged
 
 
-def _has_place(source: Section) -> bool:
-    return not {"path", "url", "password"}.isdisjoint(source)
+def _is_elsewhere(source: Section, shared: Section) -> bool:
+    """A source that names its own place takes nothing from another place, least of all its password."""
+    return bool(source.keys() & {"path", "url"} and shared.keys() & {"path", "url"})

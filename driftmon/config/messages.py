@@ -69,17 +69,17 @@ class Place:
 
 def tell_breach(breach: Breach, within: Place) -> Fault:
     place = within.at(breach.at)
-    return Fault(place.line, breach.sentence.replace("{value}", place.quoted or "this name"))
+    return Fault(place.line, breach.sentence.replace("{value}", place.quoted or "(not shown)"))
 
 
 def tell_error(error: ErrorDetails, within: Place) -> Fault:
     location = error["loc"]
     place = within.at(location)
-    if isinstance(error["input"], UnknownKey):
-        return Fault(place.line, _unknown_key(place, within.at(location[:-1]), error["input"]))
     if error["type"] == "missing":
         return Fault(place.line, f"`{location[-1]}` is required.")
     key = name_key(place.keys[-1]) if place.keys else "This"
+    if isinstance(error["input"], UnknownKey):
+        return Fault(place.line, f"{key} is not a known key here.{offer(place.keys[-1], error['input'].known)}")
     if place.value is None and location[-1:] != ("[key]",):
         return Fault(place.line, f"{key} lacks a value. For the word null, put quotes around it.")
     subject = f"{key}: {place.quoted}" if place.quoted and location[-1:] != ("[key]",) else key
@@ -92,13 +92,3 @@ def _predicate(error: ErrorDetails) -> str:
         choices = re.findall("'(.+?)'", details["expected"])
         return f"must be {listing(choices)}.{suggest(error['input'], choices)}"
     return _PREDICATES.get(error["type"], "is not valid here.").format(**details)
-
-
-def _unknown_key(place: Place, parent: Place, unknown: UnknownKey) -> str:
-    key = place.keys[-1]
-    if place.value is None and ":" in key:
-        return "A colon here needs a space after it."
-    if place.value is None and not _SECRET_KEYS.isdisjoint(parent.value):
-        # This is how the rest of a password looks, when an unquoted comma cuts it in two.
-        return "There is a key with no value here. Put quotes around text that holds a comma."
-    return f"{name_key(key)} is not a known key.{offer(key, unknown.known)}"

@@ -28,8 +28,8 @@ class Monitor(Model):
     )
     window: Window | None = Field(
         default=None,
-        description="`year`, `quarter`, `month`, `week` (from Monday), `day`, `hour`, or a part of a day such as `15m`. "
-        "Required with `time`.",
+        description="`year`, `quarter`, `month`, `week` (from Monday), `day`, `hour`, "
+        "or a part of a day such as `15m`. Required with `time`.",
     )
     timezone: Zone = Field(default="UTC", description="The zone of windows, of cron, and of times that name none.")
     schedule: Schedule | None = Field(

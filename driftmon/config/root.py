@@ -21,7 +21,8 @@ class Config(Model):
     """A driftmon configuration."""
 
     store: StoreUrl = Field(
-        description="Where history is kept: a SQLite or PostgreSQL URL. By default `driftmon.yaml` has `driftmon.db` beside it."
+        description="Where history is kept: a SQLite or PostgreSQL URL. "
+        "By default `driftmon.yaml` has `driftmon.db` beside it."
     )
     listen: Address = Field(default="127.0.0.1:11951", description="The host and port of pages and metrics.")
     external_url: PublicUrl | None = Field(

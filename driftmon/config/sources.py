@@ -16,12 +16,8 @@ def _encoding(name: str) -> str:
     return name
 
 
-Where = Annotated[
-    dict[Text, Annotated[Many[str | None], Field(min_length=1)]],
-    Field(
-        description="Keeps the rows whose columns hold these values: `{country: [NO, SE]}`. `null` keeps missing ones."
-    ),
-]
+Where = dict[Text, Annotated[Many[str | None], Field(min_length=1)]]
+_WHERE = "Keeps the rows whose columns hold these values: `{country: [NO, SE]}`. `null` keeps missing ones."
 
 
 class FileSource(Model):
@@ -42,7 +38,7 @@ class FileSource(Model):
     skip_rows: int = Field(
         default=0, ge=0, le=1000, description="Rows to drop below the header, such as question texts."
     )
-    where: Where = {}
+    where: Where = Field(default={}, description=_WHERE)
 
 
 class SqlSource(Model):
@@ -52,7 +48,7 @@ class SqlSource(Model):
     password: Secret | None = Field(default=None, description="The password, with no need to escape it for a URL.")
     table: Text | None = Field(default=None, description="A table or view, with its schema if needed: `ops.flights`.")
     query: Text | None = Field(default=None, description="A `SELECT` to read in place of `table`.")
-    where: Where = {}
+    where: Where = Field(default={}, description=_WHERE)
 
 
 def _source(given: Any, info: ValidationInfo) -> Any:

@@ -115,7 +115,7 @@ Secret = Annotated[SecretStr, secret(lambda text, _: text)]
 
 
 def one_of(union: Any, words: Mapping[str, Any], given: Any, info: ValidationInfo) -> Any:
-    """What a word stands for, or the union's model that a mapping's keys point to, so that errors speak of one model."""
+    """What a word stands for, or the union's model that the keys point to, so that errors speak of that one."""
     if isinstance(given, Model):
         return given
     by_key = {key: model for model in get_args(union) for key in model.key_names()}

@@ -1,0 +1,2 @@
+auth:
+  token: *hunter2

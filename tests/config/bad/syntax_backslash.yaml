@@ -1,0 +1,2 @@
+monitors:
+  - source: "C:\Users\me\a.csv"

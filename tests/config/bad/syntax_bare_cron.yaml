@@ -1,0 +1,2 @@
+monitors:
+  - schedule: */5 * * * *

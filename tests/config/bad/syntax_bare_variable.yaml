@@ -1,0 +1,2 @@
+monitors:
+  - source: {url: ${DATABASE_URL}, table: t}

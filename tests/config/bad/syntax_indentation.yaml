@@ -1,0 +1,3 @@
+monitors:
+  - name: a
+     source: a.csv

@@ -1,0 +1,3 @@
+auth:
+  token: "hunter2
+monitors: []

@@ -1,0 +1,102 @@
+"""The list of commands, and how whatever ends one becomes an exit status."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from driftmon.cli import accept, backtest, checks, compare, explain, history, report, run, status, terminal
+from driftmon.cli.options import DEFAULT_CONFIG, FAILED
+from driftmon.errors import DriftmonError
+
+# What a shell reports for a process that SIGPIPE ended. Typer's own choice is 1, which would read as drift.
+_PIPE_CLOSED = 141
+_COMMANDS = [
+    compare.compare,
+    checks.validate,
+    run.run,
+    status.status,
+    history.history,
+    explain.explain,
+    report.report,
+    accept.accept,
+    backtest.backtest,
+    checks.test_alert,
+    checks.sql,
+]
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> None:
+        try:
+            try:
+                with terminal.showing_logs():
+                    super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except BrokenPipeError:
+            raise typer.Exit(_PIPE_CLOSED) from None
+        except (typer.Exit, typer.Abort, typer.TyperException):
+            raise
+        except Exception as error:
+            if os.environ.get("DRIFTMON_TRACEBACK"):
+                raise
+            terminal.complain(_sentence(error))
+            raise typer.Exit(FAILED) from None
+
+
+def _sentence(error: Exception) -> str:
+    if isinstance(error, DriftmonError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename} cannot be used: {error.strerror}." if error.filename else f"{error.strerror}."
+    return f"driftmon has a bug ({type(error).__name__}: {error}). To report it, run again with DRIFTMON_TRACEBACK=1."
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        terminal.say(f"driftmon {version('driftmon')}")
+        raise typer.Exit
+
+
+# Help is plain, since Rich's would take longer to import than all the rest.
+app = typer.Typer(
+    cls=_Commands,
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="To begin: `driftmon init DATA`, then `driftmon run`. Exit status: 0, 1 for drift where stated, 2 for an error.",
+)
+for command in _COMMANDS:
+    app.command()(command)
+
+
+@app.callback()
+def _before_any(
+    context: typer.Context,
+    config: Annotated[
+        Path, typer.Option("--config", "-c", metavar="FILE", envvar="DRIFTMON_CONFIG", help="The configuration.")
+    ] = DEFAULT_CONFIG,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Watches the columns of files and tables, and says when their distribution changed, what moved and where."""
+    # A command's own -c overrules this one.
+    context.default_map = {context.invoked_subcommand or "": {"config": config}}
+
+
+def invoke(arguments: Sequence[str]) -> int:
+    """Runs a command line, and returns its exit status."""
+    try:
+        typer.main.get_command(app).main(arguments, prog_name="driftmon")
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    return 0

@@ -1,0 +1,61 @@
+"""Results for programs and spreadsheets, printed as they are read."""
+
+import csv
+import io
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+from driftmon.cli.terminal import printable
+from driftmon.results import Bin, Segment
+
+# A result as `Result.to_json` gives it.
+Fields = dict[str, Any]
+
+_PLACE = ["monitor", "feature", "segment", "window_start", "window_end", "provisional", "status"]
+_OF_RESULT = ["kl", "measure", "score", "threshold", "threshold_from", "rows", "baseline_rows", "summary"]
+# Some spreadsheets split at semicolons and tabs whatever the quotes say, so a cell may begin after one.
+_FORMULA_START = re.compile(r"(^\s*|[;\t\r\n])(?=[=+\-@＝＋－＠])")
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?(e[-+]?\d+)?")
+
+
+def print_json(results: Iterable[Fields], **more: Any) -> None:
+    """One object, with a result a line. It is ASCII, so that no console's encoding can spoil it."""
+    encode = json.JSONEncoder(allow_nan=False).encode
+    sys.stdout.write('{"results": [')
+    for place, result in enumerate(results):
+        sys.stdout.write((",\n" if place else "\n") + encode(result))
+    sys.stdout.write("\n]" + "".join(f', "{name}": {encode(value)}' for name, value in more.items()) + "}\n")
+
+
+def print_csv(results: Iterable[Fields], bins: bool, more: Sequence[str] = ()) -> None:
+    """UTF-8, with a row a result or a row a bin."""
+    on_terminal = sys.stdout.isatty()
+    if isinstance(sys.stdout, io.TextIOWrapper) and not on_terminal:
+        sys.stdout.reconfigure(encoding="utf-8", newline="")
+    columns = [*_PLACE, *(Bin._fields if bins else _OF_RESULT), *more]
+    writer = csv.writer(sys.stdout)
+    writer.writerow(columns)
+    for row in _rows(results, bins):
+        writer.writerow([_cell(row[column], on_terminal) for column in columns])
+
+
+def _rows(results: Iterable[Fields], bins: bool) -> Iterator[Fields]:
+    for result in results:
+        row = {**result, "segment": Segment(0, result["segment"]).label}
+        yield from ({**row, **each} for each in result["bins"]) if bins else [row]
+
+
+def _cell(value: Any, on_terminal: bool) -> Any:
+    if isinstance(value, str):
+        return _as_text(printable(value) if on_terminal else value)
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+@lru_cache(maxsize=4096)
+def _as_text(text: str) -> str:
+    """Puts an apostrophe before what a spreadsheet would take for a formula."""
+    return text if _NUMBER.fullmatch(text) else _FORMULA_START.sub(r"\1'", text)

@@ -1,0 +1,62 @@
+"""What several commands take, and the configuration and store behind it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from driftmon.errors import DriftmonError
+
+if TYPE_CHECKING:
+    from driftmon.config import Config, Threshold
+    from driftmon.store import Store
+
+DRIFTED, FAILED = 1, 2
+DEFAULT_CONFIG = Path("driftmon.yaml")
+
+ConfigFile = Annotated[Path, typer.Option("--config", "-c", metavar="FILE", help="The configuration.")]
+MonitorName = Annotated[str, typer.Argument(metavar="MONITOR", show_default=False)]
+MonitorNames = Annotated[list[str] | None, typer.Option("--monitor", metavar="NAME", help="Only this one; repeatable.")]
+FeatureName = Annotated[str | None, typer.Option("--feature", metavar="NAME", help="Only this feature.")]
+SegmentLabel = Annotated[
+    str | None, typer.Option("--segment", metavar="LABEL", help="Only this segment: all, or like origin=JFK.")
+]
+ThresholdText = Annotated[str | None, typer.Option("--threshold", metavar="X", help="A score, or auto.")]
+Json = Annotated[bool, typer.Option("--json", help="Print every result in full, as one JSON object.")]
+ShowAll = Annotated[bool, typer.Option("--all", help="Show every row of a long table.")]
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[tuple[Config, Store]]:
+    """Creates no store, and needs no secret but the store's."""
+    from driftmon.config import load
+    from driftmon.store import Store
+
+    config = load(path, unset=[])
+    with Store(config.store.get_secret_value(), create=False) as store:
+        yield config, store
+
+
+def parse_threshold(text: str | None) -> Threshold | None:
+    from driftmon.config import Auto
+
+    if text is None or text == "auto":
+        return Auto() if text else None
+    try:
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise DriftmonError(f"--threshold takes `auto` or a number from 0 up, such as 0.1, not {text!r}.")
+
+
+def suggested(path: Path, *words: str) -> str:
+    """A command to suggest for this configuration, quoted so that it can be pasted."""
+    import shlex
+
+    return f"`{shlex.join(['driftmon', *words, *(['-c', str(path)] if path != DEFAULT_CONFIG else [])])}`"

@@ -1,0 +1,62 @@
+"""Columns of text. Rich's own tables hold every row and take milliseconds for each, so these are laid out here."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+from driftmon.cli import terminal
+from driftmon.cli.terminal import Part, Styled
+
+# So many rows fit a tall terminal.
+MOST_ROWS = 30
+_ROWS_MEASURED = 2000
+_GAP = "  "
+# A cell may be longer, but does not widen its whole column.
+_WIDEST_COLUMN = 40
+_NARROWEST_NOTE = 45
+
+
+class Row(NamedTuple):
+    cells: Sequence[Part]
+    # A sentence, beside the cells where there is room and otherwise below them.
+    note: str = ""
+
+
+def table(headings: Sequence[str], rows: Iterable[Row]) -> None:
+    """A heading that starts with `>` aligns its column to the right. Columns with nothing in them are left out."""
+    from rich.cells import cell_len
+
+    shown = (([terminal.styled(cell) for cell in cells], note) for cells, note in rows)
+    titles = [Styled(heading.removeprefix(">"), "bold") for heading in headings]
+    if not (first := list(islice(shown, _ROWS_MEASURED))):
+        return
+    longest = [max(cell_len(cells[place].text) for cells, _ in first) for place in range(len(headings))]
+    widths = {
+        place: max(min(length, _WIDEST_COLUMN), len(titles[place].text))
+        for place, length in enumerate(longest)
+        if length or len(first) == _ROWS_MEASURED
+    }
+    for cells, note in chain([(titles, "")], first, shown):
+        line: list[Part] = []
+        for place, width in widths.items():
+            padding = " " * (width - cell_len(cells[place].text))
+            line += [padding, cells[place], _GAP] if headings[place].startswith(">") else [cells[place], padding, _GAP]
+        _say_row(line, note, sum(widths.values()) + len(_GAP) * len(widths))
+
+
+def _say_row(line: list[Part], note: str, used: int) -> None:
+    width = terminal.width()
+    if not note or width is None:
+        terminal.say(*line, note)
+        return
+    beside = width - used >= _NARROWEST_NOTE
+    indent = used if beside else 4
+    pieces = terminal.wrap(note, max(width - indent, 20))
+    terminal.say(*line, *(pieces[:1] if beside else []))
+    for piece in pieces[1:] if beside else pieces:
+        terminal.say(" " * indent, Styled(piece, "" if beside else "dim"))
+
+
+def tell_left_out(count: int, what: str) -> None:
+    if count > 0:
+        terminal.hint(f"{count:,} more {what} are not shown; --all shows them.")

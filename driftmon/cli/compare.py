@@ -1,19 +1,25 @@
 """`compare`: two files, with no configuration or store."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from driftmon.cli import listing, terminal
-from driftmon.cli.options import DRIFTED, FAILED, Json, ShowAll, ThresholdText, parse_threshold
+from driftmon.cli.options import (
+    DRIFTED,
+    FAILED,
+    Decimal,
+    Encoding,
+    Json,
+    Sheet,
+    ShowAll,
+    SkipRows,
+    ThresholdText,
+    file_source,
+    parse_threshold,
+)
 from driftmon.cli.tables import MOST_ROWS
-from driftmon.errors import DriftmonError
-
-if TYPE_CHECKING:
-    from driftmon.config import FileSource
 
 
 def compare(
@@ -30,10 +36,10 @@ def compare(
     show_all: ShowAll = False,
     json: Json = False,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a self-contained page.")] = None,
-    encoding: Annotated[str, typer.Option(metavar="NAME", help="The encoding of text files.")] = "utf-8",
-    decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark, where it is in doubt.")] = None,
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet to read in a workbook.")] = None,
-    skip_rows: Annotated[int, typer.Option(metavar="N", help="Rows to drop below the header.")] = 0,
+    encoding: Encoding = "utf-8",
+    decimal: Decimal = None,
+    sheet: Sheet = None,
+    skip_rows: SkipRows = 0,
 ) -> None:
     """Score one file against another; exit with 1 on drift.
 
@@ -44,7 +50,7 @@ def compare(
     from driftmon.tasks.compare import compare as score
 
     reading = {"encoding": encoding, "decimal": decimal, "sheet": sheet, "skip_rows": skip_rows}
-    sides, limit = [_source(path, reading) for path in (baseline, current)], parse_threshold(threshold)
+    sides, limit = [file_source(path, **reading) for path in (baseline, current)], parse_threshold(threshold)
     with terminal.progress() as bars:
         deadline = Deadline(progress=bars("compare"))
         results = score(
@@ -64,16 +70,3 @@ def compare(
         if result.score.status == "error" and result.detail:
             terminal.complain(f"{result.feature}: {result.detail.summary}")
     raise typer.Exit(FAILED if "error" in statuses else DRIFTED if "drift" in statuses else 0)
-
-
-def _source(path: str, reading: dict[str, Any]) -> FileSource:
-    from pydantic import ValidationError
-
-    from driftmon.config import FileSource
-
-    try:
-        return FileSource.model_validate({"path": path, **reading}, context=Path.cwd())
-    except ValidationError as failure:
-        error = failure.errors()[0]
-        name, reason = str(error["loc"][0]).replace("_", "-"), error["msg"].removeprefix("Value error, ")
-        raise DriftmonError(f"{'The path' if name == 'path' else f'--{name}'}: {reason.rstrip('.')}.") from None

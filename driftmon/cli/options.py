@@ -6,14 +6,14 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from driftmon.errors import DriftmonError
 
 if TYPE_CHECKING:
-    from driftmon.config import Config, Threshold
+    from driftmon.config import Config, FileSource, Threshold
     from driftmon.store import Store
 
 DRIFTED, FAILED = 1, 2
@@ -29,6 +29,10 @@ SegmentLabel = Annotated[
 ThresholdText = Annotated[str | None, typer.Option("--threshold", metavar="X", help="A score, or auto.")]
 Json = Annotated[bool, typer.Option("--json", help="Print every result in full, as one JSON object.")]
 ShowAll = Annotated[bool, typer.Option("--all", help="Show every row of a long table.")]
+Encoding = Annotated[str, typer.Option("--encoding", metavar="NAME", help="The encoding of text files.")]
+Decimal = Annotated[Literal[".", ","] | None, typer.Option("--decimal", help="The decimal mark, where it is in doubt.")]
+Sheet = Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="The sheet to read in a workbook.")]
+SkipRows = Annotated[int, typer.Option("--skip-rows", metavar="N", help="Rows to drop below the header.")]
 
 
 @contextmanager
@@ -40,6 +44,21 @@ def reading(path: Path) -> Iterator[tuple[Config, Store]]:
     config = load(path, unset=[])
     with Store(config.store.get_secret_value(), create=False) as store:
         yield config, store
+
+
+def file_source(path: str, **reading: object) -> FileSource:
+    """A source named on the command line, under the rules of one that is configured."""
+    from pydantic import ValidationError
+
+    from driftmon.config import FileSource
+
+    try:
+        return FileSource.model_validate({"path": path, **reading}, context=Path.cwd())
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        option = "The path" if error["loc"] == ("path",) else f"--{error['loc'][0]}".replace("_", "-")
+        reason = error["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
+        raise DriftmonError(f"{option} {reason.rstrip('.')}.") from None
 
 
 def parse_threshold(text: str | None) -> Threshold | None:

@@ -1,0 +1,86 @@
+"""Whether 1,234 and 1.234 are about one or about a thousand. Every other spelling of a number speaks for itself."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from driftmon.errors import SourceError
+from driftmon.sources.arrow import from_numpy, is_null, is_text, to_numpy
+from driftmon.sources.formats.stored import StoredFile
+from driftmon.sources.numbers import ORNAMENTS, WITH_COMMA, WITH_POINT, read_numbers
+from driftmon.stats.arrays import Flags
+
+_UNCLEAR = rf"^{ORNAMENTS}[1-9]\d{{0,2}}[.,]\d{{3}}{ORNAMENTS}$"
+_IS_UNCLEAR = re.compile(_UNCLEAR)
+_SHOWS = {
+    ".": re.compile(rf"{ORNAMENTS}(?:{WITH_POINT}|\d*\.\d+(?:[eE][-+]?\d+)?){ORNAMENTS}"),
+    ",": re.compile(rf"{ORNAMENTS}(?:\d{{1,3}}\s)*{WITH_COMMA}{ORNAMENTS}"),
+}
+_MOST_WITNESSES = 2000
+
+
+def marks_shown(cells: Iterable[str]) -> set[str]:
+    """The decimal marks that these values prove."""
+    clear = [cell for cell in cells if ("." in cell or "," in cell) and not _IS_UNCLEAR.match(cell)]
+    return {mark for mark, shows in _SHOWS.items() if any(map(shows.fullmatch, clear))}
+
+
+class DecimalMarks:
+    """Respells the unclear numbers of a file with decimal commas, so that nothing later need know of them."""
+
+    def __init__(self, file: StoredFile, head: Mapping[str, Sequence[str]], separator: str = ",") -> None:
+        """`head` holds each column's first values. Commas between fields speak for points, and semicolons do not."""
+        self._file, self._separator = file, separator
+        has_commas = separator == ";" or any("," in cell for cells in head.values() for cell in cells)
+        self._own = {name: marks_shown(cells) for name, cells in head.items()} if has_commas else {}
+        self._others = set().union(*self._own.values(), "." if separator == "," else "")
+
+    def settle(self, name: str, column: pa.Array) -> pa.Array:
+        if pa.types.is_dictionary(column.type):
+            settled = self.settle(name, entries := column.dictionary)
+            return column if settled is entries else settled.take(column.indices)
+        if not is_text(column.type) or not self._may_have_commas(name, column):
+            return column
+        matches = pc.match_substring_regex(column, _UNCLEAR)
+        unclear = to_numpy(matches) & ~is_null(matches)
+        if not unclear.any() or not _mostly_numbers(column) or self._mark(name, column, unclear) == ".":
+            return column
+        flags = from_numpy(unclear)
+        respelt = pc.replace_substring(pc.replace_substring(column.filter(flags), ".", ""), ",", ".")
+        return pc.replace_with_mask(column, flags, respelt)
+
+    def _may_have_commas(self, name: str, column: pa.Array) -> bool:
+        if stated := self._file.config.decimal:
+            return stated == ","
+        if self._own.get(name) == {"."}:
+            return False
+        if self._separator == ";" or "," in self._others:
+            return True
+        return bool((np.frombuffer(column.buffers()[2] or b"", np.uint8) == ord(",")).any())
+
+    def _mark(self, name: str, column: pa.Array, unclear: Flags) -> str:
+        if stated := self._file.config.decimal:
+            return stated
+        own = self._own.get(name) or marks_shown(_witnesses(column, unclear))
+        marks = own or self._others
+        if len(marks) == 1:
+            return min(marks)
+        example = column[int(unclear.argmax())].as_py()
+        raise SourceError(
+            f"{self._file.path}: it is unclear whether {example!r} in the column {name!r} has decimals or thousands. "
+            'Set `decimal` to "." or ",", whichever marks the decimals.'
+        )
+
+
+def _witnesses(column: pa.Array, unclear: Flags) -> list[str]:
+    clear = column.filter(from_numpy(~unclear))
+    marked: list[str] = clear.filter(pc.match_substring_regex(clear, r"[.,]\d"))[:_MOST_WITNESSES].to_pylist()
+    return marked
+
+
+def _mostly_numbers(column: pa.Array) -> bool:
+    numbers = read_numbers(column.drop_null()[:_MOST_WITNESSES])
+    return numbers.text is None or bool(np.isfinite(numbers.values).sum() >= numbers.text.sum())

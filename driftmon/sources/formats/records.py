@@ -1,0 +1,72 @@
+"""JSON records as columns: which fields there are, and their values whatever their types."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from driftmon.sources.arrow import from_numpy, from_texts
+
+Record = dict[str, Any]
+Path = tuple[str, ...]
+_DEEPEST = 32
+# Floats hold larger whole numbers only roughly, which would merge identifiers.
+_EXACT = 2**53
+
+
+def fields_of(record: Record, above: Path = ()) -> Iterator[tuple[Path, pa.DataType]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            if len(above) < _DEEPEST:
+                yield from fields_of(value, (*above, key))
+        elif not isinstance(value, list):
+            yield (*above, key), _type_of(value)
+        elif not any(isinstance(item, dict | list) for item in value):
+            yield (*above, key), pa.list_(_type_of(value[0] if value else None))
+
+
+def _type_of(value: object) -> pa.DataType:
+    if isinstance(value, str):
+        return pa.string()
+    if isinstance(value, bool):
+        return pa.bool_()
+    if isinstance(value, int) and abs(value) > _EXACT:
+        return pa.int64()
+    return pa.null() if value is None else pa.float64()
+
+
+def schema_of(fields: Iterable[tuple[Path, pa.DataType]]) -> pa.Schema:
+    groups: dict[str, list[tuple[Path, pa.DataType]]] = {}
+    for path, kind in fields:
+        groups.setdefault(path[0], []).append((path[1:], kind))
+    return pa.schema((key, _group_type(group)) for key, group in groups.items())
+
+
+def _group_type(group: list[tuple[Path, pa.DataType]]) -> pa.DataType:
+    inner = [(path, kind) for path, kind in group if path]
+    return pa.struct(schema_of(inner)) if inner else group[0][1]
+
+
+def column_of(records: Sequence[Record], path: Path) -> pa.Array:
+    """A field as text, or as lists of text if any record has a list there."""
+    values: Sequence[Any] = records
+    for key in path:
+        values = [value.get(key) if type(value) is dict else None for value in values]
+    if list not in set(map(type, values)):
+        return _texts(values)
+    lists = [value if type(value) is list else [] if value is None else [value] for value in values]
+    offsets = from_numpy(np.cumsum([0, *map(len, lists)], dtype=np.int32))
+    nulls = from_numpy(np.array([value is None for value in values]))
+    return pa.ListArray.from_arrays(offsets, _texts([item for each in lists for item in each]), mask=nulls)
+
+
+def _texts(values: Sequence[Any]) -> pa.Array:
+    return from_texts([value if value is None or type(value) is str else _text(value) for value in values])
+
+
+def _text(value: object) -> str | None:
+    if type(value) in (int, float):
+        return repr(value) if value == value else None
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,96 @@
+"""One sheet of an Excel workbook, as rows of cells."""
+
+import logging
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from itertools import islice
+from typing import Any
+
+import openpyxl
+from openpyxl.utils import column_index_from_string
+
+from driftmon.errors import SourceError
+from driftmon.sources.formats.headers import HEAD_ROWS
+from driftmon.sources.formats.limits import MB, MOST_CELLS
+from driftmon.sources.formats.stored import StoredFile
+from driftmon.sources.names import find_column
+
+log = logging.getLogger(__name__)
+
+Cells = tuple[object, ...]
+# A formula whose result is empty text has the type "str", so this does not match it.
+_UNCALCULATED = re.compile(rb'<c r="([A-Z]+)(\d+)"(?: s="\d+"| t="n")*><f[^<>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>')
+_LAST_ROW = 1 << 20
+
+
+class Sheet:
+    def __init__(self, file: StoredFile) -> None:
+        self._file = file
+        with self._reading():
+            source = file.seekable()
+            file.check_unpacked(source.size())
+            content = BytesIO(source.read_at(source.size(), 0))
+            file.check_unpacked(sum(member.file_size for member in zipfile.ZipFile(content).infolist()))
+            book = openpyxl.load_workbook(content, read_only=True, data_only=True, keep_links=False)
+        sheets = {sheet.title: sheet for sheet in book.worksheets}
+        self.title = self._named(file.config.sheet, list(sheets)) if file.config.sheet else self._first_table(sheets)
+        self._sheet = sheets[self.title]
+
+    def rows(self) -> Iterator[Cells]:
+        return self._rows(self._sheet)
+
+    def uncalculated(self) -> dict[int, str]:
+        """By column from 0, a cell whose formula has no stored result, and which openpyxl takes for empty."""
+        cells, rest = {}, b""
+        # openpyxl has no public way to a sheet's XML.
+        with self._reading(), self._sheet._get_source() as xml:
+            while chunk := xml.read(4 * MB):
+                data = rest + chunk
+                rest = data[-MB // 16 :]
+                cells.update(_UNCALCULATED.findall(data) if b"<f" in data else ())
+        return {column_index_from_string(column.decode()) - 1: (column + row).decode() for column, row in cells.items()}
+
+    def _named(self, title: str, titles: list[str]) -> str:
+        if found := find_column([title], titles):
+            return found
+        raise SourceError(f"{self._file.path} has no sheet {title!r}. Set `sheet` to one of: {', '.join(titles)}.")
+
+    def _first_table(self, sheets: dict[str, Any]) -> str:
+        """The first visible sheet, passing over covers and notes, which hold far less than the data."""
+        sizes = {title: self._size(sheet) for title, sheet in sheets.items() if sheet.sheet_state == "visible"}
+        if not any(sizes.values()):
+            raise SourceError(f"{self._file.path} has no visible sheet with anything on it. Export it again.")
+        title, *others = (title for title, size in sizes.items() if 4 * size >= max(sizes.values()))
+        if others:
+            log.warning("%s: reading the sheet %r, not %r. Set `sheet` to choose.", self._file.path, title, others[0])
+        return title
+
+    def _size(self, sheet: Any) -> int:
+        """How much of a table its first rows hold. Cells that stand side by side count far more than lone ones."""
+        widths = [sum(cell is not None for cell in row) for row in islice(self._rows(sheet), HEAD_ROWS)]
+        return sum(width if width < 2 else 100 * width for width in widths)
+
+    def _rows(self, sheet: Any) -> Iterator[Cells]:
+        cells = 0
+        with self._reading():
+            # Some programs store a wrong size, and the rows beyond it would be dropped.
+            sheet.reset_dimensions()
+            for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
+                cells += len(row)
+                if cells > MOST_CELLS or number > _LAST_ROW:
+                    limit = f"the limit of {MOST_CELLS:,} cells or {_LAST_ROW:,} rows"
+                    raise SourceError(f"{self._file.path} is past {limit}. Save it as CSV, which has none.")
+                yield row
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except SourceError:
+            raise
+        # A damaged workbook fails in zipfile, zlib, the XML parser or anywhere in openpyxl.
+        except Exception as error:
+            raise self._file.damaged("an xlsx workbook without a password", error) from error

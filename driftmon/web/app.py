@@ -1,12 +1,17 @@
-"""The routes."""
+"""The application: probes, metrics, pages and the API, with the guard in front of them."""
 
 from collections.abc import Callable
 
 from flask import Flask, Response, request
+from werkzeug.exceptions import HTTPException
 
 from driftmon.config import Config
+from driftmon.errors import DriftmonError
 from driftmon.store import Store
 from driftmon.web.access import check_access
+from driftmon.web.api import api
+from driftmon.web.pages import pages
+from driftmon.web.responses import explain, finish
 
 METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -15,6 +20,11 @@ def create_app(
     store: Store, config: Callable[[], Config], metrics: Callable[[], bytes], ready: Callable[[], bool]
 ) -> Flask:
     app = Flask(__name__, static_folder=None)
+    app.register_blueprint(pages(store, config))
+    app.register_blueprint(api(store, config))
+    app.register_error_handler(DriftmonError, explain)
+    app.register_error_handler(HTTPException, explain)
+    app.after_request(finish)
 
     @app.before_request
     def guard() -> None:

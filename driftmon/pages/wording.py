@@ -1,0 +1,98 @@
+"""Numbers, settings and verdicts in words."""
+
+from math import floor, log10
+
+from driftmon.config import First, Monitor, Reference, Rolling, Seasonal, Span
+from driftmon.results import Score, Segment
+from driftmon.windows import HOUR, to_moment
+
+STATES = {
+    "ok": "OK",
+    "drift": "Drift",
+    "inconclusive": "Inconclusive",
+    "no_data": "No data",
+    "error": "Error",
+    "warning": "Firing",
+    "critical": "Critical",
+    "failing": "Failing",
+    "stale": "Stale",
+    "waiting": "Waiting",
+}
+MEASURES = {"kl": "KL", "reverse_kl": "Reverse KL", "js": "Jensen–Shannon", "psi": "PSI"}
+LIMITS = {
+    "fixed": "set in the configuration",
+    "minimum": "the least change that matters",
+    "chance": "what sampling alone can reach",
+    "usual": "what this feature usually varies by",
+}
+
+
+def nats(value: float | None) -> str:
+    """Three significant digits, down to a ten-thousandth."""
+    if value is None:
+        return "–"
+    if round(value, 4) == 0:
+        return "0"
+    return f"{value:.{min(4, max(0, 2 - floor(log10(abs(value)))))}f}".replace("-", "−")
+
+
+def percent(share: float) -> str:
+    """Only nothing reads 0%, and only everything 100%."""
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    if 0.9995 <= share < 1:
+        return ">99.9%"
+    return f"{share:.0%}" if share in (0, 1) else f"{share:.1%}"
+
+
+def counted(count: float, noun: str = "") -> str:
+    return f"{count:,.0f} {noun}{'s' if noun and count != 1 else ''}".strip()
+
+
+def clock(instant: float, zone: str = "UTC") -> str:
+    return to_moment(instant, zone).strftime("%Y-%m-%d %H:%M %Z")
+
+
+def segment_name(segment: Segment) -> str:
+    return segment.label if segment.values else "All rows"
+
+
+def verdict(score: Score) -> str:
+    """Why a result has its status."""
+    if score.score is None or score.threshold is None:
+        return "This feature could not be counted." if score.status == "error" else "There is nothing to compare."
+    if score.status == "inconclusive":
+        return "Too few rows to tell this from chance."
+    if score.status == "ok":
+        return "The score is within its threshold."
+    if score.score < 1.1 * score.threshold or not score.threshold:
+        return "The score is above its threshold."
+    return f"The score is {score.score / score.threshold:,.1f} times its threshold."
+
+
+def describe(monitor: Monitor, feature: str = "") -> str:
+    """What a monitor compares with what."""
+    if isinstance(monitor.window, int):
+        unit, length = ("hour", HOUR) if monitor.window % HOUR == 0 else ("minute", 60)
+        window = unit if monitor.window == length else f"{monitor.window / length:g} {unit}s"
+    else:
+        window = monitor.window or "run"
+    stated = next((each.expect for each in monitor.features or () if each.name == feature), None)
+    if not stated:
+        return f"Each {window} against {_baseline_words(monitor)}"
+    return f"Each {window} against " + ("stated shares" if stated.shares else f"a stated {stated.family} distribution")
+
+
+def _baseline_words(monitor: Monitor) -> str:
+    match monitor.baseline:
+        case Rolling(rolling=count):
+            return "the one before" if count == 1 else f"the {count} before"
+        case First(first=count):
+            return "the first" if count == 1 else f"the first {count}"
+        case Seasonal(seasonal=season, periods=count):
+            return f"its counterpart in the {counted(count, season).removeprefix('1 ')} before"
+        case Span(from_=first, to=last):
+            return f"{first:%Y-%m-%d} to {last:%Y-%m-%d}"
+        case Reference():
+            return "a reference source"
+    return "a stated distribution"

@@ -1,0 +1,67 @@
+"""The JSON API."""
+
+import json
+from collections.abc import Callable
+from itertools import islice
+from typing import Any
+from urllib.parse import urlencode
+
+from flask import Blueprint, Response, request
+
+from driftmon import queries
+from driftmon.config import Config
+from driftmon.errors import DriftmonError
+from driftmon.results import Result
+from driftmon.store import Store
+from driftmon.web import parameters
+from driftmon.windows import to_iso
+
+PREFIX = "/api/v1"
+MOST_RESULTS = 1000
+_PARAMETERS = ("monitor", "feature", "segment", "since", "until", "limit", "skip")
+
+
+def api(store: Store, config: Callable[[], Config]) -> Blueprint:
+    routes = Blueprint("api", __name__, url_prefix=PREFIX)
+
+    @routes.get("/results")
+    def results() -> Response:
+        # A misspelt filter would otherwise give results that look right.
+        if unknown := [name for name in request.args if name not in _PARAMETERS]:
+            raise DriftmonError(f"There is no parameter {unknown[0]!r}. There are: {', '.join(_PARAMETERS)}.")
+        selection = queries.Selection(
+            [config().monitor(parameters.required("monitor")).name],
+            request.args.get("feature") or None,
+            request.args.get("segment") or None,
+            parameters.moment("since"),
+            parameters.moment("until"),
+        )
+        limit, skip = parameters.number("limit", MOST_RESULTS, 1, MOST_RESULTS), parameters.number("skip", 0, 0, 10**6)
+        read = list(islice(queries.results(store, selection), skip + limit + 1))
+        page = [result.to_json() for result in queries.detailed(store, read[skip : skip + limit])]
+        return as_json({"results": page, "next": _next_page(read) if len(read) > skip + limit else None})
+
+    @routes.get("/alerts")
+    def alerts() -> Response:
+        return as_json(
+            {
+                "alerts": [
+                    {"labels": each.labels, "annotations": each.annotations, "starts_at": to_iso(each.starts_at)}
+                    for each in queries.firing(store)
+                ]
+            }
+        )
+
+    return routes
+
+
+def as_json(body: dict[str, Any], status: int = 200) -> Response:
+    return Response(json.dumps(body, allow_nan=False, separators=(",", ":")), status, mimetype="application/json")
+
+
+def _next_page(read: list[Result]) -> str:
+    """It starts from the window of the last result read, so a late page costs no more than the first."""
+    window = read[-1].window
+    assert window
+    skip = sum(result.window == window for result in read) - 1
+    return "results?" + urlencode({**request.args.to_dict(), "since": to_iso(window.start), "skip": skip})

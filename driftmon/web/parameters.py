@@ -1,0 +1,28 @@
+"""Reading a request's parameters, with a sentence for each that is wrong."""
+
+from datetime import datetime
+
+from flask import request
+
+from driftmon.config import parse_moment
+from driftmon.errors import DriftmonError
+
+
+def required(name: str) -> str:
+    if not (text := request.args.get(name)):
+        raise DriftmonError(f"The parameter `{name}` is missing. Add {name}=NAME to the address.")
+    return text
+
+
+def moment(name: str, *, end: bool = False) -> datetime | None:
+    try:
+        return parse_moment(text, end=end) if (text := request.args.get(name)) else None
+    except DriftmonError as error:
+        raise DriftmonError(f"The parameter `{name}` is wrong: {error}") from None
+
+
+def number(name: str, default: int, least: int, most: int) -> int:
+    value = request.args.get(name, type=int) if request.args.get(name) else default
+    if value is None or not least <= value <= most:
+        raise DriftmonError(f"The parameter `{name}` must be a whole number from {least} to {most}.")
+    return value

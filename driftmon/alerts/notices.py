@@ -1,5 +1,6 @@
 """Notices: what receivers are told about one alert."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
@@ -8,6 +9,7 @@ from driftmon.windows import to_iso
 DRIFT = "DistributionDrift"
 FAILING = "DriftmonMonitorFailing"
 STALE = "DriftmonDataStale"
+TEST = "DriftmonTest"
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,34 @@ class Notice:
     def firing(self) -> bool:
         return self.ends_at is None
 
+    @property
+    def critical(self) -> bool:
+        return self.labels["severity"] == "critical"
+
+    @property
+    def identity(self) -> tuple[tuple[str, str], ...]:
+        return tuple(sorted(self.labels.items()))
+
     def resolved(self, reason: str, now: float) -> "Notice":
         return replace(self, annotations={**self.annotations, "reason": reason}, ends_at=max(now, self.starts_at))
+
+
+@dataclass(frozen=True)
+class Message:
+    """What one run of a monitor changed, as it is handed to a receiver."""
+
+    monitor: str
+    notices: Sequence[Notice]
+    # All of the monitor's alerts that fire at the moment of delivery, of those that this receiver wants.
+    firing: Sequence[Notice]
+    base_url: str
+    # When Alertmanager may take a firing alert to be over, unless it is told again.
+    expires: float
+
+
+def latest(notices: Iterable[Notice]) -> list[Notice]:
+    """The last word on each alert: in a catch-up, one can fire and resolve within a message."""
+    return list({notice.identity: notice for notice in notices}.values())
 
 
 def monitor_link(base_url: str, monitor: str) -> str:

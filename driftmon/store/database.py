@@ -1,75 +1,89 @@
 """Opening the store, and its two kinds of transaction."""
 
+import copy
 import threading
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import sqlalchemy as sa
 
 from driftmon.errors import StoreError
+from driftmon.store.backends import backend_of
 from driftmon.store.schema import is_current, migrate
 
-BUSY_SECONDS = 15
+# Called as a writing transaction begins. It raises to refuse the write.
+Guard = Callable[[sa.Connection], None]
 
 
 class Store:
     """Safe to share between threads. Without `create`, a SQLite file that is not there yet reads as an empty store."""
 
     def __init__(self, url: str, *, create: bool = True) -> None:
-        self.url = sa.make_url(url)
-        self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.name = self.url.database if self.is_sqlite else f"{self.url.host}/{self.url.database}"
+        self.backend = backend_of(url)
+        self.name = self.backend.name
+        self.engine = self.backend.open(create)
+        self.is_sqlite = self.engine.name == "sqlite"
+        # How many transactions have failed, by "read" and "write".
+        self.failures = Counter[str]()
+        # SQLite has one writer at a time, and its own way to wait is to sleep and try again.
         self._turn = threading.Lock() if self.is_sqlite else nullcontext()
-        with self._explained():
-            self.engine = self._sqlite(create) if self.is_sqlite else sa.create_engine(self.url, pool_pre_ping=True)
-        with self.read() as db:
-            current = is_current(db)
-        if not current:
-            with self.write() as db:
-                migrate(db)
+        self._guards: tuple[Guard, ...] = ()
+        try:
+            self._bring_up_to_date()
+        except BaseException:
+            self.close()
+            raise
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.engine.dispose()
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
         """Sees the store as it was at one moment, and never waits for a writer."""
-        with self._explained(), self.engine.connect() as db:
-            if self.is_sqlite:
-                db.exec_driver_sql("BEGIN")
-            else:
-                db.execution_options(isolation_level="REPEATABLE READ")
+        with self.explained("read"), self.engine.connect() as db:
+            self.backend.begin_reading(db)
             yield db
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
-        with self._explained(), self._turn, self.engine.begin() as db:
-            if self.is_sqlite:
-                # A transaction that reads first would fail at once on meeting another writer, rather than wait.
-                db.exec_driver_sql("BEGIN IMMEDIATE")
+        with self.explained("write"), self._turn, self.engine.begin() as db:
+            self.backend.begin_writing(db)
+            for guard in self._guards:
+                guard(db)
             yield db
 
-    def _sqlite(self, create: bool) -> sa.Engine:
-        options = {"isolation_level": None, "timeout": BUSY_SECONDS}
-        if not create and not Path(self.url.database or "").exists():
-            return sa.create_engine("sqlite://", poolclass=sa.StaticPool, connect_args=options)
-        engine = sa.create_engine(self.url, connect_args=options)
-
-        @sa.event.listens_for(engine, "connect")
-        def prepare(connection: Any, _: object) -> None:
-            connection.execute("PRAGMA journal_mode = WAL")
-            connection.execute("PRAGMA synchronous = NORMAL")
-
-        return engine
+    def guarded(self, guard: Guard) -> Self:
+        """The same store, for a writer that can lose its right to write."""
+        view = copy.copy(self)
+        view._guards = (*self._guards, guard)
+        return view
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def explained(self, doing: str) -> Iterator[None]:
+        """Turns the database's errors into sentences."""
         try:
             yield
         except sa.exc.DBAPIError as error:
-            raise StoreError(f"The store {self.name} cannot be used: {error.orig}") from None
+            self.failures[doing] += 1
+            # Later lines quote the statement and its rows.
+            cause = str(error.orig).partition("\n")[0].rstrip(". ")
+            way_out = self.backend.way_out(error.orig or error)
+            raise StoreError(f"The store {self.name} cannot be used: {cause}. {way_out}") from None
+
+    def _bring_up_to_date(self) -> None:
+        with self.explained("read"), self.backend.without_a_trace(self.engine).connect() as db:
+            current = is_current(db)
+        if not current:
+            with self.write() as db:
+                self.backend.wait_for_other_migrations(db)
+                if not is_current(db):
+                    migrate(db)
+        self.backend.settle_in(self.engine)

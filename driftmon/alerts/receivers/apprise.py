@@ -1,0 +1,84 @@
+"""The `apprise` receiver: a few lines of text, for chat, mail, pagers and whatever else Apprise reaches."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType
+
+from driftmon.alerts.notices import Message, Notice, latest
+from driftmon.alerts.receivers import Doubted, Route, Undelivered
+from driftmon.alerts.receivers.posting import REFUSALS, explain
+from driftmon.alerts.wording import word
+
+# Services that can resolve an incident, each with the attribute of its plugin that names the incident.
+_INCIDENT_NAMES = {"NotifyPagerDuty": "dedup", "NotifySplunk": "entity_id"}
+# Services that would page for an all-clear, or that Apprise cannot tell which incident to close.
+_FIRING_ONLY = {"NotifyJira", "NotifyOpsgenie", "NotifyPagerTree", "NotifySIGNL4", "NotifySpike"}
+
+_ASSET = AppriseAsset(
+    app_id="driftmon",
+    app_desc="driftmon",
+    # Apprise's own threads would keep the process from ending.
+    async_mode=False,
+    http_redirects=False,
+)
+
+
+def send(route: Route, message: Message) -> bool:
+    service = Apprise.instantiate(route.url.get_secret_value(), asset=_ASSET)
+    if service is None:
+        raise Undelivered("Apprise does not accept its URL. Compare it with Apprise's page for that service.")
+    plugin = type(service).__name__
+    if plugin in _INCIDENT_NAMES:
+        return _update_incidents(service, _INCIDENT_NAMES[plugin], message)
+    if plugin in _FIRING_ONLY and not _any_fires(message.notices):
+        return False
+    _notify(service, message)
+    return True
+
+
+def _update_incidents(service: Any, name_attribute: str, message: Message) -> bool:
+    """A monitor has an incident for each kind of alert and severity, which ends with the last of its alerts."""
+    service.action = "map"
+    incidents: dict[str, list[Notice]] = {}
+    for notice in latest(message.notices):
+        incidents.setdefault(_incident(notice), []).append(notice)
+    lasting = {_incident(notice) for notice in message.firing}
+    due = {name: notices for name, notices in incidents.items() if _any_fires(notices) or name not in lasting}
+    # New incidents open before old ones close, so that a change of severity leaves no gap.
+    for name in sorted(due, key=lambda name: not _any_fires(due[name])):
+        setattr(service, name_attribute, name)
+        _notify(service, replace(message, notices=due[name], firing=()))
+    return bool(due)
+
+
+def _incident(notice: Notice) -> str:
+    return "/".join(["driftmon", *(notice.labels[name] for name in ("monitor", "alertname", "severity"))])
+
+
+def _any_fires(notices: Sequence[Notice]) -> bool:
+    return any(notice.firing for notice in latest(notices))
+
+
+def _notify(service: Any, message: Message) -> None:
+    title, body = word(message)
+    # Told that this is plain text, Apprise escapes it for each service's own markup.
+    with Apprise(service, asset=_ASSET).notify(body, title, _mood(message), NotifyFormat.TEXT) as result:
+        if result:
+            return
+        # Apprise tells the status only in its log, whose other words can hold secrets.
+        found = re.search(r"error=(\d{3})\b", " ".join(entry.message for entry in result.logs()))
+    if not found:
+        raise Undelivered(f"Apprise could not send to {service.service_name}. Check that it is up, and the URL.")
+    status = int(found[1])
+    # PagerDuty and Telegram, among others, answer 400 to a wrong key.
+    raise (Doubted if status in REFUSALS else Undelivered)(explain(status))
+
+
+def _mood(message: Message) -> NotifyType:
+    fired = [notice for notice in latest(message.notices) if notice.firing]
+    if fired:
+        return NotifyType.FAILURE if any(notice.critical for notice in fired) else NotifyType.WARNING
+    return NotifyType.INFO if message.firing else NotifyType.SUCCESS

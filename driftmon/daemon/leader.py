@@ -1,0 +1,69 @@
+"""What a daemon does while it holds the store's lock: schedule, run and deliver."""
+
+import time
+from collections.abc import Sequence
+
+from driftmon import runner
+from driftmon.alerts.courier import Tally
+from driftmon.alerts.outbox import Delivery
+from driftmon.config import Config, Monitor
+from driftmon.daemon.scheduler import Scheduler
+from driftmon.daemon.workers import Workers
+from driftmon.runner import Outcome
+from driftmon.store import catalog
+from driftmon.store.lock import Lock
+
+
+class Leader:
+    def __init__(self, lock: Lock, config: Config, monitors: Sequence[Monitor], tally: Tally) -> None:
+        self.lock = lock
+        self._delivery = Delivery(lock.store, tally)
+        self._workers = Workers(lock.store, config, self._finished)
+        self.scheduler = Scheduler(self._workers.submit)
+        self._requests_seen: set[int] = set()
+        self.configure(config, monitors)
+
+    def configure(self, config: Config, monitors: Sequence[Monitor]) -> None:
+        self._config, self._names, self._tidy = config, {monitor.name for monitor in monitors}, False
+        self._delivery.configure(config)
+        self._workers.configure(config)
+        self.scheduler.configure(monitors)
+
+    def tend(self) -> None:
+        """To be called about twice a second. What a store that is down makes it leave undone, the next call does."""
+        self._workers.abandon_overdue()
+        # A removed monitor's last run could otherwise fire an alert that nothing would resolve.
+        if not self._tidy and self._workers.running <= self._names:
+            runner.retire_monitors(self.lock.store, self._config)
+            self._delivery.set_aside_strays()
+            self._delivery.wake()
+            self._delivery.load_libraries()
+            self._tidy = True
+        self._take_requests()
+
+    def stop(self) -> None:
+        """Nothing new is begun, and runs end at their next check."""
+        self._workers.stop()
+        self._delivery.stop()
+
+    def resign(self, seconds: float) -> bool:
+        """Gives up the lock, and says whether every run and delivery had ended within that time."""
+        until = time.monotonic() + seconds
+        self.stop()
+        self.scheduler.stop()
+        ended = [self._workers.join(until), self._delivery.join(until), not self._workers.any_stuck]
+        self.lock.release()
+        return all(ended)
+
+    def _take_requests(self) -> None:
+        """Each starts one run. If that fails, the request waits for the schedule like any other work."""
+        with self.lock.store.read() as db:
+            requests = catalog.requests.find(db)
+        for request in requests:
+            if request.id not in self._requests_seen and request.monitor in self._names:
+                self._workers.submit(request.monitor, read_source=request.action == "recount")
+        self._requests_seen = {request.id for request in requests}
+
+    def _finished(self, outcome: Outcome) -> None:
+        if outcome.notices or outcome.error:
+            self._delivery.wake()

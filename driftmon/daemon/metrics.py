@@ -1,0 +1,172 @@
+"""The page /metrics, from the store, so that it is right after a restart and on every replica."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from prometheus_client import Metric, ProcessCollector, generate_latest
+
+from driftmon import queries
+from driftmon.alerts.courier import Tally
+from driftmon.alerts.notices import FAILING, STALE, Notice
+from driftmon.alerts.receivers import routes_of
+from driftmon.config import Config
+from driftmon.daemon.series import Series, Shown, held_scores, read_shown, within
+from driftmon.errors import StoreError
+from driftmon.store import Store, outbox
+from driftmon.store.catalog import Health
+
+log = logging.getLogger(__name__)
+
+# A scrape waits this long for a fresh reading of the store. After that it gets the last one, and the next the new one.
+PATIENCE_SECONDS = 0.35
+_FIRST_PATIENCE_SECONDS = 8
+
+HELP = {
+    "driftmon_kl_divergence_nats": "KL(current || baseline) in the newest window that may alert.",
+    "driftmon_score_nats": "The value of the feature's measure, which is held against its threshold.",
+    "driftmon_threshold_nats": "The score above which the result is drift.",
+    "driftmon_drift": "1 if the result is drift.",
+    "driftmon_alert_firing": "1 while the drift alert fires.",
+    "driftmon_alert_score_nats": "The score of a firing alert, against the baseline that it holds.",
+    "driftmon_rows": "Rows in the window.",
+    "driftmon_missing_ratio": "The share of the window's values that are missing.",
+    "driftmon_bin_ratio": "A bin's share of all rows, on the current or the baseline side.",
+    "driftmon_failing": "1 while the monitor, or one of its features, is failing.",
+    "driftmon_stale": "1 while the source, or a regular segment, has stopped arriving.",
+    "driftmon_window_end_timestamp_seconds": "The end of the window that the scores are from.",
+    "driftmon_last_success_timestamp_seconds": "When a run last succeeded.",
+    "driftmon_run_duration_seconds": "How long the last run took.",
+    "driftmon_runs_total": "Runs, over the life of the store.",
+    "driftmon_run_failures_total": "Failed runs, over the life of the store.",
+    "driftmon_notifications_total": "Messages that this process delivered.",
+    "driftmon_notification_failures_total": "Tries at delivery that failed in this process.",
+    "driftmon_notifications_pending": "Messages that wait in the outbox.",
+    "driftmon_notifications_set_aside": "Messages that were refused for good.",
+    "driftmon_config_last_reload_successful": "0 if the last reload was refused.",
+    "driftmon_series_omitted": "Series left out beyond max_series.",
+    "driftmon_leader": "1 if this process holds the store's lock.",
+    "driftmon_store_up": "0 if the store could not be read for this scrape.",
+    "driftmon_store_errors_total": "Reads and writes of the store that failed in this process.",
+    "driftmon_clock_jumps_total": "Jumps of the clock that this process noticed.",
+}
+
+
+class Vitals(NamedTuple):
+    """What only the process itself knows."""
+
+    leader: bool
+    last_reload_successful: bool
+    clock_jumps: int
+    tally: Tally
+
+
+class Metrics:
+    """Reading the store competes with a backfill for the interpreter, so a scrape never waits long for it."""
+
+    def __init__(self, store: Store, config: Callable[[], Config], vitals: Callable[[], Vitals]) -> None:
+        self._store, self._config, self._vitals = store, config, vitals
+        self._process = ProcessCollector(registry=None)
+        self._turn = threading.Lock()
+        self._reader: threading.Thread | None = None
+        # The last reading of the store: None before the first, and empty if it failed.
+        self._reading: bytes | None = None
+        # By monitor: what it showed after so many runs. Only a run changes that.
+        self._shown: dict[str, tuple[int, Shown]] = {}
+        self._features: tuple[object, bytes, int] = (None, b"", 0)
+
+    def render(self) -> bytes:
+        with self._turn:
+            if not (self._reader and self._reader.is_alive()):
+                self._reader = threading.Thread(target=self._read, name="metrics", daemon=True)
+                self._reader.start()
+            reader = self._reader
+        reader.join(_FIRST_PATIENCE_SECONDS if self._reading is None else PATIENCE_SECONDS)
+        reading = self._reading or b""
+        return reading + _text(self._own_series(self._config(), bool(reading))) + generate_latest(self._process)
+
+    def _own_series(self, config: Config, store_up: bool) -> Iterator[Series]:
+        vitals = self._vitals()
+        yield Series("driftmon_leader", {}, vitals.leader)
+        yield Series("driftmon_config_last_reload_successful", {}, vitals.last_reload_successful)
+        yield Series("driftmon_clock_jumps_total", {}, vitals.clock_jumps)
+        yield Series("driftmon_store_up", {}, store_up)
+        yield Series("driftmon_store_errors_total", {}, self._store.failures["read"] + self._store.failures["write"])
+        for name in (receiver.name for receiver in config.receivers):
+            yield Series("driftmon_notifications_total", {"receiver": name}, vitals.tally.delivered[name])
+            yield Series("driftmon_notification_failures_total", {"receiver": name}, vitals.tally.failed[name])
+
+    def _read(self) -> None:
+        try:
+            self._reading = self._from_store(self._config())
+        except Exception as error:
+            if self._reading != b"":
+                unforeseen = None if isinstance(error, StoreError) else error
+                log.error("The metrics leave out what the store holds. %s", error, exc_info=unforeseen)
+            self._reading = b""
+
+    def _from_store(self, config: Config) -> bytes:
+        every = queries.health(self._store)
+        healths = {monitor.name: every[monitor.name] for monitor in config.monitors if monitor.name in every}
+        firing = [notice for notice in queries.firing(self._store) if notice.labels["monitor"] in healths]
+        self._shown = {name: (health.runs, self._shown_after(health)) for name, health in healths.items()}
+        shown = {name: each for name, (_, each) in self._shown.items()}
+        fixed = [*_of_monitors(healths.values(), shown, firing), *self._of_receivers(config)]
+        others = 1 + len([*self._own_series(config, True), *self._process.collect()])
+        wanted = (config.max_series - len(fixed) - others, list(shown.values()), held_scores(firing))
+        if wanted != self._features[0]:
+            series, omitted = within(*wanted)
+            self._features = (wanted, _text(series), omitted)
+        _, features, omitted = self._features
+        return features + _text([*fixed, Series("driftmon_series_omitted", {}, omitted)])
+
+    def _shown_after(self, health: Health) -> Shown:
+        runs, shown = self._shown.get(health.name, (None, None))
+        return shown if shown and runs == health.runs else read_shown(self._store, health.name, shown)
+
+    def _of_receivers(self, config: Config) -> Iterator[Series]:
+        with self._store.read() as db:
+            backlogs = outbox.backlogs(db)
+        for receiver in config.receivers:
+            own = [backlogs.get(route.name, outbox.Backlog()) for route in routes_of(receiver)]
+            labels = {"receiver": receiver.name}
+            yield Series("driftmon_notifications_pending", labels, sum(each.pending for each in own))
+            yield Series("driftmon_notifications_set_aside", labels, sum(each.set_aside for each in own))
+
+
+def _of_monitors(healths: Iterable[Health], shown: dict[str, Shown], firing: Sequence[Notice]) -> Iterator[Series]:
+    troubles = {(notice.labels["monitor"], notice.labels["alertname"]) for notice in firing}
+    for health in healths:
+        window = next((result.window for result in shown[health.name].results), None)
+        values = {
+            "driftmon_failing": (health.name, FAILING) in troubles,
+            "driftmon_stale": (health.name, STALE) in troubles,
+            "driftmon_window_end_timestamp_seconds": window.end if window else None,
+            "driftmon_last_success_timestamp_seconds": health.last_success,
+            "driftmon_run_duration_seconds": health.seconds,
+            "driftmon_runs_total": health.runs,
+            "driftmon_run_failures_total": health.failures,
+        }
+        yield from (
+            Series(name, {"monitor": health.name}, value) for name, value in values.items() if value is not None
+        )
+
+
+@dataclass
+class _Families:
+    families: Iterable[Metric]
+
+    def collect(self) -> Iterable[Metric]:
+        return self.families
+
+
+def _text(every: Iterable[Series]) -> bytes:
+    families: dict[str, Metric] = {}
+    for name, labels, value in every:
+        if name not in families:
+            kind = "counter" if name.endswith("_total") else "gauge"
+            families[name] = Metric(name.removesuffix("_total"), HELP[name], kind)
+        families[name].add_sample(name, labels, value)
+    return generate_latest(_Families(families.values()))

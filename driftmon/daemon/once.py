@@ -1,0 +1,61 @@
+"""`run --once`: do what is due, deliver, and end."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from driftmon import runner
+from driftmon.alerts.courier import Tally
+from driftmon.alerts.outbox import Delivery
+from driftmon.config import Config, Monitor
+from driftmon.daemon.workers import Workers
+from driftmon.deadline import Progress
+from driftmon.runner import Outcome
+from driftmon.store import Store, lock
+
+_STOP_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Once:
+    # In the order of the monitors.
+    outcomes: list[Outcome]
+    # A sentence for each receiver that has messages left waiting, or that refused one.
+    undelivered: list[str]
+    # Whether an abandoned run still has its thread, which can keep Python from ending in the ordinary way.
+    stuck: bool
+
+
+def run_once(
+    store: Store,
+    config: Config,
+    monitors: Sequence[Monitor],
+    progress: Callable[[str], Progress] | None = None,
+    *,
+    read_source: bool = True,
+) -> Once:
+    """Raises `lock.Held` if another process runs this store's monitors."""
+    outcomes: dict[str, Outcome] = {}
+
+    def finished(outcome: Outcome) -> None:
+        outcomes[outcome.monitor] = outcome
+        delivery.wake()
+
+    with lock.acquire(store, "driftmon run --once") as held:
+        runner.retire_monitors(held.store, config)
+        delivery = Delivery(held.store, Tally())
+        workers = Workers(held.store, config, finished, progress)
+        names = list(dict.fromkeys(monitor.name for monitor in monitors))
+        try:
+            delivery.configure(config)
+            delivery.set_aside_strays()
+            for name in names:
+                workers.submit(name, read_source)
+            while not workers.join(time.monotonic() + 0.25):
+                workers.abandon_overdue()
+            undelivered = delivery.finish()
+        finally:
+            workers.stop()
+            delivery.stop()
+            workers.join(time.monotonic() + _STOP_SECONDS)
+    return Once([outcomes[name] for name in names], undelivered, workers.any_stuck)

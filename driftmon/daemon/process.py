@@ -1,0 +1,146 @@
+"""The daemon from start to stop: it serves HTTP, follows its configuration, and leads whenever it can."""
+
+import logging
+import os
+import queue
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from driftmon import web
+from driftmon.alerts.courier import Tally
+from driftmon.daemon.leader import Leader
+from driftmon.daemon.metrics import Metrics, Vitals
+from driftmon.daemon.reloading import LiveConfig
+from driftmon.daemon.scheduler import Clock
+from driftmon.errors import DriftmonError
+from driftmon.store import Store, lock
+
+log = logging.getLogger(__name__)
+
+TICK_SECONDS = 0.5
+# Runs and deliveries get the first to end in, and the process ends by the second whatever happens.
+_RESIGN_SECONDS, _EXIT_SECONDS = 8.0, 9.0
+# Windows has no SIGHUP, and has SIGBREAK for Ctrl-Break.
+_SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGINT", "SIGBREAK", "SIGHUP")]
+
+
+def run_until_signalled(config_path: Path, monitors: Sequence[str]) -> None:
+    with _caught_signals() as signals:
+        config = LiveConfig(config_path, monitors)
+        with Store(config.current.store.get_secret_value()) as store:
+            daemon = Daemon(store, config)
+            metrics = Metrics(store, lambda: config.current, daemon.vitals)
+            app = web.create_app(store, lambda: config.current, metrics.render, lambda: daemon.ready)
+            with web.Server(app, config.current.address):
+                log.info("Serving on http://%s, with the store %s.", config.current.listen, store.name)
+                daemon.start()
+                while _next_signal(signals).name == "SIGHUP":
+                    config.ask_for_reload()
+                log.info("Stopping.")
+                last_resort = threading.Timer(_EXIT_SECONDS, _leave_at_once)
+                last_resort.start()
+                if not daemon.stop():
+                    _leave_at_once()
+        last_resort.cancel()
+
+
+class Daemon:
+    """Its own thread does all that can wait on the store, so that a signal is always heard."""
+
+    def __init__(self, store: Store, config: LiveConfig) -> None:
+        self._store, self._config = store, config
+        self.ready = False
+        self._leader: Leader | None = None
+        self._tally, self._clock = Tally(), Clock()
+        self._last_said = ""
+        self._stopping = threading.Event()
+        self._ended_cleanly = True
+        self._thread = threading.Thread(target=self._work, name="daemon", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> bool:
+        """Whether every run and delivery has ended."""
+        self._stopping.set()
+        if leader := self._leader:
+            leader.stop()
+        self._thread.join()
+        return self._ended_cleanly
+
+    def vitals(self) -> Vitals:
+        return Vitals(self._leader is not None, self._config.last_reload_successful, self._clock.jumps, self._tally)
+
+    def _work(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                self._follow_changes()
+                self._lead_or_stand_by()
+                self.ready = True
+            except Exception as error:
+                self.ready = False
+                self._say_once(logging.ERROR, str(error), None if isinstance(error, DriftmonError) else error)
+            self._stopping.wait(TICK_SECONDS)
+        self.ready = False
+        self._resign(_RESIGN_SECONDS)
+
+    def _follow_changes(self) -> None:
+        if self._config.reload_if_due() and self._leader:
+            self._leader.configure(self._config.current, self._config.monitors)
+        if jump := self._clock.jump():
+            direction = "forward" if jump > 0 else "back"
+            log.warning("The clock jumped %s by %.0fs. Schedules follow the new time.", direction, abs(jump))
+            if self._leader:
+                self._leader.scheduler.follow_clock()
+
+    def _lead_or_stand_by(self) -> None:
+        if self._leader and not self._leader.lock.held:
+            self._say_once(logging.WARNING, "Lost the store's lock, along with the connection that held it.")
+            self._resign(TICK_SECONDS)
+        if not self._leader:
+            try:
+                held = lock.acquire(self._store, "driftmon run")
+            except lock.Held as taken:
+                self._say_once(logging.INFO, f"Standing by and serving reads: {taken.holder} runs the monitors.")
+                return
+            self._leader = Leader(held, self._config.current, self._config.monitors, self._tally)
+        self._leader.tend()
+        self._say_once(logging.INFO, "This process holds the store's lock, and runs the monitors.")
+
+    def _resign(self, seconds: float) -> None:
+        leader, self._leader = self._leader, None
+        if leader and not leader.resign(seconds):
+            self._ended_cleanly = False
+
+    def _say_once(self, level: int, news: str, unforeseen: Exception | None = None) -> None:
+        if news != self._last_said:
+            self._last_said = news
+            log.log(level, "%s", news, exc_info=unforeseen)
+
+
+@contextmanager
+def _caught_signals() -> Iterator["queue.SimpleQueue[int]"]:
+    # A handler interrupts the main thread anywhere, and this queue is the one thing that is safe to touch there.
+    caught: queue.SimpleQueue[int] = queue.SimpleQueue()
+    before = {each: signal.signal(each, lambda number, _: caught.put(number)) for each in _SIGNALS}
+    try:
+        yield caught
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)
+
+
+def _next_signal(caught: "queue.SimpleQueue[int]") -> signal.Signals:
+    while True:
+        # A wait without a limit is not interrupted on Windows, nor when the signal lands on another thread.
+        with suppress(queue.Empty):
+            return signal.Signals(caught.get(timeout=TICK_SECONDS))
+
+
+def _leave_at_once() -> None:
+    """Python would wait for threads that are stuck. Leaving is as safe as a kill, which the store is built for."""
+    log.warning("Some work did not end in time and was left. The next start takes it up.")
+    os._exit(0)

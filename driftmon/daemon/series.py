@@ -1,0 +1,108 @@
+"""The series about features, segments and bins, and which of them to leave out beyond `max_series`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from driftmon import queries
+from driftmon.alerts.notices import DRIFT, Notice
+from driftmon.results import ALL_ROWS_LABEL, Detail, Result
+from driftmon.store import Store
+
+_POOLED = "(other)"
+
+
+class Series(NamedTuple):
+    name: str
+    labels: dict[str, str]
+    value: float
+
+
+class Place(NamedTuple):
+    monitor: str
+    feature: str
+    segment: str
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A monitor's results in the newest window that may alert, and each feature's bins as series."""
+
+    results: list[Result]
+    bins: list[list[Series]]
+
+
+def read_shown(store: Store, monitor: str, before: Shown | None) -> Shown:
+    """Bins cost more to work out than all the rest, so they are kept while the results stay the same."""
+    results = queries.newest(store, [monitor], may_alert=True)
+    if before and before.results == results:
+        return before
+    whole = [result for result in results if not result.segment.values and result.score.score is not None]
+    return Shown(results, [_bins(each, each.detail) for each in queries.detailed(store, whole) if each.detail])
+
+
+def held_scores(firing: Iterable[Notice]) -> dict[Place, float]:
+    """The score of each drift alert that fires, against the baseline that it holds."""
+    return {
+        Place(*(notice.labels[name] for name in Place._fields)): float(notice.annotations["score"])
+        for notice in firing
+        if notice.labels["alertname"] == DRIFT
+    }
+
+
+def within(room: int, shown: Sequence[Shown], firing: dict[Place, float]) -> tuple[list[Series], int]:
+    """The series to export, and how many were left out. A segment, or a feature's bins, is kept or left whole."""
+    results = {_place(result): result for each in shown for result in each.results}
+    kept: list[Series] = []
+    drifting: list[list[Series]] = []
+    quiet: list[list[Series]] = []
+    for place in {**results, **firing}:
+        result = results.get(place)
+        series = list(_scores(place, result, firing.get(place)))
+        if place in firing or place.segment == ALL_ROWS_LABEL:
+            kept += series
+        else:
+            (drifting if result and result.score.status == "drift" else quiet).append(series)
+    omitted = 0
+    for series in (*drifting, *(bins for each in shown for bins in each.bins), *quiet):
+        if omitted or len(kept) + len(series) > room:
+            omitted += len(series)
+        else:
+            kept += series
+    return kept, omitted
+
+
+def _place(result: Result) -> Place:
+    return Place(result.monitor, result.feature, result.segment.label)
+
+
+def _scores(place: Place, result: Result | None, held_score: float | None) -> Iterator[Series]:
+    values = {"driftmon_alert_firing": held_score is not None, "driftmon_alert_score_nats": held_score}
+    if result and (score := result.score).status != "error":
+        values |= {
+            "driftmon_kl_divergence_nats": score.kl,
+            "driftmon_score_nats": score.score,
+            "driftmon_threshold_nats": score.threshold,
+            "driftmon_drift": None if score.score is None else score.status == "drift",
+            "driftmon_rows": score.rows,
+            "driftmon_missing_ratio": score.missing_ratio,
+        }
+    labels = place._asdict()
+    return (Series(name, labels, value) for name, value in values.items() if value is not None)
+
+
+def _bins(result: Result, detail: Detail) -> list[Series]:
+    """Only the baseline's categories are named, so that new values in the data cannot make new series without end."""
+    sides: dict[str, Counter[str]] = {"current": Counter(), "baseline": Counter()}
+    for each in detail.bins:
+        named = each.baseline > 0 or detail.ordered or each.label == "(missing)"
+        for side, counts in sides.items():
+            counts[each.label if named else _POOLED] += getattr(each, side)
+    labels = {"monitor": result.monitor, "feature": result.feature}
+    return [
+        Series("driftmon_bin_ratio", {**labels, "bin": label, "side": side}, count / total)
+        for side, counts in sides.items()
+        if (total := counts.total())
+        for label, count in counts.items()
+    ]

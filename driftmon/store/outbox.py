@@ -1,0 +1,56 @@
+"""Messages in the store: those that wait for a receiver, and those that were set aside."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from driftmon.store import tables
+from driftmon.store.records import Records
+
+
+@dataclass
+class StoredMessage:
+    id: int
+    # The name of a route: of one of a receiver's URLs.
+    receiver: str
+    monitor: str
+    created: float
+    notices: list[dict[str, Any]]
+    # Why it was set aside.
+    refusal: str | None = None
+
+
+class Backlog(NamedTuple):
+    pending: int = 0
+    set_aside: int = 0
+
+
+messages = Records(tables.outbox, StoredMessage)
+
+_table = tables.outbox
+_WAITING = _table.c.refusal.is_(None)
+_OLDEST = sa.select(_table).where(_WAITING, _table.c.receiver == sa.bindparam("route")).order_by(_table.c.id).limit(20)
+_COUNTS = sa.select(_table.c.receiver, sa.func.count(), sa.func.count(_table.c.refusal)).group_by(_table.c.receiver)
+
+
+def oldest_waiting(db: sa.Connection, route: str) -> list[StoredMessage]:
+    return [StoredMessage(**row._mapping) for row in db.execute(_OLDEST, {"route": route}).all()]
+
+
+def backlogs(db: sa.Connection) -> dict[str, Backlog]:
+    """By route, for those that have any messages."""
+    return {route: Backlog(every - refused, refused) for route, every, refused in db.execute(_COUNTS).all()}
+
+
+def remove(db: sa.Connection, message: StoredMessage) -> None:
+    db.execute(_table.delete().where(_table.c.id == message.id))
+
+
+def set_aside(db: sa.Connection, message: StoredMessage, why: str) -> None:
+    db.execute(_table.update().where(_table.c.id == message.id).values(refusal=why))
+
+
+def set_aside_all(db: sa.Connection, routes: Collection[str], why: str) -> None:
+    db.execute(_table.update().where(_WAITING, _table.c.receiver.in_(routes)).values(refusal=why))

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from driftmon.sources.base import SegmentKey
 
+# So many combinations are named, and the rest are pooled.
+MOST_SEGMENTS = 100
+
 
 class Arrival(NamedTuple):
     key: SegmentKey

@@ -23,7 +23,7 @@ _MISSING = from_texts(["", MISSING_LABEL])
 
 @dataclass(frozen=True, eq=False)
 class Coded:
-    """A column as places in a short list of values, so that each rule is applied once to a value and not to each row."""
+    """A column as places in a short list of values, so that a rule is applied once a value, not once a row."""
 
     # They may repeat, and some may be unused. A null row points to a null here.
     values: pa.Array

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftmon.sources.arrow import from_numpy, is_list, is_null, is_number, is_text, to_numpy
+from driftmon.sources.arrow import decoded, from_numpy, is_list, is_null, is_number, is_text, to_numpy
 from driftmon.sources.choices import lists_of_labels
 from driftmon.sources.labels import BOOLEANS, as_written, encode, labels_of
 from driftmon.sources.numbers import read_numbers
@@ -20,7 +20,7 @@ _Kind = Literal["number", "text", "boolean", "time", "list", "other"]
 
 def join_pieces(pieces: Sequence[pa.Array]) -> pa.Array:
     """One column from several files or parts, which may each have stored it in another type."""
-    plain = [_decoded(piece) for piece in pieces]
+    plain = [decoded(piece) for piece in pieces]
     filled = [piece for piece in plain if piece.null_count < len(piece)] or plain[:1]
     types = {piece.type for piece in filled}
     if len(types) == 1:
@@ -32,7 +32,7 @@ def join_pieces(pieces: Sequence[pa.Array]) -> pa.Array:
 
 
 def column_sample(column: pa.Array) -> ColumnSample:
-    column = _decoded(column)
+    column = decoded(column)
     if is_number(column.type):
         floating = pa.types.is_floating(column.type)
         return ColumnSample("number", as_written(column) if floating else read_numbers(column).values)
@@ -51,10 +51,6 @@ def column_sample(column: pa.Array) -> ColumnSample:
     if kind == "number":
         return ColumnSample(kind, numbers.values[coded.codes])
     return _with_labels(kind, numbers.values[coded.codes], column)
-
-
-def _decoded(column: pa.Array) -> pa.Array:
-    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
 
 
 def _as_lists(column: pa.Array) -> pa.Array:

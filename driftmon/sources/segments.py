@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
 
 from driftmon.sources.arrivals import Arrival
 from driftmon.sources.arrow import from_numpy
@@ -43,7 +44,8 @@ def first_arrivals(
 
     `rows` says how many each row stands for, where they have been grouped already.
     """
-    names, combinations, size = [], np.zeros(1, dtype=np.int64), 1
+    names: list[pa.StringArray] = []
+    combinations, size = np.zeros(1, dtype=np.int64), 1
     digits: list[Ints] = []
     for column in columns:
         named = encode(labels_of(column.values, "boolean"))

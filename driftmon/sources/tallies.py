@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -109,7 +110,7 @@ def _commonest(entries: _Entries, cells: int, segments: int) -> tuple[Flags, Flo
     totals = np.bincount(codes, sums, cells)
     kept = np.arange(cells) >= cells + UNNAMED
     kept[_largest(totals[:UNNAMED].astype(np.float64), MOST_LABELS)] = True
-    for first, end in zip(bounds[:-1], bounds[1:], strict=True):
+    for first, end in pairwise(bounds):
         kept[codes[first:end][_largest(sums[first:end], LABELS_OF_A_SEGMENT)]] = True
     if kept.all():
         return kept, None

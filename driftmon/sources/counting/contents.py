@@ -1,0 +1,117 @@
+"""What a table holds, as its census found, and the census of several. It imports neither NumPy nor pyarrow."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import NamedTuple
+
+from driftmon.errors import SourceError
+from driftmon.sources.arrivals import MOST_SEGMENTS, Arrival, in_order_of_arrival
+from driftmon.sources.base import Census, Holding, Scope
+from driftmon.sources.names import find_column, no_such_column
+from driftmon.windows import to_iso
+
+
+class Extent(NamedTuple):
+    """The first and last window of a part, and its rows in scope."""
+
+    part: int
+    first: int
+    last: int
+    rows: int
+
+
+class Unusable(NamedTuple):
+    """Rows that were set aside for one reason."""
+
+    rows: int = 0
+    # As a message shows it; empty while all those seen were missing values.
+    example: str = ""
+
+    def plus(self, other: "Unusable") -> "Unusable":
+        return Unusable(self.rows + other.rows, self.example or other.example)
+
+    def tell(self, reason: str) -> list[str]:
+        rows = "1 row" if self.rows == 1 else f"{self.rows:,} rows"
+        return [f"Set aside {rows} whose {reason}, such as {self.example or 'an empty one'}."] if self.rows else []
+
+
+@dataclass(frozen=True)
+class Contents:
+    columns: Sequence[str] = ()
+    # Rows in scope, by the start of their window.
+    windows: Mapping[int, int] = field(default_factory=dict)
+    # Only of parts with rows in scope.
+    extents: Sequence[Extent] = ()
+    arrivals: Sequence[Arrival] = ()
+    # Rows that `where` keeps and whose time can be read, in scope or not.
+    timed: int = 0
+    unreadable: Unusable = field(default_factory=Unusable)
+    future_rows: int = 0
+    nearest_future: int | None = None
+
+    @staticmethod
+    def of_parts(columns: Sequence[str], parts: Sequence["Contents"]) -> "Contents":
+        windows: Counter[int] = Counter()
+        unreadable = Unusable()
+        for part in parts:
+            windows.update(part.windows)
+            unreadable = unreadable.plus(part.unreadable)
+        return Contents(
+            columns,
+            windows,
+            [extent for part in parts for extent in part.extents],
+            # With some to spare, since those that arrive together are ranked by their rows in all tables.
+            in_order_of_arrival((arrival for part in parts for arrival in part.arrivals), 3 * MOST_SEGMENTS),
+            sum(part.timed for part in parts),
+            unreadable,
+            sum(part.future_rows for part in parts),
+            min((part.nearest_future for part in parts if part.nearest_future is not None), default=None),
+        )
+
+
+class Surveyed(NamedTuple):
+    name: str
+    # Differs whenever the table may hold other rows.
+    version: str
+    contents: Contents
+
+
+def all_columns(tables: Iterable[Sequence[str]]) -> list[str]:
+    return list(dict.fromkeys(name for columns in dict.fromkeys(map(tuple, tables)) for name in columns))
+
+
+def census_of(tables: Sequence[Surveyed], scope: Scope, place: str, notices: Sequence[str] = ()) -> Census:
+    whole = Contents.of_parts(all_columns(each.contents.columns for each in tables), [each.contents for each in tables])
+    for name in scope.segment_by:
+        if whole.columns and find_column([name], whole.columns) is None:
+            raise SourceError(no_such_column(name, whole.columns, place))
+    if whole.unreadable.rows and not whole.timed:
+        raise no_readable_time(place, scope, whole.unreadable)
+    holders = defaultdict(list)
+    for table in tables:
+        for start in table.contents.windows:
+            holders[start].append(table)
+    windows = {start: _holding(whole.windows[start], holders[start]) for start in sorted(holders)}
+    future = Unusable(whole.future_rows, to_iso(whole.nearest_future or 0))
+    set_aside = [
+        *whole.unreadable.tell(f"{scope.time!r} cannot be read as a time"),
+        *future.tell(f"{scope.time!r} lies in the future"),
+        *notices,
+    ]
+    segments = [arrival.key for arrival in whole.arrivals[:MOST_SEGMENTS]]
+    return Census(windows, min(windows, default=None), segments, set_aside)
+
+
+def no_readable_time(place: str, scope: Scope, unreadable: Unusable) -> SourceError:
+    seen = f"such as {unreadable.example}" if unreadable.example else "since all are empty"
+    return SourceError(
+        f"No value of {scope.time!r} in {place} can be read as a time, {seen}. Check `time`, or set `time_format`."
+    )
+
+
+def _holding(rows: int, tables: Sequence[Surveyed]) -> Holding:
+    versions = ascii([rows, [(table.name, table.version) for table in tables]])
+    stamp = blake2b(versions.encode(), digest_size=12).hexdigest()
+    return Holding(rows, stamp, frozenset(table.name for table in tables))

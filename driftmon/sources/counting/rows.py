@@ -1,0 +1,111 @@
+"""The rows of a part that are in scope, and the window of each."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from driftmon.sources.arrow import from_numpy, is_null
+from driftmon.sources.base import WHOLE, Column
+from driftmon.sources.counting.cells import cells_of
+from driftmon.sources.counting.contents import Contents, Unusable
+from driftmon.sources.counting.tables import Stretch
+from driftmon.sources.labels import Coded, encode, labels_of, matches
+from driftmon.sources.sums import renumber
+from driftmon.sources.times import read_times
+from driftmon.stats.arrays import Flags, Ints
+from driftmon.windows import DAY, EARLIEST, Calendar
+
+_LONGEST_EXAMPLE = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    stretch: Stretch
+    # Their places in the part; None for all of it.
+    places: Ints | None
+    # Row `i` lies in the window `starts[windows[i]]`. Starts ascend, and some may have no rows.
+    starts: Ints
+    windows: Ints
+
+    def __len__(self) -> int:
+        return len(self.windows)
+
+    def column(self, column: Column) -> pa.Array:
+        whole = self.stretch.column(column)
+        return whole if self.places is None else whole.take(from_numpy(self.places))
+
+    def segment_columns(self) -> list[Coded]:
+        return [encode(self.column((name,))) for name in self.stretch.source.table.scope.segment_by]
+
+    @cached_property
+    def by_window(self) -> Ints:
+        """How many rows each of `starts` has."""
+        return np.bincount(self.windows, minlength=len(self.starts)) if len(self.starts) > 1 else np.array([len(self)])
+
+    def at(self, places: Ints) -> "Rows":
+        return replace(
+            self, places=places if self.places is None else self.places[places], windows=self.windows[places]
+        )
+
+    def keeping(self, flags: Flags) -> "Rows":
+        return self if flags.all() else self.at(np.flatnonzero(flags))
+
+    def in_windows(self, starts: Collection[int]) -> Flags | None:
+        """Which rows lie in these windows, or None if all do."""
+        wanted = np.array([start in starts for start in self.starts.tolist()])
+        return None if wanted[self.by_window > 0].all() else wanted.take(self.windows)
+
+    def within(self, starts: Collection[int]) -> "Rows":
+        flags = self.in_windows(starts)
+        return self if flags is None else self.keeping(flags)
+
+    def unusable(self, name: str, flags: Flags) -> Unusable:
+        """Describes the flagged rows by their values in a column."""
+        flagged = self.keeping(flags).column((name,))
+        examples = labels_of(flagged.filter(from_numpy(~is_null(flagged)))[:100]).drop_null()
+        place = self.stretch.source.table.place
+        return Unusable(len(flagged), f"{examples[0].as_py()[:_LONGEST_EXAMPLE]!r} in {place}" if len(examples) else "")
+
+
+def rows_in_scope(stretch: Stretch) -> tuple[Rows, Contents]:
+    """The rows, and what there is to tell of those whose times were of no use."""
+    table = stretch.source.table
+    rows = Rows(stretch, None, np.array([WHOLE]), np.zeros(stretch.part.rows, dtype=np.int64))
+    for name, wanted in table.where.items():
+        coded = encode(rows.column((name,)))
+        rows = rows.keeping(matches(coded.values, wanted).take(coded.codes))
+    scope, report = table.scope, Contents()
+    if scope.time is None or scope.calendar is None or table.form is None or not len(rows):
+        return rows, report
+    instants, readable = read_times(rows.column((scope.time,)), table.form, scope.calendar.zone)
+    earliest = EARLIEST if scope.start is None else scope.start
+    if readable is None and earliest <= instants.min() and instants.max() <= scope.horizon:
+        report = Contents(timed=len(rows))
+    else:
+        readable = np.ones(len(rows), dtype=np.bool_) if readable is None else readable
+        future = instants[readable & (instants > scope.horizon)]
+        report = Contents(
+            timed=int(readable.sum()),
+            unreadable=Unusable() if readable.all() else rows.unusable(scope.time, ~readable),
+            future_rows=len(future),
+            nearest_future=int(future.min()) if len(future) else None,
+        )
+        kept = readable & (instants >= earliest) & (instants <= scope.horizon)
+        rows, instants = rows.keeping(kept), instants[kept]
+    return _placed(rows, instants, scope.calendar) if len(rows) else rows, report
+
+
+def _placed(rows: Rows, instants: Ints, calendar: Calendar) -> Rows:
+    first, last = int(instants.min()), int(instants.max())
+    if last < calendar.end_of(first):
+        return replace(rows, starts=np.array([calendar.start_of(first)]))
+    if last - first < 30 * DAY:
+        starts = calendar.bounds(np.array([first, last]))
+    else:
+        days, _ = renumber(instants // DAY - first // DAY, last // DAY - first // DAY + 1)
+        starts = calendar.bounds((days + first // DAY) * DAY)
+    windows = cells_of(instants.astype(np.float64), starts[1:].astype(np.float64), 0)
+    return replace(rows, starts=starts, windows=windows.astype(np.int64))

@@ -1,0 +1,128 @@
+"""Drawing a sample from a few parts that lie all over the tables."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from driftmon.deadline import Deadline
+from driftmon.sources.arrow import decoded, from_numpy
+from driftmon.sources.base import Column
+from driftmon.sources.counting.contents import all_columns
+from driftmon.sources.counting.rows import Rows, rows_in_scope
+from driftmon.sources.counting.tables import OpenTable, Plan, Stretch, Table, parts_in, stretches
+from driftmon.sources.counting.workers import in_order
+from driftmon.sources.names import find_column
+from driftmon.sources.samples import column_sample, join_pieces
+from driftmon.stats.arrays import Ints
+from driftmon.stats.samples import SAMPLE_ROWS, ColumnSample, Sample
+
+# A sample comes from this many parts, or from as few as `_FEWEST_PARTS` where they hold `_ENOUGH_VALUES`.
+_ENOUGH_PARTS, _FEWEST_PARTS, _ENOUGH_VALUES = 64, 5, 20_000_000
+_MOST_GLIMPSED_TABLES = 64
+_GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
+
+
+class _Drawn(NamedTuple):
+    windows: Ints
+    # Only those that the part has.
+    columns: dict[Column, pa.Array]
+
+
+def sample_surveyed(
+    tables: Sequence[Table], columns: Sequence[Column], windows: Collection[int] | None, deadline: Deadline
+) -> Sample:
+    if windows is None:
+        plan, wanted = _spread_parts(tables, columns), None
+        rows = sum(each.rows for table, parts in plan for each in table.contents.extents if each.part in parts)
+    else:
+        plan, wanted = parts_in(tables, windows), frozenset(windows)
+        rows = sum(number for table, _ in plan for start, number in table.contents.windows.items() if start in wanted)
+
+    def draw(task: tuple[int, Stretch]) -> _Drawn:
+        found, _ = rows_in_scope(task[1])
+        return _draw(found if wanted is None else found.within(wanted), rows, columns, seed=task[0])
+
+    return _gather(list(in_order(draw, enumerate(stretches(plan, columns, deadline)), deadline)), columns, deadline)
+
+
+def sample_unseen(tables: Sequence[Table], columns: Sequence[Column], deadline: Deadline) -> Sample:
+    """Without a census, in a time that does not depend on the size of the tables."""
+    found: list[Rows] = []
+    rows = 0
+    for opened, place in enumerate(islice(_spread(len(tables)), _MOST_GLIMPSED_TABLES), 1):
+        glimpsed = list(OpenTable(tables[place], columns).glimpse())
+        # Several tables share the parts that one would get.
+        places = islice(_spread(len(glimpsed)), max(_ENOUGH_PARTS // len(tables), 1))
+        for each, _ in in_order(rows_in_scope, [glimpsed[place] for place in sorted(places)], deadline):
+            found.append(each)
+            rows += len(each)
+        if _is_enough(opened, rows, columns):
+            break
+    drawn = in_order(lambda task: _draw(task[1], rows, columns, seed=task[0]), enumerate(found), deadline)
+    return _gather(list(drawn), columns, deadline)
+
+
+def columns_unseen(tables: Sequence[Table], deadline: Deadline) -> list[str]:
+    """Those of a few of the tables, the last one's first."""
+    few = [tables[place] for place in islice(_spread(len(tables)), _MOST_GLIMPSED_TABLES // 4)]
+    return all_columns(in_order(lambda table: OpenTable(table).columns, few, deadline))
+
+
+def _spread(count: int) -> Iterator[int]:
+    """Each of `range(count)` once, the two ends first, so that any first few are spread over it, and in no rhythm."""
+    order = np.argsort(np.argsort(np.arange(max(count - 2, 0)) * _GOLDEN_RATIO % 1, kind="stable"))
+    return iter(dict.fromkeys([count - 1, 0, *((order + len(order) // 2) % max(len(order), 1) + 1).tolist()][:count]))
+
+
+def _is_enough(parts: int, rows: int, columns: Sequence[Column]) -> bool:
+    costly = rows * len(columns) >= _ENOUGH_VALUES
+    return rows >= SAMPLE_ROWS and parts >= (_FEWEST_PARTS if costly else _ENOUGH_PARTS)
+
+
+def _spread_parts(tables: Sequence[Table], columns: Sequence[Column]) -> Plan:
+    extents = [(place, extent) for place, table in enumerate(tables) for extent in table.contents.extents]
+    chosen: defaultdict[int, set[int]] = defaultdict(set)
+    unseen, headers, parts, rows = set(columns), set(), 0, 0
+    for place, extent in (extents[each] for each in _spread(len(extents))):
+        # A question that only a few files ask must be in the sample too.
+        header = tuple(tables[place].contents.columns)
+        brought = set() if header in headers else {column for column in unseen if find_column(column, header)}
+        headers.add(header)
+        if brought or not _is_enough(parts, rows, columns):
+            chosen[place].add(extent.part)
+            unseen, parts, rows = unseen - brought, parts + 1, rows + extent.rows
+        elif not unseen:
+            break
+    return [(tables[place], chosen[place]) for place in sorted(chosen)]
+
+
+def _draw(rows: Rows, all_rows: int, columns: Iterable[Column], seed: int) -> _Drawn:
+    """The part's share of a sample from `all_rows`, rounded up."""
+    rows = rows.at(_pick(math.ceil(len(rows) * SAMPLE_ROWS / max(all_rows, 1)), len(rows), seed))
+    has = rows.stretch.source.has
+    found = {column: decoded(rows.column(column)) for column in columns if len(rows) and has(column)}
+    return _Drawn(rows.starts[rows.windows], found)
+
+
+def _pick(most: int, among: int, seed: int) -> Ints:
+    return (
+        np.arange(among) if among <= most else np.sort(np.random.default_rng(seed).choice(among, most, replace=False))
+    )
+
+
+def _gather(drawn: Sequence[_Drawn], columns: Sequence[Column], deadline: Deadline) -> Sample:
+    windows = np.concatenate([np.zeros(0, dtype=np.int64), *(each.windows for each in drawn)])
+    kept = _pick(SAMPLE_ROWS, len(windows), seed=0)
+    present = [column for column in dict.fromkeys(columns) if any(column in each.columns for each in drawn)]
+
+    def describe(column: Column) -> ColumnSample:
+        pieces = [each.columns.pop(column, pa.nulls(len(each.windows))) for each in drawn]
+        return column_sample(join_pieces(pieces).take(from_numpy(kept)))
+
+    described = in_order(describe, present, deadline)
+    return Sample({column[0]: each for column, each in zip(present, described, strict=True)}, windows[kept])

@@ -1,0 +1,64 @@
+"""Work on every core, with results and side effects in the order of the input."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+import pyarrow as pa
+
+from driftmon.deadline import Deadline
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+# Each holds a part in memory, and more would mostly wait for the interpreter's lock.
+_MOST_WORKERS = 16
+
+
+def in_order(work: Callable[[Item], Outcome], items: Iterable[Item], deadline: Deadline) -> Iterator[Outcome]:
+    """Like `map`. It takes only a few items ahead, so that a long input needs no more memory than a short one."""
+    workers = min(pa.cpu_count(), _MOST_WORKERS)
+    started: deque[Future[Outcome]] = deque()
+    # After an error the waiting tasks still run, since one that was cancelled would never pass on its turns.
+    with ThreadPoolExecutor(workers, thread_name_prefix="counting") as pool:
+        for item in items:
+            deadline.check()
+            started.append(pool.submit(work, item))
+            if len(started) > 2 * workers:
+                yield started.popleft().result()
+        while started:
+            deadline.check()
+            yield started.popleft().result()
+
+
+class Turns:
+    """Lets a task of `in_order` take each of its steps only after the task before it has taken the same step.
+
+    Sums of floats depend on their order, which must not be left to the timing of threads.
+    """
+
+    def __init__(self, steps: int, before: "Turns | None") -> None:
+        self._left = steps
+        self._allowed = before._taken if before else threading.Semaphore(steps)
+        self._taken: threading.Semaphore = threading.Semaphore(0)
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        self._allowed.acquire()
+        try:
+            yield
+        finally:
+            self._left -= 1
+            self._taken.release()
+
+    def skip(self) -> None:
+        with self.step():
+            pass
+
+    def forgo(self) -> None:
+        """Passes the steps that are left, so that a task which ends early holds up no other."""
+        while self._left:
+            self.skip()

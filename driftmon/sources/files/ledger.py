@@ -1,0 +1,128 @@
+"""What the census found in each file, kept in the source's notes so that an unchanged file is not opened again."""
+
+import json
+import time
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any
+
+from driftmon.config import FileSource
+from driftmon.sources.arrivals import Arrival
+from driftmon.sources.base import Notes, Scope
+from driftmon.sources.counting.contents import Contents, Extent, Unusable
+from driftmon.sources.files.listing import File
+from driftmon.sources.files.sieve import Verdicts
+
+# The fields of a `TimeForm`, whose class cannot be imported without pyarrow.
+StoredForm = dict[str, str | None]
+
+_FILE, _COLUMNS = "file:", "columns:"
+_SECONDS_BETWEEN_WRITES = 2
+
+
+@dataclass(frozen=True)
+class Record:
+    version: str
+    contents: Contents
+    form: StoredForm | None
+    # See `Storage.ending`.
+    ending: int | None
+
+
+def digest(value: object) -> str:
+    return blake2b(json.dumps(value, sort_keys=True).encode(), digest_size=10).hexdigest()
+
+
+class Ledger:
+    def __init__(self, notes: Notes, config: FileSource, scope: Scope) -> None:
+        self._notes, self._horizon = notes, scope.horizon
+        self._stored = dict(notes.read())
+        self._changes: dict[str, Any] = {}
+        self._written = time.monotonic()
+        self._reading = digest([config.model_dump(exclude={"path"}), scope.time, scope.time_format])
+        self._grouping = digest([self._reading, repr(scope.calendar), scope.segment_by, scope.start])
+        self._times = digest([scope.time, scope.time_format])
+
+    def version_of(self, file: File) -> str:
+        """Differs whenever the file may give other rows."""
+        return f"{self._reading} {file.size} {file.changed} {file.constants or ''}"
+
+    def record_of(self, file: File) -> Record | None:
+        """None if the file must be looked at."""
+        note = self._get(_FILE + file.name, self._grouping)
+        if note is None or note["version"] != self.version_of(file):
+            return None
+        future_rows, nearest_future = note["future"]
+        if future_rows and nearest_future <= self._horizon:
+            return None
+        contents = Contents(
+            self._stored[_COLUMNS + note["columns"]],
+            dict(note["windows"]),
+            [Extent(*extent) for extent in note["extents"]],
+            [Arrival(tuple(key), window, rows) for key, window, rows in note["arrivals"]],
+            note["timed"],
+            Unusable(*note["unreadable"]),
+            future_rows,
+            nearest_future,
+        )
+        return Record(note["version"], contents, note["form"], note["ending"])
+
+    def enter(self, file: File, record: Record) -> None:
+        contents = record.contents
+        # Most files have the same columns, which are noted once.
+        columns = digest(contents.columns)
+        self._change(_COLUMNS + columns, list(contents.columns))
+        note = {
+            "version": record.version,
+            "columns": columns,
+            "windows": list(contents.windows.items()),
+            "extents": contents.extents,
+            "arrivals": contents.arrivals,
+            "timed": contents.timed,
+            "unreadable": contents.unreadable,
+            "future": [contents.future_rows, contents.nearest_future],
+            "form": record.form,
+            "ending": record.ending,
+        }
+        self._change(_FILE + file.name, [self._grouping, note])
+        if time.monotonic() - self._written > _SECONDS_BETWEEN_WRITES:
+            self.write()
+
+    def keep_only(self, files: list[File]) -> None:
+        kept = {_FILE + file.name for file in files}
+        kept |= {_COLUMNS + self._stored[key][1]["columns"] for key in kept if key in self._stored}
+        for key in [key for key in self._stored if key.startswith((_FILE, _COLUMNS)) and key not in kept]:
+            self._change(key, None)
+
+    @property
+    def form(self) -> StoredForm | None:
+        form: StoredForm | None = self._get("time_form", self._times)
+        return form
+
+    @form.setter
+    def form(self, form: StoredForm) -> None:
+        self._change("time_form", [self._times, form])
+
+    @property
+    def verdicts(self) -> Verdicts:
+        return self._get("verdicts", self._grouping) or {}
+
+    @verdicts.setter
+    def verdicts(self, verdicts: Verdicts) -> None:
+        self._change("verdicts", [self._grouping, verdicts] if verdicts else None)
+
+    def write(self) -> None:
+        if self._changes:
+            self._notes.write(self._changes)
+        self._changes, self._written = {}, time.monotonic()
+
+    def _get(self, key: str, settings: str) -> Any:
+        """A note is kept beside a digest of the settings that it holds under."""
+        noted_under, note = self._stored.get(key, (None, None))
+        return note if noted_under == settings else None
+
+    def _change(self, key: str, note: object) -> None:
+        if note != self._stored.get(key):
+            self._changes[key] = self._stored[key] = note
+            if note is None:
+                del self._stored[key]

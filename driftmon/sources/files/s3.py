@@ -1,0 +1,70 @@
+"""S3, and stores that speak its protocol. The AWS SDK inside pyarrow finds the credentials."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pyarrow import fs
+
+from driftmon.errors import SourceError
+from driftmon.sources.files.storage import Entry
+
+_ADVICE = "Check the bucket's name, the AWS credentials and region, and for another store AWS_ENDPOINT_URL."
+
+
+class Bucket:
+    """Its paths begin with the bucket's name."""
+
+    def __init__(self, name: str) -> None:
+        endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
+        region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
+        with _asking(name):
+            self.filesystem = fs.S3FileSystem(
+                region=region or (None if endpoint else fs.resolve_s3_region(name)),
+                endpoint_override=endpoint or None,
+                connect_timeout=10,
+                # This bounds a stall, not a transfer.
+                request_timeout=60,
+            )
+        self._listed_below: dict[str, dict[str, list[Entry]]] = {}
+
+    def entry(self, path: str) -> Entry | None:
+        with _asking(path):
+            info = self.filesystem.get_file_info(path.rstrip("/"))
+        return None if info.type == fs.FileType.NotFound else _entry(info)
+
+    def entries(self, folder: str) -> list[Entry]:
+        for above, folders in self._listed_below.items():
+            if folder.startswith(above):
+                return folders.pop(folder, [])
+        return [_entry(info) for info in self._list(folder, recursive=False)]
+
+    def expect(self, folder: str) -> None:
+        """One request lists a thousand objects, in however many folders."""
+        if not folder.startswith(tuple(self._listed_below)):
+            folders = defaultdict(list)
+            for info in self._list(folder, recursive=True):
+                folders[info.path.removesuffix(info.base_name)].append(_entry(info))
+            self._listed_below[folder] = folders
+
+    def ending(self, path: str, size: int) -> None:
+        """Objects are replaced, never appended to."""
+
+    def _list(self, folder: str, recursive: bool) -> list[fs.FileInfo]:
+        with _asking(folder):
+            selector = fs.FileSelector(folder.rstrip("/"), allow_not_found=True, recursive=recursive)
+            return list(self.filesystem.get_file_info(selector))
+
+
+def _entry(info: fs.FileInfo) -> Entry:
+    return Entry(info.base_name, not info.is_file, info.size or 0, info.mtime_ns or 0)
+
+
+@contextmanager
+def _asking(path: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        reason = str(error).partition("\n")[0].rpartition("AWS Error ")[2].rstrip(". ")
+        raise SourceError(f"s3://{path} cannot be listed ({reason}). {_ADVICE}") from error

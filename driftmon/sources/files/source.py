@@ -1,0 +1,179 @@
+"""Files as a source: the census of those that changed, and the guard against those that change meanwhile."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from driftmon.config import FileSource
+from driftmon.deadline import Deadline
+from driftmon.errors import SourceChanged, SourceError
+from driftmon.sources.base import Census, Column, Counts, Notes, Scope, SegmentKey, Tally
+from driftmon.sources.counting.contents import Contents, Surveyed, all_columns, census_of
+from driftmon.sources.files.ledger import Ledger, Record
+from driftmon.sources.files.listing import File, Listing, list_files
+from driftmon.sources.files.patterns import Step
+from driftmon.sources.files.sieve import Sieve
+from driftmon.sources.formats import TableFile, open_file
+
+if TYPE_CHECKING:
+    from driftmon.sources.counting.tables import Table
+    from driftmon.stats.samples import Sample
+
+_MOST_OPEN_FILES, _MOST_OPEN_BYTES = 48, 32 * 2**20
+
+
+class Files:
+    """What reads rows is imported where it is used, since most runs find nothing new."""
+
+    def __init__(self, config: FileSource, scope: Scope, notes: Notes, deadline: Deadline) -> None:
+        self._config, self._scope, self.deadline = config, scope, deadline
+        self._place = Step(config.path).literal
+        self._ledger = Ledger(notes, config, scope)
+        # By name; None until there has been a census.
+        self._records: dict[str, Record] | None = None
+        self._kept_open: dict[str, tuple[int, TableFile]] = {}
+
+    def columns(self) -> list[str]:
+        if self._records is not None:
+            return all_columns(record.contents.columns for record in self._records.values())
+        from driftmon.sources.counting.sampling import columns_unseen
+
+        return columns_unseen([self._table(file) for file in self._files], self.deadline)
+
+    def census(self, since: int | None = None) -> Census:
+        """`since` would save nothing: an old file costs no more than its line in a listing."""
+        self.close()
+        self._listing = self._list()
+        records = {file.name: record for file in self._files if (record := self._ledger.record_of(file))}
+        try:
+            if changed := [file for file in self._files if file.name not in records]:
+                records |= self._survey(changed)
+            self._ledger.keep_only(self._files)
+        finally:
+            self._ledger.write()
+        self._records = {file.name: records[file.name] for file in self._files}
+        tables = [Surveyed(name, record.version, record.contents) for name, record in self._records.items()]
+        return census_of(tables, self._scope, self._place, self._tell_of_empty_files())
+
+    def sample(self, columns: Sequence[Column], windows: Collection[int] | None = None) -> Sample:
+        from driftmon.sources.counting.sampling import sample_surveyed, sample_unseen
+
+        if self._records is None:
+            return sample_unseen(self._with_form(self._files, glimpse=True), columns, self.deadline)
+        with self._reading(windows) as tables:
+            return sample_surveyed(tables, columns, windows, self.deadline)
+
+    def count(self, tallies: Sequence[Tally], segments: Sequence[SegmentKey]) -> Counts:
+        from driftmon.sources.counting.count import count
+
+        with self._reading(frozenset[int]().union(*{tally.windows for tally in tallies})) as tables:
+            return count(tables, self._scope, tallies, segments, self.deadline)
+
+    def close(self) -> None:
+        self._kept_open.clear()
+
+    @cached_property
+    def _listing(self) -> Listing:
+        return self._list()
+
+    def _list(self) -> Listing:
+        sieve = Sieve(self._scope, self._config.where, self._ledger.verdicts)
+        listing = list_files(self._config.path, sieve, self.deadline)
+        self._ledger.verdicts = sieve.verdicts
+        return listing
+
+    @property
+    def _files(self) -> list[File]:
+        """Jobs leave empty files among their output. Where all are empty, reading one says so."""
+        if not self._listing.files and not self._listing.sieved:
+            raise SourceError(
+                f"There is no data file at {self._place}. Check `path`;"
+                " of a folder's files, those of Parquet, CSV, TSV, JSON Lines and xlsx are read."
+            )
+        return [file for file in self._listing.files if file.size] or self._listing.files
+
+    def _tell_of_empty_files(self) -> list[str]:
+        empty = [file.name for file in self._listing.files if not file.size]
+        files = "1 empty file" if len(empty) == 1 else f"{len(empty):,} empty files"
+        return [f"Passed over {files}, such as {self._listing.folder}{empty[0]}."] if empty else []
+
+    def _table(self, file: File, record: Record | None = None) -> Table:
+        from driftmon.sources.counting.tables import Table
+        from driftmon.sources.times import TimeForm
+
+        stored, contents = (record.form, record.contents) if record else (self._ledger.form, Contents())
+        form = TimeForm(**stored) if stored else None
+        path, opener = self._listing.folder + file.name, partial(self._open, file)
+        return Table(path, opener, self._scope, self._config.where, file.constants, form, contents)
+
+    def _open(self, file: File) -> TableFile:
+        """The first few stay open from the census to the count, since a workbook is slow to read again."""
+        if file.name in self._kept_open:
+            return self._kept_open[file.name][1]
+        table = open_file(self._listing.storage.filesystem, self._listing.folder + file.name, self._config)
+        sizes = [size for size, _ in list(self._kept_open.values())]
+        if len(sizes) < _MOST_OPEN_FILES and sum(sizes) < _MOST_OPEN_BYTES:
+            self._kept_open[file.name] = file.size, table
+        return table
+
+    def _with_form(self, files: Sequence[File], glimpse: bool = False) -> list[Table]:
+        from driftmon.sources.counting.survey import form_of
+
+        tables = [self._table(file) for file in files]
+        if self._ledger.form or not tables:
+            return tables
+        form = form_of(tables, self.deadline, glimpse)
+        return [replace(table, form=form) for table in tables]
+
+    def _survey(self, files: Sequence[File]) -> dict[str, Record]:
+        from driftmon.sources.counting.survey import survey
+
+        records = {}
+        # A change that does not end in an error is found when the file is counted.
+        with self._blaming_changes(files):
+            for file, table in zip(files, survey(self._with_form(files), self.deadline), strict=True):
+                form = asdict(table.form) if table.form else None
+                if form and not any((self._ledger.form or {}).values()):
+                    self._ledger.form = form
+                ending = self._listing.storage.ending(table.place, file.size)
+                records[file.name] = Record(self._ledger.version_of(file), table.contents, form, ending)
+                self._ledger.enter(file, records[file.name])
+                self.deadline.progress("Reading files", len(records), len(files))
+        return records
+
+    @contextmanager
+    def _reading(self, windows: Collection[int] | None) -> Iterator[list[Table]]:
+        """The files with rows in these windows, which must be the same afterwards as at the census, or only longer."""
+        records = self._records or {}
+        wanted = None if windows is None else frozenset(windows)
+        files = [
+            file for file in self._files if wanted is None or not wanted.isdisjoint(records[file.name].contents.windows)
+        ]
+        with self._blaming_changes(files):
+            yield [self._table(file, records[file.name]) for file in files]
+        for file, now in self._changed(files):
+            ending = records[file.name].ending
+            # Rows that were appended meanwhile are counted, and the next census sees that the file has changed.
+            grew = now and now.size > file.size and ending is not None
+            if not grew or ending != self._listing.storage.ending(self._listing.folder + file.name, file.size):
+                raise SourceChanged(f"{self._listing.folder}{file.name} changed while it was being read.")
+
+    @contextmanager
+    def _blaming_changes(self, files: Sequence[File]) -> Iterator[None]:
+        """A file that is being replaced or written may look damaged."""
+        try:
+            yield
+        except SourceError as error:
+            for file, _ in self._changed(files):
+                raise SourceChanged(
+                    f"{self._listing.folder}{file.name} changed while it was being read. {error}"
+                ) from error
+            raise
+
+    def _changed(self, files: Sequence[File]) -> list[tuple[File, File | None]]:
+        present = {file.name: file for file in self._list().files}
+        return [(file, present.get(file.name)) for file in files if present.get(file.name) != file]

@@ -1,0 +1,93 @@
+"""Where files are kept: what a place must be able to do, and the local disk."""
+
+from __future__ import annotations
+
+import os
+import stat
+import zlib
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from driftmon.errors import SourceError
+
+if TYPE_CHECKING:
+    from pyarrow.fs import FileSystem
+
+_ENDING_BYTES = 4096
+
+
+class Entry(NamedTuple):
+    name: str
+    is_folder: bool
+    size: int = 0
+    # In nanoseconds.
+    changed: int = 0
+    # Where it really is, if it is a link.
+    target: str | None = None
+
+
+class Storage(Protocol):
+    """Paths have forward slashes, and a folder's ends with one."""
+
+    @property
+    def filesystem(self) -> FileSystem: ...
+
+    def entry(self, path: str) -> Entry | None: ...
+
+    def entries(self, folder: str) -> list[Entry]: ...
+
+    def expect(self, folder: str) -> None:
+        """Most of what lies below the folder is about to be listed."""
+
+    def ending(self, path: str, size: int) -> int | None:
+        """A checksum of the last of a file's first `size` bytes, which appending leaves as it is. None if unknown."""
+
+
+class Disk:
+    @property
+    def filesystem(self) -> FileSystem:
+        from pyarrow.fs import LocalFileSystem
+
+        return LocalFileSystem()
+
+    def entry(self, path: str) -> Entry | None:
+        try:
+            # Unlike a folder's listing on Windows, this gives the present size of a file that is being written.
+            status = os.stat(path)  # noqa: PTH116
+        except PermissionError as error:
+            raise _unreadable(path, error) from error
+        except OSError:
+            return None
+        is_folder = stat.S_ISDIR(status.st_mode)
+        if not is_folder and not stat.S_ISREG(status.st_mode):
+            return None
+        return Entry(path.rstrip("/").rpartition("/")[2], is_folder, status.st_size, status.st_mtime_ns)
+
+    def entries(self, folder: str) -> list[Entry]:
+        try:
+            with os.scandir(folder) as listing:
+                found = [(self.entry(folder + each.name), each.is_symlink()) for each in listing]
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError as error:
+            raise _unreadable(folder, error) from error
+        return [
+            entry._replace(target=Path(folder, entry.name).resolve().as_posix()) if is_link else entry
+            for entry, is_link in found
+            if entry
+        ]
+
+    def expect(self, folder: str) -> None:
+        pass
+
+    def ending(self, path: str, size: int) -> int | None:
+        try:
+            with Path(path).open("rb") as file:
+                file.seek(max(size - _ENDING_BYTES, 0))
+                return zlib.crc32(file.read(min(size, _ENDING_BYTES)))
+        except OSError:
+            return None
+
+
+def _unreadable(path: str, error: OSError) -> SourceError:
+    return SourceError(f"{path} cannot be read: {error.strerror}. Let driftmon's user read it, or change `path`.")

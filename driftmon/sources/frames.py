@@ -1,0 +1,92 @@
+"""A pandas DataFrame as a source."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Container, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from driftmon.deadline import Deadline
+from driftmon.errors import SourceError
+from driftmon.sources.base import Census, Column, Counts, Scope, SegmentKey, Tally
+from driftmon.sources.counting.contents import Surveyed, census_of
+from driftmon.sources.counting.count import count
+from driftmon.sources.counting.sampling import sample_surveyed
+from driftmon.sources.counting.survey import form_of, survey
+from driftmon.sources.counting.tables import Table
+from driftmon.sources.formats.base import Part, TableFile, one_array
+from driftmon.stats.samples import Sample
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_PLACE = "the data frame"
+_PART_ROWS = 1 << 18
+
+
+class Frame:
+    def __init__(self, frame: pd.DataFrame, scope: Scope, deadline: Deadline | None = None) -> None:
+        self._rows, self._scope = _FrameRows(frame), scope
+        self.deadline = deadline or Deadline()
+
+    def columns(self) -> list[str]:
+        return self._rows.columns
+
+    def census(self, since: int | None = None) -> Census:
+        return census_of([Surveyed(_PLACE, "", self._table.contents)], self._scope, _PLACE)
+
+    def sample(self, columns: Sequence[Column], windows: Collection[int] | None = None) -> Sample:
+        return sample_surveyed([self._table], columns, windows, self.deadline)
+
+    def count(self, tallies: Sequence[Tally], segments: Sequence[SegmentKey]) -> Counts:
+        return count([self._table], self._scope, tallies, segments, self.deadline)
+
+    def close(self) -> None:
+        """The frame is its owner's."""
+
+    @cached_property
+    def _table(self) -> Table:
+        table = Table(_PLACE, lambda: self._rows, self._scope)
+        (surveyed,) = survey([replace(table, form=form_of([table], self.deadline))], self.deadline)
+        return surveyed
+
+
+class _FrameRows(TableFile):
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.columns = [
+            ".".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name) for name in frame
+        ]
+        self._series = {name: frame.iloc[:, place] for place, name in enumerate(self.columns)}
+        if len(self._series) < len(self.columns):
+            twice = next(name for name in self.columns if self.columns.count(name) > 1)
+            raise SourceError(f"The data frame has two columns named {twice!r}. Rename or drop one.")
+        self._length = len(frame)
+
+    def parts(self, columns: Sequence[str], only: Container[int] | None = None) -> Iterator[Part]:
+        for index, first in enumerate(range(0, self._length, _PART_ROWS)):
+            if only is None or index in only:
+                yield _Slice(index, min(_PART_ROWS, self._length - first), self._series)
+
+    def glimpse(self, columns: Sequence[str]) -> Iterator[Part]:
+        return self.parts(columns)
+
+
+@dataclass
+class _Slice:
+    index: int
+    rows: int
+    series: dict[str, pd.Series[Any]]
+
+    def column(self, name: str) -> pa.Array:
+        values = self.series[name].iloc[self.index * _PART_ROWS : (self.index + 1) * _PART_ROWS]
+        try:
+            array = pa.array(values)
+        except (pa.ArrowException, TypeError, OverflowError):
+            array = None
+        if array is None or isinstance(array.type, pa.BaseExtensionType):
+            # Mixed objects, periods and the like are read as the text that pandas would save them as.
+            array = pa.array(values.astype(object).map(str, na_action="ignore"), pa.string(), from_pandas=True)
+        return one_array(array) if isinstance(array, pa.ChunkedArray) else array

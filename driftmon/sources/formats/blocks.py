@@ -88,9 +88,9 @@ class TextFile(TableFile):
                 data = self.file.handle.read_at(min(size, end), max(end - size, 0))
             yield Block(data[data.find(b"\n") + 1 : end_of_lines(data)])
 
-    def blocks(self, size: int) -> Iterator[Block]:
+    def blocks(self) -> Iterator[Block]:
         """The whole file. Each block but the last ends with a row."""
-        chunks = self.utf8(size)
+        chunks = self.utf8(BLOCK)
         block = Block(next(chunks, b""))
         for chunk in chunks:
             end = self.end_of_rows(block)

@@ -1,8 +1,10 @@
 """CSV and TSV. Values are read as text, since a reader that infers types from the first rows misreads later ones."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import zip_longest
 
 import pyarrow as pa
 from pyarrow import csv
@@ -10,9 +12,9 @@ from pyarrow import csv
 from driftmon.errors import SourceError
 from driftmon.sources.arrow import from_numpy
 from driftmon.sources.formats.base import Decoded, one_array
-from driftmon.sources.formats.blocks import BLOCK, Block, TextFile, end_of_lines
+from driftmon.sources.formats.blocks import Block, TextFile, end_of_lines
 from driftmon.sources.formats.dialects import Dialect, find_dialect
-from driftmon.sources.formats.headers import column_names, data_rows, may_be_totals
+from driftmon.sources.formats.headers import Row, column_names, data_rows, may_be_totals
 from driftmon.sources.formats.limits import LONGEST_ROW, MB
 from driftmon.sources.formats.marks import DecimalMarks
 from driftmon.sources.formats.quotes import Quotes, UnclosedQuote
@@ -29,17 +31,12 @@ class Delimited(TextFile):
         self._dialect = dialect = self._find_dialect()
         self._names = column_names(dialect.header, file.path)
         self._quotes = Quotes(dialect.separator)
-        head = {name: [row[place] for row in dialect.first_rows if place < len(row)] for place, name in self._places()}
-        self._marks = DecimalMarks(file, head, dialect.separator)
-        self.columns = [name for place, name in self._places() if dialect.header[place] or any(head[name])]
-        longest = re.escape(max(dialect.header, key=len).encode())
-        # The start of a line that may be no data: it is empty but for separators, or begins as the header does.
-        first = re.escape(dialect.header[0].encode()) or longest
-        blank = re.escape(f'{dialect.separator}"{_PADDING}'.encode())
-        self._odd_line = b'(?:[%b]++(?![^\r\n])|(?:\xef\xbb\xbf)?"?%b[%b])' % (blank, first, blank)
-
-    def _places(self) -> Iterator[tuple[int, str]]:
-        return enumerate(self._names)
+        cells = zip_longest(dialect.header, *dialect.first_rows, fillvalue="")
+        head = {name: column for name, column in zip(self._names, cells, strict=False) if any(column)}
+        self.columns = list(head)
+        self._marks = DecimalMarks(file, {name: column[1:] for name, column in head.items()}, dialect.separator)
+        self._blank = f'{dialect.separator}"{_PADDING}'
+        self._odd_line = _odd_line(dialect.header, self._blank)
 
     def _find_dialect(self) -> Dialect:
         for size in (_HEAD, 8 * _HEAD, LONGEST_ROW):
@@ -58,7 +55,7 @@ class Delimited(TextFile):
 
     def body(self) -> Iterator[Block]:
         left = self._dialect.skipped
-        for block in self.blocks(BLOCK):
+        for block in self.blocks():
             if left:
                 end, skipped = self._quotes.skip_rows(block.data, left)
                 self._tidied(replace(block, data=block.data[:end]))
@@ -91,36 +88,38 @@ class Delimited(TextFile):
         return not (block.last and may_be_totals(data[end_of_lines(data.rstrip()) :].decode(errors="replace")))
 
     def _parse(self, block: Block, names: list[str]) -> pa.RecordBatch:
-        separator = self._dialect.separator
-        data = block.data
+        with suppress(pa.ArrowInvalid):
+            return self._read_csv(block.data, names, None)
+        # Bad bytes are ruled out first, since Arrow prints a traceback when it hands Python a row that has some.
+        self.text_of(block)
         ragged: list[csv.InvalidRow] = []
 
         def pass_if_empty(row: csv.InvalidRow) -> str:
-            if not row.text.strip(f'{separator}"{_PADDING}'):
+            if not row.text.strip(self._blank):
                 return "skip"
             ragged.append(row)
             return "error"
 
+        try:
+            return self._read_csv(block.data, names, pass_if_empty)
+        except pa.ArrowInvalid as error:
+            raise self._ragged(block, ragged[0]) if ragged else self.file.damaged("CSV", error) from error
+
+    def _read_csv(self, data: bytes, names: list[str], on_ragged: Callable[..., str] | None) -> pa.RecordBatch:
         schema = pa.schema([(name, pa.string()) for name in names])
         if not data:
             return pa.record_batch([pa.nulls(0, pa.string())] * len(names), schema=schema)
-        try:
-            table = csv.read_csv(
-                pa.BufferReader(data),
-                csv.ReadOptions(column_names=self._names, use_threads=False, block_size=len(data) + 1),
-                csv.ParseOptions(
-                    delimiter=separator,
-                    newlines_in_values=True,
-                    ignore_empty_lines=len(self._names) > 1,
-                    invalid_row_handler=pass_if_empty,
-                ),
-                csv.ConvertOptions(
-                    include_columns=names, column_types=schema, null_values=[""], strings_can_be_null=True
-                ),
-            )
-        except pa.ArrowInvalid as error:
-            self.text_of(block)
-            raise self._ragged(block, ragged[0]) if ragged else self.file.damaged("CSV", error) from error
+        table = csv.read_csv(
+            pa.BufferReader(data),
+            csv.ReadOptions(column_names=self._names, use_threads=False, block_size=len(data) + 1),
+            csv.ParseOptions(
+                delimiter=self._dialect.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=len(self._names) > 1,
+                invalid_row_handler=on_ragged,
+            ),
+            csv.ConvertOptions(include_columns=names, column_types=schema, null_values=[""], strings_can_be_null=True),
+        )
         return pa.record_batch([one_array(column) for column in table.columns], schema=schema)
 
     def _ragged(self, block: Block, row: csv.InvalidRow) -> SourceError:
@@ -132,6 +131,14 @@ class Delimited(TextFile):
         else:
             advice = f"Mend or remove the row; a value that holds {self._dialect.separator!r} needs quotes around it."
         return self.fault(block.line_at(found.start() if found else 0), f"{fault} {advice}")
+
+
+def _odd_line(header: Row, blank: str) -> bytes:
+    """A pattern for the start of a line that may be no data: it is all blank, or begins as the header does."""
+    blanks = f"[{re.escape(blank)}]*+"
+    names = blanks.join(map(re.escape, filter(None, header[:2]))) or "(?!)"
+    # Arrow itself passes over a line with nothing on it.
+    return f"(?:[{re.escape(blank)}]++(?![^\r\n])|(?:\ufeff)?{blanks}{names})".encode()
 
 
 read = Delimited

@@ -12,7 +12,7 @@ import pyarrow.json
 
 from driftmon.errors import SourceError
 from driftmon.sources.formats.base import Decoded, leaf
-from driftmon.sources.formats.blocks import BLOCK, Block, TextFile
+from driftmon.sources.formats.blocks import Block, TextFile
 from driftmon.sources.formats.limits import LARGEST_JSON_ARRAY, MB, MOST_COLUMNS
 from driftmon.sources.formats.marks import DecimalMarks
 from driftmon.sources.formats.records import Path, Record, column_of, fields_of, schema_of
@@ -41,7 +41,8 @@ class JsonLines(TextFile):
                     self._learn(self._records(piece))
         if not head.data.strip():
             raise SourceError(f"{file.path} is empty. {UNFINISHED}")
-        self.columns = list(self._fields)[:MOST_COLUMNS]
+        objects = {path[:depth] for path, _ in self._fields.values() for depth in range(len(path))}
+        self.columns = [name for name, (path, _) in self._fields.items() if path not in objects][:MOST_COLUMNS]
 
     @property
     def can_seek(self) -> bool:
@@ -75,7 +76,7 @@ class JsonLines(TextFile):
                     self._fields[name] = (path, kind)
 
     def body(self) -> Iterator[Block]:
-        return iter([self._array_as_lines()]) if self._is_array else self.blocks(BLOCK)
+        return iter([self._array_as_lines()]) if self._is_array else self.blocks()
 
     def _array_as_lines(self) -> Block:
         whole = self.head(LARGEST_JSON_ARRAY)

@@ -37,14 +37,15 @@ class Sheet:
             book = openpyxl.load_workbook(content, read_only=True, data_only=True, keep_links=False)
         sheets = {sheet.title: sheet for sheet in book.worksheets}
         self.title = self._named(file.config.sheet, list(sheets)) if file.config.sheet else self._first_table(sheets)
-        self._sheet = sheets[self.title]
+        self._sheet: Any = sheets[self.title]
 
     def rows(self) -> Iterator[Cells]:
         return self._rows(self._sheet)
 
     def uncalculated(self) -> dict[int, str]:
         """By column from 0, a cell whose formula has no stored result, and which openpyxl takes for empty."""
-        cells, rest = {}, b""
+        cells: dict[bytes, bytes] = {}
+        rest = b""
         # openpyxl has no public way to a sheet's XML.
         with self._reading(), self._sheet._get_source() as xml:
             while chunk := xml.read(4 * MB):

@@ -34,7 +34,7 @@ _CLOCKS = (
         rf" *(?:{_HALF})? *{_ZONE}(?![9a-z])(?(sign) ?(?:\(.*\)|\[.*\]|[a-z]+$)?)"
     ),
     re.compile(rf"(?<=^9{{8}})[t_ -]?(?P<hour>99)(?P<minute>99)(?:(?P<second>99){_FRACTION})?{_ZONE}$"),
-    re.compile(r"(?<=^9999-99-99)[t ](?P<hour>99)(?:[-.](?P<minute>99)[-.](?P<second>99))?(?P<zone>z)?$"),
+    re.compile(r"(?<=^9999-99-99)[t _-](?P<hour>99)(?:[-.](?P<minute>99)[-.](?P<second>99))?(?P<zone>z)?$"),
 )
 # By the date's tokens: Y is four digits, n one or two, M a month's name, and Q and W the letters of a quarter and week.
 # `first` and `middle` are a day and a month, in an order that only the whole column can tell.

@@ -20,6 +20,7 @@ from driftmon.windows import DAY, EARLIEST, local_to_instants, to_instant
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 # Just inside what `datetime` holds in every zone; 9999-12-31 is a placeholder anyway.
 _LATEST = to_instant(datetime.fromisoformat("9998-01-01"))
+_VERSION = r"^[1-9]\d?\.[1-9]\d?\.\d\d$"
 _TIME_NAME = re.compile(
     r"(?:^|[^a-z])(?:year|yr|date|day|dt|ds|month|period|time|ts|epoch|created|updated|jahr|datum|année|año|fecha)"
     r"(?:$|[^a-z])|timestamp|datetime|yyyy|_at$"
@@ -44,11 +45,12 @@ def looks_like_times(array: pa.Array, name: str = "") -> bool:
     values = values.take(from_numpy(np.arange(0, len(values), len(values) // 500 + 1))).cast(kind)
     numbers = read_numbers(values)
     is_count = np.isfinite(numbers.values)
+    named = bool(_TIME_NAME.search(re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower()))
     if numbers.text is None or is_count.sum() > numbers.text.sum():
-        named = _TIME_NAME.search(re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower())
-        return bool(named) and _nearly_all(_read_numbers(numbers.values[is_count], None, "UTC")[1])
+        return named and _nearly_all(_read_numbers(numbers.values[is_count], None, "UTC")[1])
     dates = DateText(_trimmed(values.filter(from_numpy(numbers.text))), None)
-    return _nearly_all(dates.instants(DAY_FIRST, "UTC")[1] | dates.instants(MONTH_FIRST, "UTC")[1])
+    readable = dates.instants(DAY_FIRST, "UTC")[1] | dates.instants(MONTH_FIRST, "UTC")[1]
+    return _nearly_all(readable if named else readable & ~to_numpy(pc.match_substring_regex(dates.text, _VERSION)))
 
 
 def _nearly_all(flags: Flags) -> bool:
@@ -75,7 +77,7 @@ def _read(array: pa.Array, form: TimeForm, zone: str) -> tuple[Ints, Flags]:
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return _read_typed(array, zone), readable
     if is_number(kind) and form.pattern in (None, "%s"):
-        return _read_numbers(read_numbers(array).values, form.unit, zone)
+        return _read_numbers(_as_floats(array), form.unit, zone)
     if is_number(kind) or is_text(kind):
         return _read_text(array.cast(pa.string()), form, zone)
     return instants, ~readable
@@ -90,6 +92,14 @@ def _read_typed(array: pa.Array, zone: str) -> Ints:
     if getattr(array.type, "tz", None) or zone == "UTC":
         return seconds
     return local_to_instants(seconds.clip(EARLIEST - 2 * DAY, _LATEST + 2 * DAY), zone)
+
+
+def _as_floats(array: pa.Array) -> Floats:
+    if array.type != pa.int64():
+        return read_numbers(array).values
+    # A float would round a day's last nanosecond into the next day, but holds microseconds exactly.
+    counts = to_numpy(array)
+    return np.where(counts >= 10**17, counts // 1000, counts).astype(np.float64)
 
 
 def _read_numbers(numbers: Floats, unit: str | None, zone: str) -> tuple[Ints, Flags]:

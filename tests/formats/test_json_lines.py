@@ -1,0 +1,76 @@
+import gzip
+import json
+
+import pytest
+
+from driftmon.errors import SourceError
+from driftmon.sources.formats import json_lines
+
+
+def lines(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def test_nested_fields_and_lists_are_columns(read):
+    text = lines({"in": {"a": 1, "b": {"c": "x"}}, "tags": [], "a.b": True}, {"in": None, "tags": ["p", "q"]})
+    expected = {"in.a": [1, None], "in.b.c": ["x", None], "tags": [[], ["p", "q"]], "a.b": [True, None]}
+    assert read(text, "a.jsonl") == expected
+
+
+def test_times_keep_their_text_and_large_identifiers_their_digits(read):
+    record = {"t": "2024-01-01T00:00:00+02:00", "id": 2**60 + 1}
+    assert read(lines(record), "a.jsonl") == {key: [value] for key, value in record.items()}
+
+
+def test_a_field_whose_type_varies_becomes_text(read):
+    values = [1, "n/a", 2.5, True, None, {"x": 1}]
+    found = read(lines(*({"a": value} for value in values)), "a.jsonl", columns=["a"])
+    assert found == {"a": ["1", "n/a", "2.5", "true", None, '{"x": 1}']}
+    assert read(lines({"a": "x"}, {"a": ["y", 1]}, {}), "a.jsonl") == {"a": [["x"], ["y", "1"], None]}
+
+
+def test_a_field_on_one_line_deep_in_the_file_is_found(opened):
+    filler = lines({"a": "x" * 200}) * 10_000
+    file = opened(gzip.compress((filler + lines({"in": {"rare": 7}}) + filler).encode()), "a.jsonl.gz")
+    assert (file.find(["absent"]), file.find(["new", "in.rare"])) == (None, "in.rare")
+    assert [each for part in file.parts(["in.rare"]) for each in part.column("in.rare").drop_null().to_pylist()] == [7]
+
+
+def test_a_field_that_begins_late_is_listed(opened):
+    assert opened(lines({"a": "x" * 200}) * 10_000 + lines({"b": 1}), "a.jsonl").columns == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '\ufeff{"a": "x"}\r\n\r\n{"a": "y"}',
+        '{"a": "x"}\r{"a": "y"}\r',
+        '[\n {"a": "x"},\n {"a": "y"}\n]',
+        '{"a": "w", "a": "x"}\n{"a": "y"}\n',
+    ],
+)
+def test_other_spellings_give_the_same_rows(read, text):
+    assert read(text, "a.json") == {"a": ["x", "y"]}
+
+
+@pytest.mark.parametrize(
+    ("last", "message"),
+    [
+        (b'{"a": "x', "not JSON.*still being written"),
+        (b'{"a": x}\n', "not JSON.*mend or remove"),
+        (b"[1]\n", "no JSON object"),
+        (b"null\n", "no JSON object"),
+        (b'{"a": "\xfc"}\n', "`encoding`"),
+        (b'{"a":' + b"[" * 100_000 + b"\n", "nested too deeply"),
+    ],
+    ids=lambda value: repr(value)[:20],
+)
+def test_a_bad_line_is_told_with_its_number(read, last, message):
+    with pytest.raises(SourceError, match=f"a.jsonl, line 30001: .*{message}"):
+        read(lines({"a": "x"}).encode() * 30_000 + last, "a.jsonl")
+
+
+def test_a_large_array_is_refused(read, monkeypatch):
+    monkeypatch.setattr(json_lines, "LARGEST_JSON_ARRAY", 100)
+    with pytest.raises(SourceError, match="one object on each line"):
+        read(json.dumps([{"a": 1}] * 100), "a.json")

@@ -1,0 +1,65 @@
+import gzip
+from concurrent.futures import ThreadPoolExecutor
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from driftmon.errors import SourceError
+from driftmon.sources.formats import parquet
+
+
+def saved(columns, **options):
+    sink = pa.BufferOutputStream()
+    pq.write_table(pa.table(columns), sink, **options)
+    return sink.getvalue().to_pybytes()
+
+
+def test_struct_fields_and_lists_are_columns(read):
+    content = saved(
+        {"in": [{"a": 1, "b": {"c": "x"}}, None], "tags": [["p"], None], "in.d": [1, 2], "x": [[{"y": 1}]] * 2}
+    )
+    expected = {"in.a": [1, None], "in.b.c": ["x", None], "tags": [["p"], None], "in.d": [1, 2]}
+    assert read(content, "a.parquet") == read(gzip.compress(content), "a.parquet.gz") == read(content, "a") == expected
+
+
+def test_tiny_row_groups_make_one_part_with_text_as_a_dictionary(opened):
+    labels = [f"label {row % 7}" for row in range(100)]
+    file = opened(saved({"a": labels}, row_group_size=3), "a.parquet")
+    (part,) = file.parts(["a"])
+    assert pa.types.is_dictionary(part.column("a").type)
+    assert (file.rows, part.rows, part.column("a").to_pylist()) == (100, 100, labels)
+
+
+def test_a_huge_row_group_comes_in_slices_that_can_be_skipped(opened, monkeypatch):
+    monkeypatch.setattr(parquet, "_MOST_ROWS", 100)
+    file = opened(saved({"a": range(700), "b": ["x"] * 700}, row_group_size=350), "a.parquet")
+    every = {part.index: part.column("a").to_pylist() for part in file.parts(["a", "b"])}
+    assert max(map(len, every.values())) == 100
+    assert [value for values in every.values() for value in values] == list(range(700))
+    assert {part.index: part.column("a").to_pylist() for part in file.parts(["a"], {5})} == {5: every[5]}
+
+
+def test_threads_decode_parts_at_once(opened):
+    file = opened(saved({"a": range(1_000_000)}, row_group_size=100_000), "a.parquet")
+    with ThreadPoolExecutor(4) as pool:
+        arrays = list(pool.map(lambda part: part.column("a"), file.parts(["a"])))
+    assert pa.concat_arrays(arrays).equals(pa.array(range(1_000_000)))
+
+
+def test_a_glimpse_takes_from_all_over_a_large_file(opened, monkeypatch):
+    monkeypatch.setattr(parquet, "_GLIMPSE_CELLS", 100)
+    file = opened(saved({"a": range(1_000_000)}, row_group_size=100_000), "a.parquet")
+    seen = [value for part in file.glimpse(["a"]) for value in part.column("a").to_pylist()]
+    assert (len(seen), min(seen), max(seen) // 100_000) == (100, 0, 9)
+
+
+def test_a_file_without_rows_has_no_parts(read):
+    assert read(saved({"a": pa.array([], pa.int64())}), "a.parquet") == {"a": []}
+
+
+def test_a_cut_off_or_damaged_file_is_named(read):
+    content = saved({"a": range(1000)})
+    for broken in (content[:-20], content[:4] + bytes(200) + content[204:]):
+        with pytest.raises(SourceError, match=r"a\.parquet cannot be read as Parquet"):
+            read(broken, "a.parquet")

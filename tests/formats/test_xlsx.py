@@ -1,0 +1,68 @@
+import io
+import re
+import zipfile
+from datetime import datetime
+
+import openpyxl
+import pytest
+
+from driftmon.errors import SourceError
+from driftmon.sources.formats import sheets, stored
+
+ROWS = [["day", "price", "ok"], [datetime(2024, 3, 5, 7), 0.1 + 0.2, True], [None, "#DIV/0!", False]]
+TABLE = {"day": ["2024-03-05 07:00:00", None], "price": ["0.3", "#DIV/0!"], "ok": ["true", "false"]}
+
+
+def workbook(**rows_by_sheet):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for title, rows in rows_by_sheet.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(content)
+    return content.getvalue()
+
+
+def test_a_table_is_found_below_a_title_and_among_empty_rows(read):
+    placed = [[None, *row] for row in [ROWS[0], [], ROWS[1], [" "], ROWS[2], ["Total", 0.3]]]
+    assert read(workbook(Data=[["Sales"], [], *placed]), "a.xlsx") == TABLE
+
+
+def test_notes_are_passed_over_unless_their_sheet_is_named(read):
+    content = workbook(Notes=[["Read me"], ["Prices are net"]], Data=ROWS)
+    assert read(content, "a.xlsx") == TABLE
+    assert read(content, "a.xlsx", sheet="notes") == {"Read me": ["Prices are net"]}
+    with pytest.raises(SourceError, match=r"no sheet 'Sales'.*Notes, Data"):
+        read(content, "a.xlsx", sheet="Sales")
+
+
+def test_a_wrong_stored_size_drops_no_rows(read):
+    source, content = zipfile.ZipFile(io.BytesIO(workbook(Data=ROWS))), io.BytesIO()
+    with zipfile.ZipFile(content, "w") as changed:
+        for name in source.namelist():
+            changed.writestr(name, re.sub(rb'<dimension ref="[^"]*"', b'<dimension ref="A1:A1"', source.read(name)))
+    assert read(content.getvalue(), "a.xlsx") == TABLE
+
+
+def test_a_decimal_comma_in_text_does_not_change_cells_that_hold_numbers(read):
+    assert read(workbook(Data=[["x"], [1.234], ["1.234"], ["2,5"]]), "a.xlsx") == {"x": ["1.234", "1234", "2,5"]}
+
+
+def test_a_formula_without_a_result_is_not_taken_for_a_missing_value(read):
+    content = workbook(Data=[["a", "b"], [1, "=A2*2"]])
+    with pytest.raises(SourceError, match="formula in B2 has never been calculated"):
+        read(content, "a.xlsx")
+    assert read(content, "a.xlsx", columns=["a"]) == {"a": ["1"]}
+
+
+def test_a_cut_off_workbook_is_named(read):
+    with pytest.raises(SourceError, match=r"a\.xlsx cannot be read as an xlsx workbook"):
+        read(workbook(Data=ROWS)[:-100], "a.xlsx")
+
+
+@pytest.mark.parametrize(("module", "limit"), [(sheets, "MOST_CELLS"), (stored, "MOST_UNPACKED")])
+def test_a_workbook_past_a_limit_is_refused(read, monkeypatch, module, limit):
+    monkeypatch.setattr(module, limit, 5)
+    with pytest.raises(SourceError, match="limit"):
+        read(workbook(Data=ROWS), "a.xlsx")

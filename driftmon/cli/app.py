@@ -9,13 +9,14 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from driftmon.cli import accept, backtest, checks, compare, explain, history, report, run, status, terminal
+from driftmon.cli import accept, backtest, checks, compare, explain, fit, history, init, report, run, status, terminal
 from driftmon.cli.options import DEFAULT_CONFIG, FAILED
 from driftmon.errors import DriftmonError
 
 # What a shell reports for a process that SIGPIPE ended. Typer's own choice is 1, which would read as drift.
 _PIPE_CLOSED = 141
 _COMMANDS = [
+    init.init,
     compare.compare,
     checks.validate,
     run.run,
@@ -27,6 +28,7 @@ _COMMANDS = [
     backtest.backtest,
     checks.test_alert,
     checks.sql,
+    fit.fit,
 ]
 
 

@@ -1,10 +1,11 @@
 """YAML to frozen, typed models."""
 
 from driftmon.config.baselines import Baseline, First, Reference, Rolling, Seasonal, Span
-from driftmon.config.expectations import Binomial, Expect, Lognormal, Normal, Part, Poisson
+from driftmon.config.expectations import Binomial, Expect, FeatureType, Lognormal, Normal, Part, Poisson
 from driftmon.config.features import Feature
 from driftmon.config.loading import load
 from driftmon.config.monitors import Monitor
+from driftmon.config.options import parse_source, source_keys
 from driftmon.config.receivers import Receiver, Severity
 from driftmon.config.root import Auth, Config
 from driftmon.config.sources import FileSource, SqlSource
@@ -21,6 +22,7 @@ __all__ = [
     "Epsilon",
     "Expect",
     "Feature",
+    "FeatureType",
     "FileSource",
     "First",
     "Lognormal",
@@ -43,4 +45,6 @@ __all__ = [
     "load",
     "parse_duration",
     "parse_moment",
+    "parse_source",
+    "source_keys",
 ]

@@ -11,6 +11,7 @@ from driftmon.config.values import Count, Many, Model, Positive, Share, listing,
 FeatureType = Literal["categorical", "continuous"]
 # Room for shares typed to three places, such as six times 0.167.
 _ROUNDING = 0.0021
+_WIDE_VARIANCE = 16
 
 
 class Binomial(Model):
@@ -99,8 +100,15 @@ class Expect(Model):
         return next(name for name, value in self if value)
 
     @property
+    def spreads_wide(self) -> bool:
+        """Whether it is of counts with too many likely values for a bin each, which suit either type."""
+        if self.binomial:
+            return self.binomial.n * self.binomial.p * (1 - self.binomial.p) > _WIDE_VARIANCE
+        return bool(self.poisson and self.poisson.mean > _WIDE_VARIANCE)
+
+    @property
     def suits(self) -> FeatureType:
-        return "continuous" if self.family in ("normal", "lognormal", "mixture") else "categorical"
+        return "continuous" if self.normal or self.lognormal or self.mixture or self.spreads_wide else "categorical"
 
 
 def _expect(given: Any) -> Any:

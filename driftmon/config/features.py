@@ -67,14 +67,15 @@ class Feature(Model):
     @property
     def types_by_key(self) -> dict[str, FeatureType]:
         """Each key given that suits only one type, the most explicit first."""
-        stated = {"type": self.type, "expect": self.expect.suits if self.expect else None}
+        modelled = self.expect.suits if self.expect and not self.expect.spreads_wide else None
+        stated = {"type": self.type, "expect": modelled}
         implied = {key: kind for kind, keys in _KEYS_BY_TYPE.items() for key in keys if getattr(self, key)}
         return {key: kind for key, kind in stated.items() if kind} | implied
 
     @property
     def stated_type(self) -> FeatureType | None:
         """The type that its keys state or imply, if any."""
-        return next(iter(self.types_by_key.values()), None)
+        return next(iter(self.types_by_key.values()), self.expect.suits if self.expect else None)
 
 
 def as_feature(given: Any) -> Any:

@@ -83,10 +83,10 @@ def tell_error(error: ErrorDetails, within: Place) -> Fault:
     if place.value is None and location[-1:] != ("[key]",):
         return Fault(place.line, f"{key} lacks a value. For the word null, put quotes around it.")
     subject = f"{key}: {place.quoted}" if place.quoted and location[-1:] != ("[key]",) else key
-    return Fault(place.line, f"{subject} {_predicate(error)}")
+    return Fault(place.line, f"{subject} {predicate(error)}")
 
 
-def _predicate(error: ErrorDetails) -> str:
+def predicate(error: ErrorDetails) -> str:
     details = error.get("ctx", {})
     if error["type"] == "literal_error":
         choices = re.findall("'(.+?)'", details["expected"])

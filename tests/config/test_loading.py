@@ -75,6 +75,7 @@ def test_a_monitor_key_loads_as_its_type(monitor, key, typed, value):
     [
         ("uniform", Expect(uniform=True), "categorical"),
         ("{poisson: 3}", Expect(poisson=Poisson(mean=3)), "categorical"),
+        ("{poisson: 300}", Expect(poisson=Poisson(mean=300)), "continuous"),
         ("{shares: {yes: 1/4, no: 75%}}", Expect(shares={"yes": 0.25, "no": 0.75}), "categorical"),
         ("{normal: {mean: -1, sd: 2}}", Expect(normal={"mean": -1, "sd": 2}), "continuous"),
     ],

@@ -1,0 +1,89 @@
+"""`driftmon fit`: the models that suit a column, drawn against it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from driftmon.cli import tables, terminal
+from driftmon.cli.options import Decimal, Sheet, SkipRows
+from driftmon.cli.terminal import Styled
+
+if TYPE_CHECKING:
+    from driftmon.config import Expect
+    from driftmon.stats.arrays import Floats
+    from driftmon.tasks.fit import Fits
+
+_WIDTH = 42
+# A model that loses more than `threshold: auto` allows would call its own data drift.
+_POOR_KL = 0.05
+
+
+def fit(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A file, folder, glob or database URL.")],
+    feature: Annotated[str, typer.Option(metavar="NAME", help="The column to fit.")],
+    table: Annotated[str | None, typer.Option(metavar="NAME", help="The database's table or view.")] = None,
+    query: Annotated[str | None, typer.Option(metavar="SQL", help="A SELECT to read in place of a table.")] = None,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="The encoding of text files.")] = None,
+    decimal: Decimal = None,
+    sheet: Sheet = None,
+    skip_rows: SkipRows = 0,
+) -> None:
+    """Rank the distributions that could describe a column, and print the best to paste into a feature."""
+    from driftmon.tasks import fit as task
+
+    reading = {"table": table, "query": query, "encoding": encoding, "decimal": decimal, "sheet": sheet}
+    fits = task.fit(file, feature, skip_rows=skip_rows, **reading)
+    sampled = f", sampled from {fits.rows:,} rows" * (fits.rows > fits.values + fits.missing)
+    terminal.say(
+        Styled(fits.column, "bold"), f": {fits.values:,} values{sampled}. Each parameter is charged for (BIC)."
+    )
+    terminal.say()
+    tables.table(["model", ">KL", ">+ charge", ">= nats", " … ".join(fits.drawn.ends)[:_WIDTH]], _rows(fits))
+    for caveat in _caveats(fits):
+        terminal.hint(caveat)
+    terminal.say()
+    for line in _pasteable(fits.ranked[0].expect):
+        terminal.say(line)
+
+
+def _rows(fits: Fits) -> Iterator[tables.Row]:
+    data = fits.drawn.counts / fits.values
+    tallest = max(data[fits.drawn.inner].max(), fits.ranked[0].shares[fits.drawn.inner].max())
+    yield tables.Row(["the data", "", "", "", Styled(_sparkline(data[fits.drawn.inner], tallest), "cyan")])
+    for each in fits.ranked:
+        name = f"mixture of {len(each.expect.mixture)}" if each.expect.mixture else each.expect.family
+        numbers = (f"{nats:.4f}" for nats in (each.kl, each.charge, each.total))
+        drawing = _sparkline(each.shares[fits.drawn.inner], tallest)
+        yield tables.Row([Styled(name, "bold" if each is fits.ranked[0] else ""), *numbers, drawing])
+
+
+def _sparkline(shares: Floats, tallest: float) -> str:
+    levels = " ▁▂▃▄▅▆▇█" if terminal.can_draw() else " .:-=+*#@"
+    heights = (min(round(share / tallest * 8 + 0.4), 8) for share in shares[:_WIDTH].tolist())
+    return "".join(levels[height] * min(max(_WIDTH // len(shares), 1), 4) for height in heights)
+
+
+def _caveats(fits: Fits) -> Iterator[str]:
+    if fits.lacks_mixtures:
+        yield 'Mixtures were not tried, since they need scikit-learn. In a checkout: pip install ".[fit]"'
+    if fits.missing:
+        share = fits.missing / (fits.missing + fits.values)
+        yield f"{fits.missing:,} rows ({share:.1%}) had no value to fit. These models rule such rows out."
+    if fits.ranked[0].kl > _POOR_KL:
+        yield "Even the best fits poorly, so this very data may count as drift. A `baseline` would suit it better."
+
+
+def _pasteable(expect: Expect) -> list[str]:
+    def braced(parameters: Iterable[tuple[str, float]]) -> str:
+        return "{" + ", ".join(f"{key}: {value!r}".removesuffix(".0") for key, value in parameters) + "}"
+
+    if expect.mixture:
+        return ["expect:", "  mixture:", *(f"    - {braced(part)}" for part in expect.mixture)]
+    return [
+        "expect: uniform"
+        if expect.uniform
+        else f"expect: {{{expect.family}: {braced(getattr(expect, expect.family))}}}"
+    ]

@@ -1,0 +1,49 @@
+"""`driftmon init`: a first configuration."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from driftmon.cli import terminal
+from driftmon.cli.options import DEFAULT_CONFIG, ConfigFile, Decimal, Sheet, SkipRows, suggested
+from driftmon.cli.terminal import Styled
+
+
+def init(
+    source: Annotated[list[str], typer.Argument(metavar="SOURCE", help="A file, folder, glob or database URL.")],
+    config: ConfigFile = DEFAULT_CONFIG,
+    table: Annotated[str | None, typer.Option(metavar="NAME", help="The database's table or view.")] = None,
+    query: Annotated[str | None, typer.Option(metavar="SQL", help="A SELECT to read in place of a table.")] = None,
+    time: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column that dates each row.")] = None,
+    time_format: Annotated[str | None, typer.Option(metavar="PATTERN", help="How it does, as in %d/%m/%Y.")] = None,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="The encoding of text files.")] = None,
+    decimal: Decimal = None,
+    sheet: Sheet = None,
+    skip_rows: SkipRows = 0,
+) -> None:
+    """Look at files or a table, and write a configuration to start from."""
+    from driftmon.tasks import init as task
+
+    reading = {"table": table, "query": query, "encoding": encoding, "decimal": decimal, "sheet": sheet}
+    draft = task.init(
+        task.one_pattern(source), config, time=time, time_format=time_format, skip_rows=skip_rows, **reading
+    )
+    left_out = sum(bool(column.left_out) for column in draft.columns)
+    watched = len(draft.columns) - left_out
+    terminal.say("Wrote ", Styled(str(config), "bold"), f", with the monitor {draft.name}.")
+    if "path" in draft.source.keys:
+        terminal.say(f"  source    {draft.source.keys['path']}")
+    terminal.say(
+        "  windows   ",
+        f"by {draft.window}, from {draft.timing.column}" if draft.timing else "one a run: no column dates the rows",
+    )
+    terminal.say(f"  baseline  {draft.baseline.reason}")
+    terminal.say(
+        f"  features  {watched:,}", f", and {left_out:,} left out, for reasons given in the file" * bool(left_out)
+    )
+    if draft.source.variable and draft.source.variable not in os.environ:
+        terminal.say(f"The URL holds a secret and was not written. Set {draft.source.variable} to it before you run.")
+    terminal.hint(
+        f"Next: {suggested(config, 'run', '--once')} to score it now, or {suggested(config, 'run')} to keep watch."
+    )

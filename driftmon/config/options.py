@@ -1,0 +1,38 @@
+"""A source named on the command line, under the rules of one that is configured."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from driftmon.config.locations import is_database_url, sqlite_url
+from driftmon.config.messages import predicate
+from driftmon.config.sources import FileSource, SqlSource
+from driftmon.errors import DriftmonError
+
+_DATABASE_FILES = {".db": "sqlite", ".sqlite": "sqlite", ".sqlite3": "sqlite", ".duckdb": "duckdb"}
+
+
+def source_keys(place: str, **options: str | int | None) -> dict[str, str | int]:
+    """The keys of a `source` for a path, URL or database file, and those of the options that were given."""
+    if dialect := not is_database_url(place) and _DATABASE_FILES.get(Path(place).suffix.lower()):
+        place = sqlite_url(Path(place)).replace("sqlite", dialect, 1)
+    return {
+        "url" if is_database_url(place) else "path": place,
+        **{key: given for key, given in options.items() if given},
+    }
+
+
+def parse_source(keys: Mapping[str, str | int]) -> FileSource | SqlSource:
+    """Relative paths start at the working folder. Faults are told as those of options."""
+    try:
+        source = (SqlSource if "url" in keys else FileSource).model_validate(dict(keys), context=Path.cwd())
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        key, kind = str(error["loc"][0]), "a database" if "url" in keys else "files"
+        subject = "The source" if key in ("path", "url") else f"--{key.replace('_', '-')}"
+        fault = f"does not apply to {kind}." if error["type"] == "extra_forbidden" else predicate(error)
+        raise DriftmonError(f"{subject} {fault}") from None
+    if isinstance(source, SqlSource) and bool(source.table) == bool(source.query):
+        raise DriftmonError("A database needs either --table NAME or --query 'SELECT …'.")
+    return source

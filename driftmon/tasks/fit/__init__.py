@@ -1,0 +1,98 @@
+"""`fit`: ranks the families of `expect` by the information that they lose on a column."""
+
+import math
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+from driftmon.config import Expect, parse_source, source_keys
+from driftmon.errors import SourceError
+from driftmon.sources import open_source
+from driftmon.sources.base import Scope
+from driftmon.sources.names import find_column, no_such_column
+from driftmon.stats import measures
+from driftmon.stats.arrays import Floats
+from driftmon.stats.inference import infer_type
+from driftmon.stats.samples import ColumnSample
+from driftmon.tasks.fit import families
+from driftmon.tasks.fit.histograms import Histogram, by_label, by_mass, by_width, finite_numbers
+
+_FEWEST_VALUES = 10
+_MOST_PARTS = 8
+
+
+@dataclass(frozen=True)
+class Fit:
+    expect: Expect
+    parameters: int
+    # KL(data‖model), in nats.
+    kl: float
+    # BIC's charge for the parameters, for each row and in nats, so that it adds to `kl`.
+    charge: float
+    # The model's share of each bin of `Fits.drawn`.
+    shares: Floats
+
+    @property
+    def total(self) -> float:
+        return self.kl + self.charge
+
+
+@dataclass(frozen=True)
+class Fits:
+    column: str
+    rows: int
+    # The values that were fitted, and the sampled rows that had none.
+    values: int
+    missing: int
+    drawn: Histogram
+    # The best first.
+    ranked: list[Fit]
+    lacks_mixtures: bool
+
+
+def fit(file: str, feature: str, **options: str | int | None) -> Fits:
+    """`file` is a path or a database's URL. `options` are further keys of a `source`, such as `table` or `sheet`."""
+    name, rows, column = _sample(file, feature, options)
+    continuous = infer_type(column) == "continuous"
+    numbers = finite_numbers(column) if continuous or column.kind == "number" else None
+    judged = by_mass(numbers) if continuous and numbers is not None else by_label(column)
+    if (values := int(judged.counts.sum())) < _FEWEST_VALUES:
+        raise SourceError(f"{name!r} has {values} values, and a fit needs at least {_FEWEST_VALUES}.")
+    drawn = by_width(numbers) if continuous and numbers is not None else judged
+
+    def weigh(expect: Expect) -> Fit:
+        kl = measures.score("kl", judged.counts, judged.shares(expect) * values, measures.Smoothing())
+        parameters = families.parameters(expect)
+        return Fit(expect, parameters, float(kl), parameters * math.log(values) / (2 * values), drawn.shares(expect))
+
+    can_mix = find_spec("sklearn") is not None
+    fits = [weigh(expect) for expect in families.simple(numbers, continuous)]
+    if continuous and numbers is not None and can_mix:
+        fits += _while_better(map(weigh, families.mixtures(numbers, _MOST_PARTS)))
+    ranked = sorted(fits, key=lambda each: each.total)
+    return Fits(name, rows, values, len(column.numbers) - values, drawn, ranked, continuous and not can_mix)
+
+
+def _sample(file: str, feature: str, options: dict[str, str | int | None]) -> tuple[str, int, ColumnSample]:
+    with closing(open_source(parse_source(source_keys(file, **options)), Scope())) as source:
+        # After a census, a sample is spread evenly over the rows, which matters if they are sorted.
+        rows = sum(holding.rows for holding in source.census().windows.values())
+        name = find_column([feature], source.columns()) or feature
+        if (column := source.sample([(name,)]).columns.get(name)) is None:
+            raise SourceError(
+                no_such_column(feature, source.columns(), "The source") if rows else "The source has no rows."
+            )
+    if column.kind in ("time", "list", "other"):
+        raise SourceError(f"{name!r} holds neither numbers nor single categories, so no model suits it.")
+    return name, rows, column
+
+
+def _while_better(fits: Iterator[Fit]) -> list[Fit]:
+    """Until two in a row have not paid for their further parts."""
+    tried: list[Fit] = []
+    for each in fits:
+        tried.append(each)
+        if len(tried) > 2 and tried[-3].total <= min(tried[-2].total, each.total):
+            break
+    return tried

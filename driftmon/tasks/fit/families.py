@@ -1,0 +1,98 @@
+"""The parameters of each family that make a sample likeliest, rounded as they will be pasted."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+from pydantic import ValidationError
+from scipy.special import gammaln, xlog1py, xlogy
+
+from driftmon.config import Binomial, Expect, Lognormal, Normal, Part, Poisson
+from driftmon.stats.arrays import Floats
+
+# Evenly spaced quantiles stand in for the sample, so that many rounds of EM stay cheap.
+_MIXTURE_POINTS = 4000
+
+
+def parameters(expect: Expect) -> int:
+    if expect.mixture:
+        return 3 * len(expect.mixture) - 1
+    return 0 if expect.uniform else 1 if expect.poisson else 2
+
+
+def simple(ordered: Floats | None, continuous: bool) -> list[Expect]:
+    """Each family but mixtures that suits a column's sorted numbers, or a column that has none."""
+    models = [] if continuous else [Expect(uniform=True)]
+    if ordered is None:
+        return models
+    fitters = []
+    if ordered[0] >= 0 and (ordered == np.floor(ordered)).all():
+        fitters += [_poisson, _binomial]
+    if continuous:
+        fitters += [_normal, _lognormal] if ordered[0] > 0 else [_normal]
+    for fitter in fitters:
+        # A family is no candidate where its parameters would be out of bounds, as for a constant column.
+        with suppress(ValidationError):
+            models.append(fitter(ordered))
+    return models
+
+
+def _poisson(counts: Floats) -> Expect:
+    return Expect(poisson=Poisson(mean=_rounded(counts.mean(), min(counts.mean(), math.sqrt(counts.mean())))))
+
+
+def _binomial(ordered: Floats) -> Expect:
+    """The likelihood is maximised over n, with p following from the mean."""
+    counts, rows = np.unique(ordered, return_counts=True)
+    mean, least = ordered.mean(), max(ordered[-1], 1)
+    trials = np.unique(np.concatenate([least + np.arange(50), np.geomspace(least, 20 * least, 200).round()]))[:, None]
+    p = mean / trials
+    ways = gammaln(trials + 1) - gammaln(trials - counts + 1)
+    n = int(trials[np.argmax((ways + xlogy(counts, p) + xlog1py(trials - counts, -p)) @ rows), 0])
+    return Expect(binomial=Binomial(n=n, p=_rounded(mean / n, max(ordered.std(), 0.01) / n)))
+
+
+def _normal(values: Floats) -> Expect:
+    sd = values.std()
+    return Expect(normal=Normal(mean=_rounded(values.mean(), sd), sd=_rounded(sd, sd)))
+
+
+def _lognormal(values: Floats) -> Expect:
+    sigma = np.log(values).std()
+    return Expect(lognormal=Lognormal(mu=_rounded(np.log(values).mean(), sigma), sigma=_rounded(sigma, sigma)))
+
+
+def mixtures(ordered: Floats, most: int) -> Iterator[Expect]:
+    """Of two normal parts, then three, and so on, for as many as the values can bear."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.mixture import GaussianMixture
+
+    size = min(len(ordered), _MIXTURE_POINTS)
+    points = ordered[((np.arange(size) + 0.5) / size * len(ordered)).astype(int)]
+    centre, spread = np.median(points), points.std()
+    distinct = np.unique(points)
+    for parts in range(2, min(most, len(distinct) // 5) + 1):
+        # No part may be narrower than the data's rounding, or it would shrink onto one value.
+        floor = (np.median(np.diff(distinct)) / spread) ** 2 / 4
+        model = GaussianMixture(
+            parts, covariance_type="spherical", tol=1e-5, reg_covar=max(floor, 1e-9), max_iter=200, random_state=0
+        )
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model.fit(((points - centre) / spread)[:, None])
+        yield _mixture(model.weights_, model.means_[:, 0] * spread + centre, np.sqrt(model.covariances_) * spread)
+
+
+def _mixture(weights: Floats, means: Floats, sds: Floats) -> Expect:
+    ten_thousandths = np.maximum(np.round(weights * 1e4), 1)
+    ten_thousandths[weights.argmax()] += 1e4 - ten_thousandths.sum()
+    parts = sorted(zip(means, sds, ten_thousandths / 1e4, strict=True))
+    return Expect(
+        mixture=tuple(Part(weight=float(w), mean=_rounded(mean, sd), sd=_rounded(sd, sd)) for mean, sd, w in parts)
+    )
+
+
+def _rounded(value: float, spread: float) -> float:
+    """To about a thousandth of the spread, which no score would notice."""
+    return round(float(value), 3 - math.ceil(math.log10(spread) - 0.5)) + 0.0 if spread > 0 else float(value)

@@ -1,0 +1,179 @@
+"""Which column dates the rows, and how long a window should be."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from driftmon.config import FileSource, SqlSource
+from driftmon.deadline import Deadline
+from driftmon.errors import SourceError, TimedOut
+from driftmon.sources import open_source
+from driftmon.sources.arrow import from_numpy, from_texts, is_null
+from driftmon.sources.base import Scope
+from driftmon.sources.names import find_column, no_such_column
+from driftmon.sources.times import UnclearDates, infer_form, looks_like_times, read_times
+from driftmon.stats.arrays import Flags, Ints
+from driftmon.stats.samples import ColumnSample, Sample
+from driftmon.windows import DAY, HOUR, Calendar
+
+# With fewer rows in a window, chance hides all but the grossest changes.
+_ENOUGH_ROWS = 200
+_MOST_WINDOWS = 4000
+_CENSUS_SECONDS = 1.5
+_CALENDARS = [Calendar(window) for window in (HOUR, "day", "week", "month", "quarter", "year")]
+_NOT_THE_ROWS_TIME = re.compile(r"birth|\bdob\b|\bborn\b|\bbuilt\b|expir|\bdue\b|founded|\bmodel year|graduat|vintage")
+_LIKELY = re.compile(r"^(year|date|day|month|time|timestamp|datetime|ts|dt|ds)$|\b(created|event|recorded|submitted)\b")
+_LATER = re.compile(r"updated|modified|deleted|closed|\bend\b|\blast\b")
+
+
+@dataclass(frozen=True)
+class Timing:
+    column: str
+    time_format: str | None
+    calendar: Calendar
+    # For each row of the sample; the instant of a row that is not `dated` means nothing.
+    instants: Ints
+    dated: Flags
+    windows: int
+    # The usual rows in a window; None if the source is too large to count at once.
+    rows: int | None
+
+    @property
+    def in_newest_window(self) -> Flags:
+        return self.dated & (self.instants >= self.calendar.start_of(int(self.instants[self.dated].max())))
+
+
+class _Times(NamedTuple):
+    column: str
+    instants: Ints
+    dated: Flags
+    doubt: UnclearDates | None = None
+
+
+def words_of(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def choose_timing(
+    config: FileSource | SqlSource, sample: Sample, named: str | None, time_format: str | None
+) -> Timing | None:
+    times = _named_times(sample, named, time_format) if named else _best_times(config, sample, time_format)
+    if times is None:
+        return None
+    if times.doubt:
+        raise SourceError(str(times.doubt).replace("Set `time_format` to", "Give --time-format"))
+    instants = times.instants[times.dated]
+    calendars = _fine_enough(instants)
+    census = _census(config, Scope(times.column, time_format, Calendar(HOUR if calendars[0].length == HOUR else "day")))
+    starts, rows = census or np.unique(instants, return_counts=True)
+    calendar = _fitting(calendars, starts, rows) if census else _for_many_rows(calendars, instants)
+    per_window = _rows_by_window(calendar, starts, rows)
+    windows = len(per_window) if census else int(np.ptp(instants)) // calendar.length + 1
+    usual = int(np.median(per_window)) if census else None
+    return Timing(times.column, time_format, calendar, times.instants, times.dated, windows, usual)
+
+
+def _named_times(sample: Sample, name: str, time_format: str | None) -> _Times:
+    if (column := find_column([name], sample.columns)) is None:
+        raise SourceError(no_such_column(name, sample.columns, "The source"))
+    times = _read(column, sample.columns[column], time_format)
+    if not times.dated.any():
+        raise SourceError(f"No value of {column!r} reads as a past time. Give --time-format, such as '%d/%m/%Y'.")
+    return times
+
+
+def _best_times(config: FileSource | SqlSource, sample: Sample, time_format: str | None) -> _Times | None:
+    ranked = sorted(_candidates(sample, time_format), key=_merit, reverse=True)
+    yearly_files = isinstance(config, FileSource) and "{year}" in config.path
+    year = next((each for each in ranked if each.column.lower() == "year"), None)
+    # A survey is answered within a few weeks of each year, and its file's name says which year it counts for.
+    if yearly_files and year and not any(_months_of_year(each) > 6 for each in ranked):
+        return year
+    return ranked[0] if ranked else None
+
+
+def _candidates(sample: Sample, time_format: str | None) -> Iterator[_Times]:
+    for name, column in sample.columns.items():
+        timely = column.kind == "time" or (column.kind == "number" and looks_like_times(_values(column), name))
+        if timely and not _NOT_THE_ROWS_TIME.search(words_of(name)):
+            times = _read(name, column, time_format)
+            if times.dated.mean() > 0.5:
+                yield times
+
+
+def _merit(times: _Times) -> tuple[bool, ...]:
+    words = words_of(times.column)
+    finer_than_years = bool(times.doubt) or _months_of_year(times) > 1 or bool(times.instants[times.dated][0] % DAY)
+    return times.dated.mean() > 0.95, not _LATER.search(words), finer_than_years, bool(_LIKELY.search(words))
+
+
+def _months_of_year(times: _Times) -> int:
+    return len(np.unique(times.instants[times.dated].astype("M8[s]").astype("M8[M]").astype(int) % 12))
+
+
+def _values(column: ColumnSample) -> pa.Array:
+    if column.codes is None:
+        return from_numpy(column.numbers, np.isnan(column.numbers))
+    return from_texts(column.labels).take(from_numpy(column.codes, column.codes < 0))
+
+
+def _read(name: str, column: ColumnSample, time_format: str | None) -> _Times:
+    values = _values(column)
+    try:
+        instants, readable = read_times(values, infer_form([values], time_format, f"Column {name!r}"), "UTC")
+    except UnclearDates as doubt:
+        return _Times(name, np.zeros(len(values), np.int64), ~is_null(values), doubt)
+    past = instants <= time.time() + DAY
+    return _Times(name, instants, past if readable is None else past & readable)
+
+
+def _fine_enough(instants: Ints) -> list[Calendar]:
+    """The calendars that the times are precise enough for. Hours are kept for a source that is only days old."""
+    moments = instants.astype("M8[s]")
+    if (moments == moments.astype("M8[Y]")).all():
+        return _CALENDARS[-1:]
+    if any((day == day.astype("M8[M]")).all() for day in (moments, moments + np.timedelta64(1, "D"))):
+        return _CALENDARS[-3:]
+    return _CALENDARS if np.ptp(instants) < 7 * DAY and np.ptp(instants % DAY) else _CALENDARS[1:]
+
+
+def _census(config: FileSource | SqlSource, scope: Scope) -> tuple[Ints, Ints] | None:
+    """The start and rows of each window, unless that takes too long."""
+    scope = replace(scope, horizon=int(time.time()) + DAY)
+    try:
+        with closing(open_source(config, scope, deadline=Deadline(_CENSUS_SECONDS))) as source:
+            windows = source.census().windows
+    except TimedOut:
+        return None
+    starts = sorted(windows)
+    return np.array(starts), np.array([windows[start].rows for start in starts])
+
+
+def _for_many_rows(calendars: list[Calendar], instants: Ints) -> Calendar:
+    return next((each for each in calendars if np.ptp(instants) < _MOST_WINDOWS * each.length), calendars[-1])
+
+
+def _fitting(calendars: list[Calendar], starts: Ints, rows: Ints) -> Calendar:
+    """The finest whose windows nearly all have enough rows, or else the coarsest that gives something to compare."""
+    # A few stray dates must not make the source look sparse.
+    first, last = np.searchsorted(rows.cumsum(), np.array([0.005, 0.995]) * rows.sum())
+    starts, rows = starts[first : last + 1], rows[first : last + 1]
+    fallback = calendars[0]
+    for calendar in calendars:
+        per_window = _rows_by_window(calendar, starts, rows)
+        spanned = (calendar.end_of(int(starts[-1])) - calendar.start_of(int(starts[0]))) / calendar.length
+        if 0.6 * spanned <= len(per_window) <= _MOST_WINDOWS and np.median(per_window) >= _ENOUGH_ROWS:
+            return calendar if len(per_window) > 1 else fallback
+        fallback = calendar if len(per_window) > 1 else fallback
+    return fallback
+
+
+def _rows_by_window(calendar: Calendar, starts: Ints, rows: Ints) -> Ints:
+    counts = np.bincount(np.searchsorted(calendar.bounds(starts), starts, side="right"), rows)
+    return counts[counts > 0].astype(np.int64)

@@ -1,0 +1,99 @@
+"""What `init` chose, as commented YAML."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import yaml
+
+from driftmon.config import First
+from driftmon.tasks.init.baselines import ChosenBaseline
+from driftmon.tasks.init.columns import Column
+from driftmon.tasks.init.naming import PlacedSource
+from driftmon.tasks.init.timing import Timing
+
+_RECEIVERS = """\
+# Alerts show in `driftmon status`, on the pages and in the metrics. To be told of them, add a receiver:
+# receivers:
+#   - {name: team, apprise: "${SLACK_URL}"}
+#   - {name: hook, webhook: "http://127.0.0.1:8080/drift"}
+"""
+
+
+@dataclass(frozen=True)
+class Draft:
+    name: str
+    source: PlacedSource
+    timing: Timing | None
+    columns: Sequence[Column]
+    baseline: ChosenBaseline
+    # Columns that are only offered, in comments.
+    segment: str | None
+    weight: str | None
+
+    @property
+    def window(self) -> str | None:
+        if self.timing is None:
+            return None
+        return self.timing.calendar.window if isinstance(self.timing.calendar.window, str) else "hour"
+
+
+def to_yaml(draft: Draft) -> str:
+    keys = "".join(f"    {line}\n" for line in _monitor(draft))
+    opening = "# After a change, check this file with `driftmon validate --sources`.\n"
+    return f"{opening}monitors:\n  - name: {_scalar(draft.name)}\n{keys}\n{_RECEIVERS}"
+
+
+def _monitor(draft: Draft) -> Iterator[str]:
+    yield "source:"
+    if draft.source.variable:
+        yield f"  url: ${{{draft.source.variable}}}  # The URL holds a secret, so it comes from the environment."
+    yield from (f"  {key}: {_scalar(str(value))}" for key, value in draft.source.keys.items())
+    yield from _timing(draft)
+    baseline = draft.baseline.baseline
+    keys = ", ".join(f"{key}: {value}" for key, value in baseline)
+    yield f"baseline: {'first' if isinstance(baseline, First) else f'{{{keys}}}'}  # {draft.baseline.reason}"
+    yield "threshold: auto  # Or a number of nats. `driftmon backtest` shows what it would have alerted on."
+    if draft.segment:
+        yield f"# segment_by: {_scalar(draft.segment)}  # Would also score each of its values apart."
+    if draft.weight:
+        yield f"# weight: {_scalar(draft.weight)}  # If these are survey weights."
+    yield "features:"
+    yield from (f"  - {_feature(column)}" for column in draft.columns if not column.left_out)
+    for column in draft.columns:
+        if column.left_out:
+            yield f"  # - {_scalar(column.name)}  # Left out: {column.left_out}."
+
+
+def _timing(draft: Draft) -> Iterator[str]:
+    if (timing := draft.timing) is None:
+        yield "# No column dates the rows, so each run takes a snapshot of the whole source, if it may have changed."
+        yield "# If one does, name it as `time` and add a `window`, such as `day`."
+        yield f"schedule: {'1h' if 'path' in draft.source.keys else '1d'}"
+        return
+    yield f"time: {_scalar(timing.column)}"
+    if timing.time_format:
+        yield f"time_format: {_scalar(timing.time_format)}"
+    sizes = (
+        f"About {timing.windows:,} so far"
+        if timing.rows is None
+        else f"{timing.windows:,} so far, of about {timing.rows:,} rows"
+    )
+    yield f"window: {draft.window}  # {sizes}."
+    if timing.rows is None:
+        yield "# start: 90d  # The source is large. This would keep the first run from counting all its history."
+    if draft.window != "year":
+        yield "timezone: UTC  # Days begin by this zone's clocks, such as America/New_York's."
+
+
+def _feature(column: Column) -> str:
+    detail = f"split: {_scalar(column.split)}" if column.split else f"type: {column.type}"
+    return f"{{name: {_scalar(column.name)}, {detail}}}"
+
+
+def _scalar(text: str) -> str:
+    """On one line, and quoted unless it is plain enough to read back as the same text."""
+    if re.fullmatch(r"[\w/][\w./ -]*(?<! )", text) and text.lower() != "null":
+        return text
+    return yaml.safe_dump(text.replace("${", "$${"), default_style='"', allow_unicode=True, width=math.inf).rstrip()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from driftmon.sources.arrow import from_numpy, from_texts, is_null, is_text, text_scalar, to_numpy
 from driftmon.stats.arrays import Flags, Floats
@@ -16,7 +17,7 @@ _CURRENCY = f"(?:(?:US|[ACR])?\\$|[€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF)[{
 ORNAMENTS = f"(?:[-+−–()%{_SPACES}]|{_CURRENCY})*"
 # The second kind of grouping is India's, as in 12,34,567.
 WITH_POINT = r"(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?"
-WITH_COMMA = r"(?:[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?|\d+,\d+(?:[eE][-+]?\d+)?)"
+WITH_COMMA = r"(?:[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?|(?:\d+,\d*|,\d+)(?:[eE][-+]?\d+)?)"
 _PLAIN = r"(?i:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|infinity)"
 
 Edits = tuple[tuple[str, str], ...]
@@ -81,10 +82,29 @@ def _read_text(text: pa.Array) -> Numbers:
         return Numbers(values)
     text = pc.utf8_trim_whitespace(text)
     text = pc.if_else(pc.is_in(text, value_set=_USUAL_MISSING), text_scalar(None), text)
-    if (values := _all_plain(text)) is not None:
+    if (values := _all_with_one_mark(text)) is not None:
         return Numbers(values)
     encoded = text.dictionary_encode()
     return _repeat(_read_distinct(encoded.dictionary), encoded.indices)
+
+
+def _all_with_one_mark(text: pa.Array) -> Floats | None:
+    """The quick way for numbers that have one point or comma at most."""
+    bitmap, offsets, data = text.buffers()
+    pointed = pa.py_buffer(data.to_pybytes().replace(b",", b".") if data else b"")
+    values = _all_plain(pa.Array.from_buffers(text.type, len(text), [bitmap, offsets, pointed], offset=text.offset))
+    if values is not None and (grouped := (byte_from_end(text, 4) == ord(",")) & ~is_null(text)).any():
+        values = values.copy()
+        values[grouped] = _read_spellings(text.filter(from_numpy(grouped)))
+    return values
+
+
+def byte_from_end(text: pa.Array, place: int) -> NDArray[np.uint8]:
+    """Each value's last byte, or the one so many from its end; 0 where it is shorter."""
+    _, offsets, data = text.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(text) + 1, text.offset * 4)
+    codes = np.frombuffer(data if data and data.size else b"\0", np.uint8).take(ends[1:] - place, mode="clip")
+    return codes * (np.diff(ends) >= place)
 
 
 def _all_plain(text: pa.Array) -> Floats | None:

@@ -26,6 +26,7 @@ def test_a_field_whose_type_varies_becomes_text(read):
     values = [1, "n/a", 2.5, True, None, {"x": 1}]
     found = read(lines(*({"a": value} for value in values)), "a.jsonl", columns=["a"])
     assert found == {"a": ["1", "n/a", "2.5", "true", None, '{"x": 1}']}
+    assert read(lines(*({"a": value} for value in values[:5])), "a.jsonl") == {"a": found["a"][:5]}
     assert read(lines({"a": "x"}, {"a": ["y", 1]}, {}), "a.jsonl") == {"a": [["x"], ["y", "1"], None]}
 
 

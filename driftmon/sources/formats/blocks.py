@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-import numpy as np
-
 from driftmon.errors import SourceError
 from driftmon.sources.formats.base import PLACES, Decoded, Part, TableFile, WholePart
 from driftmon.sources.formats.limits import LONGEST_ROW, MB
@@ -18,27 +16,18 @@ from driftmon.sources.formats.stored import UNFINISHED, StoredFile
 
 BLOCK = 8 * MB
 _PIECE = MB
+Bytes = bytes | bytearray
 
 
 @dataclass(frozen=True)
 class Block:
-    data: bytes
-    # The number of its first line.
-    line: int = 1
+    data: Bytes
+    # Its place in the file's text. Lines are counted only once there is a fault to tell.
+    start: int = 0
     last: bool = False
 
-    def line_at(self, offset: int) -> int:
-        return self.line + count_lines(self.data, offset)
 
-    def after(self, offset: int) -> "Block":
-        return Block(self.data[offset:], self.line_at(offset), self.last)
-
-
-def count_lines(data: bytes, end: int) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8, end) == ord("\n"))) or data.count(b"\r", 0, end)
-
-
-def end_of_lines(data: bytes, end: int = sys.maxsize) -> int:
+def end_of_lines(data: Bytes, end: int = sys.maxsize) -> int:
     """Just after the last line end, or 0. A final CR may be half of a CRLF."""
     return data.rfind(b"\n", 0, end) + 1 or data.rfind(b"\r", 0, min(end, len(data) - 1)) + 1
 
@@ -55,9 +44,9 @@ class TextFile(TableFile):
     def body(self) -> Iterator[Block]:
         """The blocks below any header."""
 
-    def end_of_rows(self, block: Block) -> int:
+    def end_of_rows(self, data: Bytes) -> int:
         """Just after the last whole row, or 0."""
-        return end_of_lines(block.data)
+        return end_of_lines(data)
 
     def parts(self, columns: Sequence[str], only: Container[int] | None = None) -> Iterator[Part]:
         for index, block in enumerate(self.body()):
@@ -91,16 +80,19 @@ class TextFile(TableFile):
     def blocks(self) -> Iterator[Block]:
         """The whole file. Each block but the last ends with a row."""
         chunks = self.utf8(BLOCK)
-        block = Block(next(chunks, b""))
+        data, start = bytearray(next(chunks)), 0
         for chunk in chunks:
-            end = self.end_of_rows(block)
-            if not end and len(block.data) > LONGEST_ROW:
+            if end := self.end_of_rows(data):
+                # Cutting in place spares a copy of the block.
+                rest = data[end:]
+                del data[end:]
+                yield Block(data, start)
+                data, start = rest, start + end
+            elif len(data) > LONGEST_ROW:
                 limit = f"a row is longer than {LONGEST_ROW // MB} MB, which is the limit"
-                raise self.fault(block.line, f"{limit}. Look for a quote that is never closed.")
-            if end:
-                yield Block(block.data[:end], block.line)
-            block = Block(block.data[end:] + chunk, block.line_at(end))
-        yield Block(block.data, block.line, last=True)
+                raise self.fault(self.line_at(start), f"{limit}. Look for a quote that is never closed.")
+            data += chunk
+        yield Block(data, start, last=True)
 
     def utf8(self, size: int) -> Iterator[bytes]:
         chunks = self.file.chunks(size)
@@ -122,10 +114,18 @@ class TextFile(TableFile):
         try:
             return block.data.decode()
         except UnicodeDecodeError as error:
-            line = block.line_at(error.start)
+            line = self.line_at(block.start + error.start)
             if block.last and error.reason == "unexpected end of data":
                 raise self.fault(line, f"the file ends inside a character. {UNFINISHED}") from error
             raise self.not_text(line) from error
+
+    def line_at(self, place: int) -> int:
+        feeds = returns = 0
+        for chunk in self.utf8(BLOCK):
+            feeds, returns = feeds + chunk.count(b"\n", 0, place), returns + chunk.count(b"\r", 0, place)
+            if (place := place - len(chunk)) <= 0:
+                break
+        return 1 + (feeds or returns)
 
     def not_text(self, line: int | None) -> SourceError:
         examples = "cp1252 (Excel's CSV on Western Windows) or utf-16 (its Unicode Text)"

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import zip_longest
 
 import pyarrow as pa
@@ -12,13 +11,14 @@ from pyarrow import csv
 from driftmon.errors import SourceError
 from driftmon.sources.arrow import from_numpy
 from driftmon.sources.formats.base import Decoded, one_array
-from driftmon.sources.formats.blocks import Block, TextFile, end_of_lines
+from driftmon.sources.formats.blocks import Block, Bytes, TextFile
 from driftmon.sources.formats.dialects import Dialect, find_dialect
-from driftmon.sources.formats.headers import Row, column_names, data_rows, may_be_totals
+from driftmon.sources.formats.headers import column_names
 from driftmon.sources.formats.limits import LONGEST_ROW, MB
 from driftmon.sources.formats.marks import DecimalMarks
 from driftmon.sources.formats.quotes import Quotes, UnclosedQuote
 from driftmon.sources.formats.stored import UNFINISHED, StoredFile
+from driftmon.sources.formats.strays import all_hold_values, data_rows, may_be_totals
 
 _HEAD = MB // 8
 # Old DOS programs end a file with Ctrl-Z.
@@ -36,7 +36,6 @@ class Delimited(TextFile):
         self.columns = list(head)
         self._marks = DecimalMarks(file, {name: column[1:] for name, column in head.items()}, dialect.separator)
         self._blank = f'{dialect.separator}"{_PADDING}'
-        self._odd_line = _odd_line(dialect.header, self._blank)
 
     def _find_dialect(self) -> Dialect:
         for size in (_HEAD, 8 * _HEAD, LONGEST_ROW):
@@ -50,46 +49,44 @@ class Delimited(TextFile):
             raise self.not_text(1)
         return dialect
 
-    def end_of_rows(self, block: Block) -> int:
-        return self._quotes.end_of_rows(block.data)
+    def end_of_rows(self, data: Bytes) -> int:
+        return self._quotes.end_of_rows(data)
 
     def body(self) -> Iterator[Block]:
         left = self._dialect.skipped
         for block in self.blocks():
             if left:
                 end, skipped = self._quotes.skip_rows(block.data, left)
-                self._tidied(replace(block, data=block.data[:end]))
-                block, left = block.after(end), left - skipped
+                self._tidied(Block(block.data[:end], block.start))
+                block, left = Block(block.data[end:], block.start + end, block.last), left - skipped
             yield block
 
     def decode(self, block: Block, columns: Sequence[str]) -> Decoded:
-        block = self._tidied(block)
-        if self._is_all_data(block):
-            table = self._parse(block, list(dict.fromkeys(columns)) or self._names[:1])
-        else:
+        table = self._parse(block, list(dict.fromkeys(columns)) or self._names[:1])
+        if not self._is_all_data(block, table):
             table = self._parse(block, self._names)
             table = table.filter(from_numpy(data_rows(table.columns, self._dialect.header, block.last, self.file.path)))
         return table.num_rows, {name: self._marks.settle(name, table.column(name)) for name in columns}
 
-    def _tidied(self, block: Block) -> Block:
+    def _tidied(self, block: Block) -> Bytes:
         try:
-            return replace(block, data=self._quotes.tidy(block.data))
+            return self._quotes.tidy(block.data)
         except UnclosedQuote as error:
             advice = "Close it, and double any quote inside the value; or the file may be cut off."
-            raise self.fault(block.line_at(error.offset), f"a quote is opened and never closed. {advice}") from error
+            line = self.line_at(block.start + error.offset)
+            raise self.fault(line, f"a quote is opened and never closed. {advice}") from error
 
-    def _is_all_data(self, block: Block) -> bool:
-        """A quick test that spares parsing the columns that nobody asked for."""
-        data = block.data
-        if len(self._names) == 1 or re.match(self._odd_line, data):
+    def _is_all_data(self, block: Block, table: pa.RecordBatch) -> bool:
+        """Whether the columns that were asked for show as much, which spares parsing the others."""
+        if block.last and may_be_totals(block.data[-_HEAD:].rstrip(self._blank.encode() + b"\r\n")):
             return False
-        if re.search((b"\n" if b"\n" in data else b"\r") + self._odd_line, data):
-            return False
-        return not (block.last and may_be_totals(data[end_of_lines(data.rstrip()) :].decode(errors="replace")))
+        header = dict(zip(self._names, self._dialect.header, strict=True))
+        return all_hold_values((table.column(name), header[name]) for name in table.schema.names)
 
     def _parse(self, block: Block, names: list[str]) -> pa.RecordBatch:
+        data = self._tidied(block)
         with suppress(pa.ArrowInvalid):
-            return self._read_csv(block.data, names, None)
+            return self._read_csv(data, names, None)
         # Bad bytes are ruled out first, since Arrow prints a traceback when it hands Python a row that has some.
         self.text_of(block)
         ragged: list[csv.InvalidRow] = []
@@ -101,11 +98,11 @@ class Delimited(TextFile):
             return "error"
 
         try:
-            return self._read_csv(block.data, names, pass_if_empty)
+            return self._read_csv(data, names, pass_if_empty)
         except pa.ArrowInvalid as error:
             raise self._ragged(block, ragged[0]) if ragged else self.file.damaged("CSV", error) from error
 
-    def _read_csv(self, data: bytes, names: list[str], on_ragged: Callable[..., str] | None) -> pa.RecordBatch:
+    def _read_csv(self, data: Bytes, names: list[str], on_ragged: Callable[..., str] | None) -> pa.RecordBatch:
         schema = pa.schema([(name, pa.string()) for name in names])
         if not data:
             return pa.record_batch([pa.nulls(0, pa.string())] * len(names), schema=schema)
@@ -124,21 +121,15 @@ class Delimited(TextFile):
 
     def _ragged(self, block: Block, row: csv.InvalidRow) -> SourceError:
         text = row.text.encode()
-        found = re.search(b"(?<![^\r\n])%b(?![^\r\n])" % re.escape(text), block.data)
+        # Arrow numbers rows rather than lines, so the row is looked for, with any spaces that tidying took out.
+        pattern = re.escape(text[:_HEAD]).replace(b'"', b' *"') + (b"" if text[_HEAD:] else b"(?![^\r\n])")
+        found = re.search(b"(?<![^\r\n])" + pattern, block.data)
         fault = f"the row has {row.actual_columns} fields, but the header has {row.expected_columns}."
         if block.last and row.actual_columns < row.expected_columns and block.data.endswith(text):
             advice = f"The file seems to be cut off there. {UNFINISHED}"
         else:
             advice = f"Mend or remove the row; a value that holds {self._dialect.separator!r} needs quotes around it."
-        return self.fault(block.line_at(found.start() if found else 0), f"{fault} {advice}")
-
-
-def _odd_line(header: Row, blank: str) -> bytes:
-    """A pattern for the start of a line that may be no data: it is all blank, or begins as the header does."""
-    blanks = f"[{re.escape(blank)}]*+"
-    names = blanks.join(map(re.escape, filter(None, header[:2]))) or "(?!)"
-    # Arrow itself passes over a line with nothing on it.
-    return f"(?:[{re.escape(blank)}]++(?![^\r\n])|(?:\ufeff)?{blanks}{names})".encode()
+        return self.fault(self.line_at(block.start + found.start()) if found else None, f"{fault} {advice}")
 
 
 read = Delimited

@@ -47,7 +47,7 @@ def _head(text: str, separator: str) -> list[Row]:
         for row in islice(
             csv.reader(StringIO(text, newline=""), delimiter=separator, skipinitialspace=True), HEAD_ROWS
         ):
-            rows.append([cell.strip() for cell in row])
+            rows.append(list(map(str.strip, row)))
     return rows
 
 

@@ -1,20 +1,11 @@
-"""Finding the table among the rows that people put around it: titles, notes, units and totals."""
+"""Finding the header among the rows that people put around it: titles, details and units."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from driftmon.errors import SourceError
-from driftmon.sources.arrow import from_texts, is_null, to_numpy
 from driftmon.sources.formats.limits import MOST_COLUMNS
-from driftmon.stats.arrays import Flags
-
-log = logging.getLogger(__name__)
 
 Row = Sequence[str]
 # So many rows are looked at, and the header is among the first half of them.
@@ -24,11 +15,10 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 _UNIT = re.compile(
     r"\(.*\)|\[.*\]|[-%$€£#]|°[CF]?|units?|(?:[kcmµ]?[mgsl]|k?Wh?|[hk]?Pa|h|min|mph)[23²³]?(?:/\w+)?|USD|EUR|GBP"
 )
-_TOTAL = re.compile(r"(?:grand )?totals?|sum|summe|gesamt|totaal|totale|合計|合计|итого", re.IGNORECASE)
 
 
 def filled(row: Row) -> int:
-    return sum(map(bool, row))
+    return len(row) - row.count("")
 
 
 def is_value(cell: str) -> bool:
@@ -106,41 +96,3 @@ def rows_to_skip(below: Sequence[Row], stated: int) -> int:
     cells = [row[place] for row in below[1:] for place in units if place < len(row) and row[place]]
     # A dash is also how people mark a missing number.
     return int(bool(cells) and all(map(is_value, cells)) and any(below[0][place] != "-" for place in units))
-
-
-def may_be_totals(row: str) -> bool:
-    return bool(_TOTAL.search(row))
-
-
-def data_rows(columns: Sequence[pa.Array], header: Row, at_end: bool, path: str) -> Flags:
-    """Which rows of a table's text are data, rather than empty, the header again, or totals at its end."""
-    trimmed = [pc.utf8_trim_whitespace(column) for column in columns]
-    keep = np.zeros(len(columns[0]), np.bool_)
-    for column in trimmed:
-        keep |= ~is_null(column) & (to_numpy(pc.binary_length(column)) > 0)
-    if len(columns) == 1:
-        # Here an empty row is a missing value, unless only empty rows follow.
-        return np.logical_or.accumulate(keep[::-1])[::-1] if at_end else np.ones_like(keep)
-    if filled(header) > 1:
-        keep &= ~_equal_rows(trimmed, header)
-    if at_end and keep.any() and _are_totals(trimmed, last := int(np.flatnonzero(keep)[-1])):
-        log.debug("%s: the last row holds totals, and is left out.", path)
-        keep[last] = False
-    return keep
-
-
-def _equal_rows(columns: Sequence[pa.Array], row: Row) -> Flags:
-    equal = np.ones(len(columns[0]), np.bool_)
-    for column, cell in zip(columns, row, strict=False):
-        if cell and equal.any():
-            equal &= to_numpy(pc.is_in(column, value_set=from_texts([cell])))
-    return equal
-
-
-def _are_totals(columns: Sequence[pa.Array], row: int) -> bool:
-    """Whether a row has a word like Total that no other row has there, and otherwise only numbers."""
-    cells = [(column, cell) for column in columns if (cell := column[row].as_py())]
-    words = [(column, cell) for column, cell in cells if not is_value(cell)]
-    if len(words) != 1 or len(cells) < 2 or not _TOTAL.fullmatch(words[0][1].rstrip(":")):
-        return False
-    return bool(_equal_rows([words[0][0]], [words[0][1]]).sum() == 1)

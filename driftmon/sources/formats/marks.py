@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from driftmon.errors import SourceError
 from driftmon.sources.arrow import from_numpy, is_null, is_text, to_numpy
 from driftmon.sources.formats.stored import StoredFile
-from driftmon.sources.numbers import ORNAMENTS, WITH_COMMA, WITH_POINT, read_numbers
+from driftmon.sources.numbers import ORNAMENTS, WITH_COMMA, WITH_POINT, byte_from_end, read_numbers
 from driftmon.stats.arrays import Flags
 
 _UNCLEAR = rf"^{ORNAMENTS}[1-9]\d{{0,2}}[.,]\d{{3}}{ORNAMENTS}$"
@@ -34,7 +34,7 @@ class DecimalMarks:
     def __init__(self, file: StoredFile, head: Mapping[str, Sequence[str]], separator: str = ",") -> None:
         """`head` holds each column's first values. Commas between fields speak for points, and semicolons do not."""
         self._file, self._separator = file, separator
-        has_commas = separator == ";" or any("," in cell for cells in head.values() for cell in cells)
+        has_commas = separator == ";" or any("," in "".join(cells) for cells in head.values())
         self._own = {name: marks_shown(cells) for name, cells in head.items()} if has_commas else {}
         self._others = set().union(*self._own.values(), "." if separator == "," else "")
 
@@ -44,8 +44,8 @@ class DecimalMarks:
             return column if settled is entries else settled.take(column.indices)
         if not is_text(column.type) or not self._may_have_commas(name, column):
             return column
-        matches = pc.match_substring_regex(column, _UNCLEAR)
-        unclear = to_numpy(matches) & ~is_null(matches)
+        column = column.cast(pa.string())
+        unclear = _unclear_rows(column)
         if not unclear.any() or not _mostly_numbers(column) or self._mark(name, column, unclear) == ".":
             return column
         flags = from_numpy(unclear)
@@ -59,7 +59,7 @@ class DecimalMarks:
             return False
         if self._separator == ";" or "," in self._others:
             return True
-        return bool((np.frombuffer(column.buffers()[2] or b"", np.uint8) == ord(",")).any())
+        return any((np.frombuffer(data, np.uint8) == ord(",")).any() for data in column.buffers()[2:] if data)
 
     def _mark(self, name: str, column: pa.Array, unclear: Flags) -> str:
         if stated := self._file.config.decimal:
@@ -73,6 +73,15 @@ class DecimalMarks:
             f"{self._file.path}: it is unclear whether {example!r} in the column {name!r} has decimals or thousands. "
             'Set `decimal` to "." or ",", whichever marks the decimals.'
         )
+
+
+def _unclear_rows(text: pa.Array) -> Flags:
+    # A look at two bytes spares most values the pattern.
+    mark, last = byte_from_end(text, 4), byte_from_end(text, 1)
+    rows: Flags = ((mark == ord(",")) | (mark == ord(".")) | (last < ord("0")) | (last > ord("9"))) & ~is_null(text)
+    if rows.any():
+        rows[rows] = to_numpy(pc.match_substring_regex(text.filter(from_numpy(rows)), _UNCLEAR))
+    return rows
 
 
 def _witnesses(column: pa.Array, unclear: Flags) -> list[str]:

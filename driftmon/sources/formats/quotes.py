@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from driftmon.sources.formats.blocks import end_of_lines
+from driftmon.sources.formats.blocks import Bytes, end_of_lines
 
 _QUOTE = ord('"')
 _QUOTED = re.compile(rb'"(?:[^"]++|"")*+" *')
@@ -25,10 +25,12 @@ class Quotes:
         field = b"(?: *%b)?[^%b]*+" % (_QUOTED.pattern, bounds)
         self._row = re.compile(b"%b(?:%b%b)*+(?:\r\n?|\n|\\Z)" % (field, re.escape(separator.encode()), field))
 
-    def end_of_rows(self, data: bytes) -> int:
+    def end_of_rows(self, data: Bytes) -> int:
         """Just after the last line end that is outside quotes, or 0."""
         end = end_of_lines(data)
-        if b'"' not in data or self._are_regular(data, end):
+        quote = data.rfind(b'"', 0, end)
+        # A quote straight after text opens nothing, so what follows it is outside quotes.
+        if quote < 0 or data[max(quote - 1, 0)] not in b' "' + self._bounds or self._are_regular(data, end):
             return end
         # From the back, so that a line end inside one value leads to the line end before that value.
         for _, start, stop in reversed(list(self._values(data))):
@@ -36,12 +38,12 @@ class Quotes:
                 end = end_of_lines(data, start)
         return end
 
-    def skip_rows(self, data: bytes, rows: int) -> tuple[int, int]:
+    def skip_rows(self, data: Bytes, rows: int) -> tuple[int, int]:
         """Where so many rows end, and how many of them there are."""
         ends = [row.end() for row in islice(self._row.finditer(data), rows) if row[0]]
         return max(ends, default=0), len(ends)
 
-    def tidy(self, data: bytes) -> bytes:
+    def tidy(self, data: Bytes) -> Bytes:
         """Whole rows without the spaces before an opening quote, which Arrow would take for the start of a value."""
         if b'"' not in data or self._are_regular(data, len(data)):
             return data
@@ -55,14 +57,14 @@ class Quotes:
             kept = start
         return b"".join([*pieces, data[kept:]])
 
-    def _are_regular(self, data: bytes, end: int) -> bool:
+    def _are_regular(self, data: Bytes, end: int) -> bool:
         """Whether the quotes before `end` pair up, each pair around a whole value. This is the usual, quick case."""
         codes = np.frombuffer(data, np.uint8, end)
         places = np.flatnonzero(codes == _QUOTE)
         before, after = codes.take(places[::2] - 1, mode="clip"), codes.take(places[1::2] + 1, mode="clip")
         return len(places) % 2 == 0 and bool(self._beside.take(before).all() and self._beside.take(after).all())
 
-    def _values(self, data: bytes) -> Iterator[tuple[int, int, int]]:
+    def _values(self, data: Bytes) -> Iterator[tuple[int, int, int]]:
         """Where each quoted value's field begins, its quote opens, and it stops: beyond the data if it never does."""
         stop = 0
         while (start := data.find(b'"', stop)) >= 0:

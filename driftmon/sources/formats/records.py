@@ -14,39 +14,33 @@ Path = tuple[str, ...]
 _DEEPEST = 32
 # Floats hold larger whole numbers only roughly, which would merge identifiers.
 _EXACT = 2**53
+_TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.float64(), float: pa.float64()}
 
 
-def fields_of(record: Record, above: Path = ()) -> Iterator[tuple[Path, pa.DataType]]:
+def unlike_each_other(records: Iterable[Record]) -> Iterator[Record]:
+    """Passes over flat records that have the keys and types of an earlier one, and so tell nothing new."""
+    seen = set()
+    for record in records:
+        types = tuple(map(type, record.values()))
+        if (outline := (*record, *types)) not in seen or dict in types or list in types:
+            seen.add(outline)
+            yield record
+
+
+def fields_of(record: Record, above: Path = ()) -> Iterator[tuple[Path, pa.DataType | None]]:
+    """Each single value and list of them, with its type if it shows one."""
     for key, value in record.items():
-        if isinstance(value, dict):
+        if type(value) is dict:
             if len(above) < _DEEPEST:
                 yield from fields_of(value, (*above, key))
-        elif not isinstance(value, list):
+        elif type(value) is not list:
             yield (*above, key), _type_of(value)
         elif not any(isinstance(item, dict | list) for item in value):
-            yield (*above, key), pa.list_(_type_of(value[0] if value else None))
+            yield (*above, key), pa.list_(_type_of(next(iter(value), None)) or pa.string())
 
 
-def _type_of(value: object) -> pa.DataType:
-    if isinstance(value, str):
-        return pa.string()
-    if isinstance(value, bool):
-        return pa.bool_()
-    if isinstance(value, int) and abs(value) > _EXACT:
-        return pa.int64()
-    return pa.null() if value is None else pa.float64()
-
-
-def schema_of(fields: Iterable[tuple[Path, pa.DataType]]) -> pa.Schema:
-    groups: dict[str, list[tuple[Path, pa.DataType]]] = {}
-    for path, kind in fields:
-        groups.setdefault(path[0], []).append((path[1:], kind))
-    return pa.schema((key, _group_type(group)) for key, group in groups.items())
-
-
-def _group_type(group: list[tuple[Path, pa.DataType]]) -> pa.DataType:
-    inner = [(path, kind) for path, kind in group if path]
-    return pa.struct(schema_of(inner)) if inner else group[0][1]
+def _type_of(value: object) -> pa.DataType | None:
+    return pa.int64() if type(value) is int and abs(value) > _EXACT else _TYPES.get(type(value))
 
 
 def column_of(records: Sequence[Record], path: Path) -> pa.Array:

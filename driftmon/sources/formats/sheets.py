@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from io import BytesIO
 from itertools import islice
 from typing import Any
@@ -42,6 +43,7 @@ class Sheet:
     def rows(self) -> Iterator[Cells]:
         return self._rows(self._sheet)
 
+    @cached_property
     def uncalculated(self) -> dict[int, str]:
         """By column from 0, a cell whose formula has no stored result, and which openpyxl takes for empty."""
         cells: dict[bytes, bytes] = {}

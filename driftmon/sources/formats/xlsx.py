@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 from driftmon.errors import SourceError
 from driftmon.sources.arrow import from_numpy, from_texts, text_scalar
 from driftmon.sources.formats.base import Decoded, Part, TableFile, WholePart
-from driftmon.sources.formats.headers import HEAD_ROWS, column_names, data_rows, filled, find_header, rows_to_skip
+from driftmon.sources.formats.headers import HEAD_ROWS, column_names, filled, find_header, rows_to_skip
 from driftmon.sources.formats.marks import DecimalMarks
 from driftmon.sources.formats.sheets import Cells, Sheet
 from driftmon.sources.formats.stored import StoredFile
+from driftmon.sources.formats.strays import data_rows
 
 _GLIMPSE_CELLS = 200_000
 _BATCH_CELLS = 500_000
@@ -54,7 +55,7 @@ class Workbook(TableFile):
         yield WholePart(0, partial(self._decode, *self._read(_GLIMPSE_CELLS // len(self.columns)), columns))
 
     def _check_formulas(self, columns: Sequence[str]) -> None:
-        cells = self._sheet.uncalculated()
+        cells = self._sheet.uncalculated
         for name, place in zip(self.columns, self._places, strict=True):
             if place in cells and name in columns:
                 fault = f"the formula in {cells[place]} has never been calculated"

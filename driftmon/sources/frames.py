@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceError
+from driftmon.sources.arrow import value_type
 from driftmon.sources.base import Census, Column, Counts, Scope, SegmentKey, Tally
 from driftmon.sources.counting.contents import Surveyed, census_of
 from driftmon.sources.counting.count import count
@@ -86,7 +87,7 @@ class _Slice:
             array = pa.array(values)
         except (pa.ArrowException, TypeError, OverflowError):
             array = None
-        if array is None or isinstance(array.type, pa.BaseExtensionType):
+        if array is None or isinstance(value_type(array), pa.BaseExtensionType):
             # Mixed objects, periods and the like are read as the text that pandas would save them as.
             array = pa.array(values.astype(object).map(str, na_action="ignore"), pa.string(), from_pandas=True)
         return one_array(array) if isinstance(array, pa.ChunkedArray) else array

@@ -9,7 +9,7 @@ from driftmon.sources.arrow import is_null, to_numpy
 from driftmon.sources.counting.cells import Cells, cells_of
 from driftmon.sources.counting.groups import Grouped, Layout
 from driftmon.sources.counting.workers import Turns
-from driftmon.sources.labels import encode, places_of
+from driftmon.sources.labels import as_written, encode, places_of
 from driftmon.sources.numbers import read_numbers
 from driftmon.sources.sums import add_at
 from driftmon.sources.tallies import snapshot_of
@@ -28,12 +28,11 @@ class CellCounter:
             self._cell_of_codes = np.pad(grid.cell_of_codes, (0, 2), constant_values=self._width + MISSING)
 
     def add(self, columns: Sequence[pa.Array], grouped: Grouped, turns: Turns) -> None:
-        keys = grouped.groups * self._width
-        keys += (
-            self._joint_cells(self._grid, columns) if isinstance(self._grid, Joint) else _bin(self._grid, columns[0])
-        )
+        grid = self._grid
+        cells = self._joint_cells(grid, columns) if isinstance(grid, Joint) else _bin(grid, columns[0])
+        keys, span = grouped.keys(cells, self._width)
         with turns.step():
-            add_at(self._sums, keys, grouped.amounts)
+            add_at(self._sums[:, span], keys, grouped.amounts)
 
     def snapshots(self) -> Iterator[tuple[int, Snapshot]]:
         sums = self._sums.reshape(self._layout.sums, self.windows, self._layout.segments, self._width)
@@ -59,9 +58,12 @@ def _bin(grid: Edges, column: pa.Array) -> Cells:
     if pa.types.is_dictionary(column.type):
         coded = encode(column)
         return _bin(grid, coded.values).take(coded.codes)
+    if pa.types.is_float16(column.type):
+        coded = encode(column)
+        return cells_of(as_written(coded.values), grid.array, missing).take(coded.codes)
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         edges = grid.narrowed.astype(np.float64) if pa.types.is_float32(column.type) else grid.array
-        cells = cells_of(to_numpy(column).astype(np.float64, copy=False), edges, missing)
+        cells = cells_of(to_numpy(column), edges, missing)
         return np.maximum(cells, is_null(column) * cells.dtype.type(missing)) if column.null_count else cells
     numbers = read_numbers(column)
     cells = cells_of(numbers.values, grid.array, missing)

@@ -16,13 +16,28 @@ from driftmon.stats.arrays import Floats, Ints
 # Whole numbers of any width.
 Cells = NDArray[np.signedinteger[Any]]
 
-_SLOT_BITS = 15
+_SLOT_BITS = 16
 _PROBED_VALUES = 256
 # With fewer values than this, making the table costs more than it saves.
 _FEWEST_VALUES = 2000
 
 
-def cells_of(values: Floats, edges: Floats, nan_cell: int) -> Cells:
+def narrowest(size: int) -> type[np.signedinteger[Any]]:
+    """The type for numbers up to `size` in which arithmetic on many of them is quickest."""
+    return np.int16 if size < 2**15 else np.int32 if size < 2**31 else np.int64
+
+
+def cells_of(values: NDArray[Any], edges: Floats, nan_cell: int) -> Cells:
+    """`values` may be any numbers, and are compared as 64-bit floats."""
+    if values.dtype.kind == "i" and len(values) >= _FEWEST_VALUES:
+        low, high = int(values.min()), int(values.max())
+        if high - low < len(values) // 4 and high < 2**62:
+            each = _cells_of_floats(np.arange(low, high + 1).astype(np.float64), edges, nan_cell)
+            return each.take(np.subtract(values, low, dtype=np.int64), mode="clip")
+    return _cells_of_floats(values.astype(np.float64, copy=False), edges, nan_cell)
+
+
+def _cells_of_floats(values: Floats, edges: Floats, nan_cell: int) -> Cells:
     with np.errstate(invalid="ignore", over="ignore"):
         slots = _Slots.fitted(values) if len(values) >= max(_FEWEST_VALUES, len(edges)) else None
         if slots is None:
@@ -57,16 +72,18 @@ class _Slots:
     def fitted(values: Floats) -> "_Slots | None":
         probe = values[:: len(values) // _PROBED_VALUES | 1]
         probe = np.sort(probe[np.isfinite(probe)])
-        probe = probe[len(probe) // 100 : len(probe) - len(probe) // 100]
-        low, high = (float(probe[0]), float(probe[-1])) if len(probe) else (0.0, 0.0)
-        above = probe[probe > low]
+        probe = probe[1:][probe[1:] > probe[:-1]]
+        # Neither an outlier nor a code such as -9999 may stretch the table.
+        trimmed = (len(probe) + 40) // 50
+        distinct = probe[trimmed : len(probe) - trimmed].tolist() or [0.0]
+        low, high = distinct[0], distinct[-1]
         # Slots widen with their distance from the origin, so a near one suits a long tail and a far one a bell.
-        gap = float(above[len(above) // 4]) - low if len(above) else abs(low) + 1
+        gap = distinct[(len(distinct) + 2) // 4] - low or abs(low) + 1
         origin = low - gap
         if not math.isfinite(origin):
             return None
-        lowest, highest = np.array([gap / 4, (high - origin) * 1.5]).view(np.int64).tolist()
-        shift = max((highest - lowest).bit_length() - _SLOT_BITS, 1)
+        lowest, highest = np.array([gap / 2, (high - origin) * 1.3]).view(np.int64).tolist()
+        shift = max((highest - lowest).bit_length() - min(_SLOT_BITS, len(values).bit_length() - 1), 1)
         return _Slots(origin, shift, lowest >> shift, (highest >> shift) - (lowest >> shift) + 1)
 
     def of(self, values: Floats) -> Ints:
@@ -81,6 +98,6 @@ class _Slots:
         marks = np.concatenate([[0], self.of(edges), [self.count - 1]]).clip(0, self.count - 1)
         lengths = marks[1:] - marks[:-1]
         lengths[0] += 1
-        table: Cells = np.arange(len(lengths), dtype=np.int16 if len(edges) < 2**14 else np.int32).repeat(lengths)
+        table = np.arange(len(lengths)).astype(narrowest(len(edges) + 3)).repeat(lengths)
         table[marks] = ~table[marks]
         return table

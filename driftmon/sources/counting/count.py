@@ -54,8 +54,8 @@ class _Job:
     def left_over(self) -> Tally:
         return replace(self.tally, windows=frozenset(self.layout.starts[self.counter.windows :].tolist()))
 
-    def add(self, grouped: Grouped, turns: Turns) -> None:
-        if self.error or not len(grouped.rows) or grouped.windows[0] >= self.counter.windows:
+    def add(self, grouped: Grouped | None, turns: Turns) -> None:
+        if self.error or grouped is None or grouped.windows[0] >= self.counter.windows:
             turns.skip()
             return
         if all(map(grouped.rows.stretch.source.has, self.tally.columns)):

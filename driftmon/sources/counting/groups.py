@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from driftmon.sources.base import Scope, SegmentKey
+from driftmon.sources.counting.cells import Cells, narrowest
 from driftmon.sources.counting.contents import Unusable
 from driftmon.sources.counting.rows import Rows
 from driftmon.sources.numbers import read_numbers
@@ -53,10 +54,18 @@ class Weighed:
 @dataclass(frozen=True, eq=False)
 class Grouped:
     rows: Rows
-    groups: Ints
+    # The groups of the windows from the rows' first to their last, and each row's place among those.
+    span: range
+    groups: Cells
     amounts: list[Floats | None]
     # The windows that have any of the rows, as places in the layout.
     windows: Ints
+
+    def keys(self, cells: Cells, width: int) -> tuple[Ints, slice]:
+        """Of a flat array with `width` cells for each group: each row's place in the rows' stretch, and that stretch."""
+        keys = np.multiply(self.groups, width, dtype=narrowest(len(self.span) * width))
+        keys += cells
+        return keys.astype(np.int64, copy=False), slice(self.span.start * width, self.span.stop * width)
 
 
 def weigh(rows: Rows, segments: Sequence[SegmentKey]) -> tuple[Weighed, dict[str, Unusable]]:
@@ -81,15 +90,19 @@ def weigh(rows: Rows, segments: Sequence[SegmentKey]) -> tuple[Weighed, dict[str
     return Weighed(rows, numbers, amounts), set_aside
 
 
-def group(weighed: Weighed, layout: Layout) -> Grouped:
-    """Those of the rows that lie in the layout's windows."""
+def group(weighed: Weighed, layout: Layout) -> Grouped | None:
+    """Those of the rows that lie in the layout's windows, if any do."""
     rows, segments, amounts = weighed.rows, weighed.segments, weighed.amounts
     if (flags := rows.in_windows(layout.windows)) is not None:
         places = np.flatnonzero(flags)
         rows, segments = rows.at(places), None if segments is None else segments[places]
         amounts = [None if amount is None else amount[places] for amount in amounts]
+    if not len(rows):
+        return None
     windows = np.searchsorted(layout.starts, rows.starts)
-    groups = (windows * layout.segments).take(rows.windows)
+    filled = windows[rows.by_window > 0]
+    span = range(filled[0] * layout.segments, (filled[-1] + 1) * layout.segments)
+    groups = (windows * layout.segments - span.start).astype(narrowest(len(span))).take(rows.windows, mode="clip")
     if segments is not None:
         groups += segments
-    return Grouped(rows, groups, amounts, windows[rows.by_window > 0])
+    return Grouped(rows, span, groups, amounts, filled)

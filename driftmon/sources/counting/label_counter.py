@@ -59,13 +59,9 @@ class LabelCounter:
         coded = encode(join_lists(column) if isinstance(self._grid, Choices) and is_list(column.type) else column)
         # Text is tidied at the end, once for each value.
         values = coded.values if pa.types.is_string(coded.values.type) else labels_of(coded.values)
-        # Counting from the first group that has rows keeps the table of sums small.
-        first, end = (grouped.windows[[0, -1]] + (0, 1)) * self._layout.segments * len(values)
-        keys = grouped.groups * len(values)
-        keys += coded.codes
-        keys -= first
-        keys, sums = sum_by_key(keys, end - first, grouped.amounts)
-        piece = _Sums(values, keys + first, sums)
+        keys, span = grouped.keys(coded.codes, len(values))
+        keys, sums = sum_by_key(keys, span.stop - span.start, grouped.amounts)
+        piece = _Sums(values, keys + span.start, sums)
         with turns.step():
             self._keep(piece, int(grouped.windows[-1]))
 

@@ -107,5 +107,5 @@ def _placed(rows: Rows, instants: Ints, calendar: Calendar) -> Rows:
     else:
         days, _ = renumber(instants // DAY - first // DAY, last // DAY - first // DAY + 1)
         starts = calendar.bounds((days + first // DAY) * DAY)
-    windows = cells_of(instants.astype(np.float64), starts[1:].astype(np.float64), 0)
+    windows = cells_of(instants, starts[1:].astype(np.float64), 0)
     return replace(rows, starts=starts, windows=windows.astype(np.int64))

@@ -52,17 +52,17 @@ def sample_surveyed(
 
 def sample_unseen(tables: Sequence[Table], columns: Sequence[Column], deadline: Deadline) -> Sample:
     """Without a census, in a time that does not depend on the size of the tables."""
-    found: list[Rows] = []
+    by_table: dict[int, list[Rows]] = {}
     rows = 0
-    for opened, place in enumerate(islice(_spread(len(tables)), _MOST_GLIMPSED_TABLES), 1):
+    for place in islice(_spread(len(tables)), _MOST_GLIMPSED_TABLES):
         glimpsed = list(OpenTable(tables[place], columns).glimpse())
         # Several tables share the parts that one would get.
-        places = islice(_spread(len(glimpsed)), max(_ENOUGH_PARTS // len(tables), 1))
-        for each, _ in in_order(rows_in_scope, [glimpsed[place] for place in sorted(places)], deadline):
-            found.append(each)
-            rows += len(each)
-        if _is_enough(opened, rows, columns):
+        chosen = sorted(islice(_spread(len(glimpsed)), max(_ENOUGH_PARTS // len(tables), 1)))
+        by_table[place] = [each for each, _ in in_order(rows_in_scope, [glimpsed[each] for each in chosen], deadline)]
+        rows += sum(map(len, by_table[place]))
+        if _is_enough(len(by_table), rows, columns):
             break
+    found = [each for place in sorted(by_table) for each in by_table[place]]
     drawn = in_order(lambda task: _draw(task[1], rows, columns, seed=task[0]), enumerate(found), deadline)
     return _gather(list(drawn), columns, deadline)
 

@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 from driftmon.deadline import Deadline
@@ -16,6 +17,10 @@ Outcome = TypeVar("Outcome")
 
 # Each holds a part in memory, and more would mostly wait for the interpreter's lock.
 _MOST_WORKERS = 16
+
+# glibc returns freed memory to the system, to be faulted in again for the next column, unless it has seen a larger
+# block freed (see M_MMAP_THRESHOLD in mallopt(3)). Showing it one, untouched, saves a third of the time of counting.
+np.empty(30 * 2**20, dtype=np.uint8)
 
 
 def in_order(work: Callable[[Item], Outcome], items: Iterable[Item], deadline: Deadline) -> Iterator[Outcome]:

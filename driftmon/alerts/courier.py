@@ -162,20 +162,22 @@ class Courier:
         """Alertmanager ends an alert that it does not hear of again, and forgets them all when it restarts."""
         if self.route.kind != "alertmanager":
             return
-        firing, config = self._firing(), self._config
-        for monitor in config.monitors:
-            if monitor.name in firing and self.route.receiver in config.receivers_of(monitor) and not self._stopped:
+        config = self._config
+        told = {each.name for each in config.monitors if self.route.receiver in config.receivers_of(each)}
+        for monitor, firing in self._firing().items():
+            wanted = [notice for notice in firing if self.route.wants(notice)]
+            if wanted and monitor in told and not self._stopped:
                 try:
-                    self._send(monitor.name, firing[monitor.name], firing[monitor.name])
+                    self._send(monitor, wanted, firing)
                 except Refused as refusal:
-                    log.error("%s refused the alerts of %s. %s", self.route.name, monitor.name, refusal)
+                    log.error("%s refused the alerts of %s. %s", self.route.name, monitor, refusal)
 
     def _firing(self, **only: str) -> dict[str, list[Notice]]:
         by_monitor: dict[str, list[Notice]] = {}
         with self._store.read() as db:
             for alert in alerts.find(db, **only):
-                if alert.notice and self.route.wants(notice := Notice(**alert.notice)):
-                    by_monitor.setdefault(alert.monitor, []).append(notice)
+                if alert.notice:
+                    by_monitor.setdefault(alert.monitor, []).append(Notice(**alert.notice))
         return by_monitor
 
     def _send(self, monitor: str, notices: Sequence[Notice], firing: Sequence[Notice]) -> bool:

@@ -48,7 +48,7 @@ class Message:
 
     monitor: str
     notices: Sequence[Notice]
-    # All of the monitor's alerts that fire at the moment of delivery, of those that this receiver wants.
+    # All of the monitor's alerts that fire at the moment of delivery, whatever their severity.
     firing: Sequence[Notice]
     base_url: str
     # When Alertmanager may take a firing alert to be over, unless it is told again.

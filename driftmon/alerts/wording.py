@@ -10,7 +10,7 @@ _MOST_NOTICES = 4
 _MOST_NAMES = 3
 _TROUBLES = {FAILING: "runs fail", STALE: "data is stale", TEST: "this is a test"}
 # Mentions and links that chat services find even in plain text, such as @everyone and [words](address).
-_MARKUP = re.compile(r"(?<!\w)@(?=[\w&])|<(?=users/)|\](?=\()")
+_MARKUP = re.compile(r"(?<!\w)@(?=[\w&])|@(?=everyone|here)|<(?=users/)|\](?=\()")
 
 
 def word(message: Message) -> tuple[str, str]:
@@ -31,8 +31,8 @@ def word(message: Message) -> tuple[str, str]:
 def _title(message: Message, fired: Sequence[Notice], resolved: Sequence[Notice]) -> str:
     if fired:
         return f"{'[critical] ' if fired[0].critical else ''}{message.monitor}: {_troubles(fired)}"
-    rest = f" ({len(message.firing)} still firing)" if message.firing else ""
-    return f"[resolved] {message.monitor}: {_troubles(resolved)}{rest}"
+    state = f"partly resolved, {len(message.firing)} still firing" if message.firing else "resolved"
+    return f"[{state}] {message.monitor}: {_troubles(resolved)}"
 
 
 def _troubles(notices: Sequence[Notice]) -> str:

@@ -51,7 +51,7 @@ class Leader:
         until = time.monotonic() + seconds
         self.stop()
         self.scheduler.stop()
-        ended = [self._workers.join(until), self._delivery.join(until), not self._workers.any_stuck]
+        ended = [self._workers.join(until), self._delivery.join(until)]
         self.lock.release()
         return all(ended)
 

@@ -22,8 +22,6 @@ class Once:
     outcomes: list[Outcome]
     # A sentence for each receiver that has messages left waiting, or that refused one.
     undelivered: list[str]
-    # Whether an abandoned run still has its thread, which can keep Python from ending in the ordinary way.
-    stuck: bool
 
 
 def run_once(
@@ -58,4 +56,4 @@ def run_once(
             workers.stop()
             delivery.stop()
             workers.join(time.monotonic() + _STOP_SECONDS)
-    return Once([outcomes[name] for name in names], undelivered, workers.any_stuck)
+    return Once([outcomes[name] for name in names], undelivered)

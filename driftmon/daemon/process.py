@@ -41,9 +41,9 @@ def run_until_signalled(config_path: Path, monitors: Sequence[str]) -> None:
                     config.ask_for_reload()
                 log.info("Stopping.")
                 last_resort = threading.Timer(_EXIT_SECONDS, _leave_at_once)
+                last_resort.daemon = True
                 last_resort.start()
-                if not daemon.stop():
-                    _leave_at_once()
+                daemon.stop()
         last_resort.cancel()
 
 
@@ -57,19 +57,16 @@ class Daemon:
         self._tally, self._clock = Tally(), Clock()
         self._last_said = ""
         self._stopping = threading.Event()
-        self._ended_cleanly = True
         self._thread = threading.Thread(target=self._work, name="daemon", daemon=True)
 
     def start(self) -> None:
         self._thread.start()
 
-    def stop(self) -> bool:
-        """Whether every run and delivery has ended."""
+    def stop(self) -> None:
         self._stopping.set()
         if leader := self._leader:
             leader.stop()
         self._thread.join()
-        return self._ended_cleanly
 
     def vitals(self) -> Vitals:
         return Vitals(self._leader is not None, self._config.last_reload_successful, self._clock.jumps, self._tally)
@@ -113,7 +110,7 @@ class Daemon:
     def _resign(self, seconds: float) -> None:
         leader, self._leader = self._leader, None
         if leader and not leader.resign(seconds):
-            self._ended_cleanly = False
+            log.warning("A run or delivery was left unfinished. Whoever holds the lock next takes it up.")
 
     def _say_once(self, level: int, news: str, unforeseen: Exception | None = None) -> None:
         if news != self._last_said:
@@ -141,6 +138,6 @@ def _next_signal(caught: "queue.SimpleQueue[int]") -> signal.Signals:
 
 
 def _leave_at_once() -> None:
-    """Python would wait for threads that are stuck. Leaving is as safe as a kill, which the store is built for."""
-    log.warning("Some work did not end in time and was left. The next start takes it up.")
+    """As safe as a kill, which the store is built for."""
+    log.warning("The store or a client did not answer in time. Leaving without it.")
     os._exit(0)

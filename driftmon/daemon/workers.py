@@ -60,10 +60,6 @@ class Workers:
         with self._changed:
             return set(self._running)
 
-    @property
-    def any_stuck(self) -> bool:
-        return bool(self._stuck)
-
     def configure(self, config: Config) -> None:
         """Runs whose monitor was changed or removed are asked to stop."""
         with self._changed:

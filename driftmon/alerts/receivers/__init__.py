@@ -58,7 +58,7 @@ class Route:
         """False if the message held nothing for such a receiver, which was then not called. Raises Undelivered."""
         try:
             return self.load().send(self, message)
-        except Undelivered:
+        except DriftmonError:
             raise
         except Exception as error:
             # A library's own words can quote the URL or a header.

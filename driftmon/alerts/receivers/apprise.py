@@ -12,10 +12,10 @@ from driftmon.alerts.receivers import Doubted, Route, Undelivered
 from driftmon.alerts.receivers.posting import REFUSALS, explain
 from driftmon.alerts.wording import word
 
-# Services that can resolve an incident, each with the attribute of its plugin that names the incident.
-_INCIDENT_NAMES = {"NotifyPagerDuty": "dedup", "NotifySplunk": "entity_id"}
+# The plugin of a service that can resolve an incident has an attribute that names it: `dedup`, but for these.
+_INCIDENT_NAMES = {"NotifyPagerTree": "thirdparty", "NotifySIGNL4": "external_id", "NotifySplunk": "entity_id"}
 # Services that would page for an all-clear, or that Apprise cannot tell which incident to close.
-_FIRING_ONLY = {"NotifyJira", "NotifyOpsgenie", "NotifyPagerTree", "NotifySIGNL4", "NotifySpike"}
+_FIRING_ONLY = {"NotifyBetterStack", "NotifyJira", "NotifyLFGAlarm", "NotifyOpsgenie", "NotifySpike", "NotifyXMatters"}
 
 _ASSET = AppriseAsset(
     app_id="driftmon",
@@ -31,8 +31,8 @@ def send(route: Route, message: Message) -> bool:
     if service is None:
         raise Undelivered("Apprise does not accept its URL. Compare it with Apprise's page for that service.")
     plugin = type(service).__name__
-    if plugin in _INCIDENT_NAMES:
-        return _update_incidents(service, _INCIDENT_NAMES[plugin], message)
+    if hasattr(service, name_attribute := _INCIDENT_NAMES.get(plugin, "dedup")):
+        return _update_incidents(service, name_attribute, message)
     if plugin in _FIRING_ONLY and not _any_fires(message.notices):
         return False
     _notify(service, message)

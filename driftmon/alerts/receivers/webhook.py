@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from driftmon.alerts.notices import Message, Notice, latest
@@ -13,7 +14,10 @@ _NEVER = "0001-01-01T00:00:00Z"
 
 
 def send(route: Route, message: Message) -> bool:
-    post(route, route.url.get_secret_value(), message.notices, lambda notices: _payload(route, message, notices))
+    # A message holds only what changed, so one that resolves some alerts must say that others go on.
+    rest = {"still_firing": str(len(message.firing))} if message.firing else {}
+    told = [each if each.firing else replace(each, annotations=each.annotations | rest) for each in message.notices]
+    post(route, route.url.get_secret_value(), told, lambda notices: _payload(route, message, notices))
     return True
 
 

@@ -42,10 +42,10 @@ class _Text(sa.Text):
 
     render_bind_cast = True
 
-    def bind_processor(self, dialect: sa.Dialect) -> Callable[[str | None], Any]:  # type: ignore[override]
+    def bind_processor(self, dialect: sa.Dialect) -> Callable[[str | None], Any]:
         return lambda text: text and text.replace("\0", _NUL_STAND_IN)
 
-    def result_processor(self, dialect: sa.Dialect, coltype: object) -> Callable[[str | None], Any]:  # type: ignore[override]
+    def result_processor(self, dialect: sa.Dialect, coltype: object) -> Callable[[str | None], Any]:
         return lambda text: text and text.replace(_NUL_STAND_IN, "\0")
 
 

@@ -4,7 +4,10 @@ import math
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
+
+import numpy as np
 
 from driftmon.config import Expect, parse_source, source_keys
 from driftmon.errors import SourceError
@@ -25,7 +28,6 @@ _MOST_PARTS = 8
 @dataclass(frozen=True)
 class Fit:
     expect: Expect
-    parameters: int
     # KL(data‖model), in nats.
     kl: float
     # BIC's charge for the parameters, for each row and in nats, so that it adds to `kl`.
@@ -54,24 +56,34 @@ class Fits:
 def fit(file: str, feature: str, **options: str | int | None) -> Fits:
     """`file` is a path or a database's URL. `options` are further keys of a `source`, such as `table` or `sheet`."""
     name, rows, column = _sample(file, feature, options)
-    continuous = infer_type(column) == "continuous"
-    numbers = finite_numbers(column) if continuous or column.kind == "number" else None
-    judged = by_mass(numbers) if continuous and numbers is not None else by_label(column)
-    if (values := int(judged.counts.sum())) < _FEWEST_VALUES:
-        raise SourceError(f"{name!r} has {values} values, and a fit needs at least {_FEWEST_VALUES}.")
-    drawn = by_width(numbers) if continuous and numbers is not None else judged
-
-    def weigh(expect: Expect) -> Fit:
-        kl = measures.score("kl", judged.counts, judged.shares(expect) * values, measures.Smoothing())
-        parameters = families.parameters(expect)
-        return Fit(expect, parameters, float(kl), parameters * math.log(values) / (2 * values), drawn.shares(expect))
-
-    can_mix = find_spec("sklearn") is not None
-    fits = [weigh(expect) for expect in families.simple(numbers, continuous)]
-    if continuous and numbers is not None and can_mix:
-        fits += _while_better(map(weigh, families.mixtures(numbers, _MOST_PARTS)))
-    ranked = sorted(fits, key=lambda each: each.total)
+    numbers, can_mix = finite_numbers(column), find_spec("sklearn") is not None
+    drawn: Histogram
+    if continuous := infer_type(column) == "continuous":
+        _check_enough(name, len(numbers), len(np.unique(numbers)))
+        drawn = by_width(numbers)
+        weigh = partial(_weigh, by_mass(numbers), drawn)
+        fits = list(map(weigh, families.for_measurements(numbers)))
+        fits += _while_better(map(weigh, families.mixtures(numbers, _MOST_PARTS))) if can_mix else []
+    else:
+        drawn = by_label(column)
+        _check_enough(name, int(drawn.counts.sum()), len(drawn.labels))
+        models = [Expect(uniform=True), *(families.for_counts(numbers) if column.kind == "number" else ())]
+        fits = [_weigh(drawn, drawn, expect) for expect in models]
+    values, ranked = int(drawn.counts.sum()), sorted(fits, key=lambda each: each.total)
     return Fits(name, rows, values, len(column.numbers) - values, drawn, ranked, continuous and not can_mix)
+
+
+def _check_enough(name: str, values: int, distinct: int) -> None:
+    if values < _FEWEST_VALUES:
+        raise SourceError(f"A fit needs at least {_FEWEST_VALUES} values, and {name!r} has {values}.")
+    if distinct == 1:
+        raise SourceError(f"{name!r} holds the same value in every row, so there is no distribution to fit.")
+
+
+def _weigh(judged: Histogram, drawn: Histogram, expect: Expect) -> Fit:
+    values, parameters = judged.counts.sum(), families.parameters(expect)
+    kl = measures.score("kl", judged.counts, judged.shares(expect) * values, measures.Smoothing())
+    return Fit(expect, float(kl), parameters * math.log(values) / (2 * float(values)), drawn.shares(expect))
 
 
 def _sample(file: str, feature: str, options: dict[str, str | int | None]) -> tuple[str, int, ColumnSample]:

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy.special import gammaln, xlog1py, xlogy
 
 from driftmon.config import Binomial, Expect, Lognormal, Normal, Part, Poisson
 from driftmon.stats.arrays import Floats
+from driftmon.stats.snapshots import MOST_LABELS
 
 # Evenly spaced quantiles stand in for the sample, so that many rounds of EM stay cheap.
 _MIXTURE_POINTS = 4000
@@ -22,18 +23,25 @@ def parameters(expect: Expect) -> int:
     return 0 if expect.uniform else 1 if expect.poisson else 2
 
 
-def simple(ordered: Floats | None, continuous: bool) -> list[Expect]:
-    """Each family but mixtures that suits a column's sorted numbers, or a column that has none."""
-    models = [] if continuous else [Expect(uniform=True)]
-    if ordered is None:
-        return models
-    fitters = []
-    if ordered[0] >= 0 and (ordered == np.floor(ordered)).all():
-        fitters += [_poisson, _binomial]
-    if continuous:
-        fitters += [_normal, _lognormal] if ordered[0] > 0 else [_normal]
+def for_counts(ordered: Floats) -> list[Expect]:
+    are_counts = ordered[0] >= 0 and (ordered == np.floor(ordered)).all()
+    return _fitted(ordered, _poisson, _binomial) if are_counts else []
+
+
+def for_measurements(ordered: Floats) -> list[Expect]:
+    """Each family that could suit them, but for mixtures."""
+    models = for_counts(ordered) + _fitted(ordered, _normal)
+    # With less spread than this, a lognormal is a normal that is harder to read.
+    if ordered[0] > 0 and np.log(ordered).std() > 0.01:
+        models += _fitted(ordered, _lognormal)
+    each_recurs = len(np.unique(ordered)) <= min(MOST_LABELS, len(ordered) / 10)
+    return [*models, Expect(uniform=True)] if each_recurs else models
+
+
+def _fitted(ordered: Floats, *fitters: Callable[[Floats], Expect]) -> list[Expect]:
+    models = []
     for fitter in fitters:
-        # A family is no candidate where its parameters would be out of bounds, as for a constant column.
+        # A family is no candidate where its parameters would be past what a configuration takes.
         with suppress(ValidationError):
             models.append(fitter(ordered))
     return models
@@ -51,7 +59,7 @@ def _binomial(ordered: Floats) -> Expect:
     p = mean / trials
     ways = gammaln(trials + 1) - gammaln(trials - counts + 1)
     n = int(trials[np.argmax((ways + xlogy(counts, p) + xlog1py(trials - counts, -p)) @ rows), 0])
-    return Expect(binomial=Binomial(n=n, p=_rounded(mean / n, max(ordered.std(), 0.01) / n)))
+    return Expect(binomial=Binomial(n=n, p=_rounded(mean / n, ordered.std() / n)))
 
 
 def _normal(values: Floats) -> Expect:

@@ -1,5 +1,6 @@
 """The bins on which models are judged and drawn."""
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -19,16 +20,29 @@ _LARGEST = 1e150
 @dataclass(frozen=True)
 class ByRange:
     edges: Floats
-    counts: Floats
+    # In ascending order.
+    values: Floats
     # The bins between `ends`.
     inner: ClassVar = slice(1, -1)
 
+    @property
+    def counts(self) -> Floats:
+        return self._counts_of(self.values)
+
     def shares(self, expect: Expect) -> Floats:
-        return range_shares(expect, self.edges, len(self.counts))
+        if expect.uniform:
+            distinct = np.unique(self.values)
+            return self._counts_of(distinct) / len(distinct)
+        return range_shares(expect, self.edges, len(self.edges) + 1)
 
     @property
     def ends(self) -> tuple[str, str]:
-        return f"{self.edges[0]:.4g}", f"{self.edges[-1]:.4g}"
+        digits = 2 - math.floor(math.log10(self.edges[-1] - self.edges[0]))
+        low, high = (f"{round(edge, digits) + 0.0:.15g}" for edge in self.edges[[0, -1]].tolist())
+        return low, high
+
+    def _counts_of(self, ordered: Floats) -> Floats:
+        return np.diff(np.searchsorted(ordered, self.edges), prepend=0, append=len(ordered)).astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -39,8 +53,7 @@ class ByLabel:
     inner: ClassVar = slice(0, -1)
 
     def shares(self, expect: Expect) -> Floats:
-        seen = {label for label, count in zip(self.labels, self.counts, strict=False) if count}
-        return label_shares(expect, self.labels, seen)[:-1]
+        return label_shares(expect, self.labels, set(self.labels))[:-1]
 
     @property
     def ends(self) -> tuple[str, str]:
@@ -56,39 +69,32 @@ def finite_numbers(column: ColumnSample) -> Floats:
 
 
 def by_label(column: ColumnSample) -> ByLabel:
+    """Whole numbers in their order, or text with the commonest first."""
     if column.codes is None:
         values, counts = np.unique(finite_numbers(column), return_counts=True)
         return ByLabel([str(int(value)) for value in values], np.append(counts, 0.0))
-    counts = np.bincount(column.codes[column.codes >= 0], minlength=len(column.labels))
+    codes, counts = np.unique(column.codes[column.codes >= 0], return_counts=True)
     order = np.argsort(-counts, kind="stable")
-    return ByLabel([column.labels[code] for code in order], np.append(counts[order], 0.0))
+    return ByLabel([column.labels[code] for code in codes[order]], np.append(counts[order], 0.0))
 
 
 def by_mass(ordered: Floats) -> ByRange:
     """Bins of equal mass, and finer ones in the tails. Edges lie between values, so that rounding favours no model."""
-    distinct = np.unique(ordered)
+    distinct, counts = np.unique(ordered, return_counts=True)
     bins = int(np.clip(len(ordered) // 10, 4, _JUDGED_BINS))
     tails = 0.5 ** np.arange(1, 5) / bins
     ranks = np.concatenate([np.arange(1, bins) / bins, tails, 1 - tails]) * len(ordered)
     above = np.searchsorted(distinct, ordered[ranks[(ranks > 4) & (ranks < len(ordered) - 4)].astype(int)])
-    # Edges on both sides give a heavy value a bin to itself.
-    heavy = np.flatnonzero(np.diff(np.searchsorted(ordered, distinct), append=len(ordered)) > len(ordered) / bins)
-    above = np.unique(np.concatenate([above, heavy, heavy + 1]))
-    above = above[(above > 0) & (above < len(distinct))]
-    return _by_range(ordered, (distinct[above - 1] + distinct[above]) / 2)
+    # A heavy value has a bin to itself, which at either end must not take in all that lies beyond.
+    heavy = np.flatnonzero(counts > max(len(ordered) / bins, 1))
+    padded = np.pad(distinct, 1, mode="reflect", reflect_type="odd")
+    middles = (padded[:-1] + padded[1:]) / 2
+    return ByRange(np.unique(middles[np.concatenate([above, heavy, heavy + 1])]), ordered)
 
 
 def by_width(ordered: Floats) -> ByRange:
     """Bins of equal width, each a whole number of the data's own steps, or rounded values would draw a comb."""
     low, high = ordered[[len(ordered) // 200, -1 - len(ordered) // 200]]
-    step = np.diff(np.unique(ordered)).min(initial=high - low or 1)
-    width = (
-        max(step * np.ceil((high - low) / _DRAWN_BINS / step), step)
-        if step > (high - low) * 1e-9
-        else (high - low) / _DRAWN_BINS
-    )
-    return _by_range(ordered, low - step / 2 + width * np.arange((high - low) // width + 2))
-
-
-def _by_range(ordered: Floats, edges: Floats) -> ByRange:
-    return ByRange(edges, np.diff(np.searchsorted(ordered, edges), prepend=0, append=len(ordered)).astype(np.float64))
+    step = max(np.diff(np.unique(ordered)).min(), (high - low) * 1e-9, np.spacing(abs(high)) * 4)
+    width = step * max(np.ceil((high - low) / _DRAWN_BINS / step), 1)
+    return ByRange(low - step / 2 + width * np.arange((high - low) // width + 2), ordered)

@@ -152,11 +152,12 @@ def _census(config: FileSource | SqlSource, scope: Scope) -> tuple[Ints, Ints] |
     except TimedOut:
         return None
     starts = sorted(windows)
-    return np.array(starts), np.array([windows[start].rows for start in starts])
+    return (np.array(starts), np.array([windows[start].rows for start in starts])) if starts else None
 
 
 def _for_many_rows(calendars: list[Calendar], instants: Ints) -> Calendar:
-    return next((each for each in calendars if np.ptp(instants) < _MOST_WINDOWS * each.length), calendars[-1])
+    """Never hours: the sample of a large compressed file is only its start, so the source may be older than it looks."""
+    return next(each for each in calendars if each.length >= DAY and np.ptp(instants) < _MOST_WINDOWS * each.length)
 
 
 def _fitting(calendars: list[Calendar], starts: Ints, rows: Ints) -> Calendar:

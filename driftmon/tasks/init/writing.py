@@ -13,6 +13,7 @@ from driftmon.tasks.init.columns import Column
 from driftmon.tasks.init.naming import PlacedSource
 from driftmon.tasks.init.timing import Timing
 
+_FEW_ROWS = 30
 _RECEIVERS = """\
 # Alerts show in `driftmon status`, on the pages and in the metrics. To be told of them, add a receiver:
 # receivers:
@@ -76,11 +77,13 @@ def _timing(draft: Draft) -> Iterator[str]:
     if timing.time_format:
         yield f"time_format: {_scalar(timing.time_format)}"
     sizes = (
-        f"About {timing.windows:,} so far"
+        f"At least {timing.windows:,} so far"
         if timing.rows is None
         else f"{timing.windows:,} so far, of about {timing.rows:,} rows"
     )
     yield f"window: {draft.window}  # {sizes}."
+    if timing.rows is not None and timing.rows < _FEW_ROWS:
+        yield "# So few rows say little of a distribution: expect mostly `inconclusive` results."
     if timing.rows is None:
         yield "# start: 90d  # The source is large. This would keep the first run from counting all its history."
     if draft.window != "year":

@@ -30,4 +30,6 @@ class Deadline:
         if self.stop.is_set():
             raise Stopped("The run was stopped; the next one goes on from here.")
         if self.remaining <= 0:
-            raise TimedOut(f"The run took longer than its timeout of {self.seconds:g}s. Raise `timeout` or set `start`.")
+            raise TimedOut(
+                f"The run took longer than its timeout of {self.seconds:g}s. Raise `timeout` or set `start`."
+            )

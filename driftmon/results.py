@@ -103,10 +103,12 @@ class Segment:
     number: int
     # Like {"origin": "JFK"}; empty for all rows.
     values: dict[str, str]
+    # Like `origin=JFK`, or `all`; made from the values unless it is given.
+    label: str = ""
 
-    @property
-    def label(self) -> str:
-        return ",".join(f"{column}={value}" for column, value in self.values.items()) or ALL_ROWS_LABEL
+    def __post_init__(self) -> None:
+        spelt = ",".join(f"{column}={value}" for column, value in self.values.items())
+        object.__setattr__(self, "label", self.label or spelt or ALL_ROWS_LABEL)
 
 
 class Result(NamedTuple):

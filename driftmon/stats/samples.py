@@ -6,6 +6,8 @@ from typing import Literal
 from driftmon.stats.arrays import Floats, Ints
 
 SAMPLE_ROWS = 50_000
+# A sample of so many columns takes some tens of megabytes.
+COLUMNS_A_SAMPLE = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +23,10 @@ class ColumnSample:
     # For kind "list" there is an entry for each item, not each row.
     codes: Ints | None = None
     labels: tuple[str, ...] = ()
+
+    @property
+    def label_kind(self) -> Literal["text", "number", "boolean"]:
+        return "number" if self.kind == "number" else "boolean" if self.kind == "boolean" else "text"
 
 
 @dataclass(frozen=True, eq=False)

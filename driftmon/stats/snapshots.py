@@ -11,8 +11,12 @@ from driftmon.stats.grids import Grid
 ALL_ROWS = 0
 POOLED = 1
 FIRST_NAMED = 2
-MOST_SEGMENTS = 100
 MOST_LABELS = 1000
+
+
+def fewest_ticks(answers: float) -> float:
+    """An option that fewer rows tick is a rare write-in."""
+    return max(3, 0.01 * answers)
 
 
 @dataclass(frozen=True, eq=False)

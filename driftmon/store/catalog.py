@@ -1,5 +1,6 @@
 """The small records that say what a monitor has counted: its history, windows, segments and features."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -71,7 +72,7 @@ class StoredSegment:
 
     @property
     def public(self) -> Segment:
-        return Segment(self.segment, self.labels)
+        return Segment(self.segment, self.labels, self.label)
 
 
 @dataclass
@@ -91,14 +92,42 @@ class StoredFeature:
     watched: bool = True
     # A digest of the settings that its newest window was scored under.
     scored_under: str = ""
+    # Later windows are yet to be scored.
+    scored_through: int | None = None
     # Why it could not be counted in the newest window.
     error: str | None = None
-    # Windows whose counts changed and are yet to be scored, each with the segments that changed, or None for all.
+    # Windows whose counts changed after they were scored, each with the segments that changed, or None for all.
     unscored: dict[str, list[int] | None] = field(default_factory=dict)
     # For a `first` baseline, by "N/segment": its windows.
     pins: dict[str, list[int]] = field(default_factory=dict)
     # For options and `expect: uniform`, by label: the window it was first seen in.
     seen: dict[str, int] = field(default_factory=dict)
+
+    def is_behind(self, newest: int) -> bool:
+        return bool(self.unscored) or self.scored_through is None or self.scored_through < newest
+
+    def score_again_from(self, window: int) -> None:
+        if self.scored_through is not None:
+            self.scored_through = min(self.scored_through, window - 1)
+
+    def note_changes(self, changes: Mapping[int, list[int] | None]) -> None:
+        for window, segments in changes.items():
+            if self.scored_through is not None and window <= self.scored_through:
+                earlier = self.unscored.get(str(window), [])
+                merged = None if segments is None or earlier is None else sorted({*earlier, *segments})
+                self.unscored[str(window)] = merged
+
+    def note_error(self, error: str | None, newest: int) -> None:
+        """The window that showed the old error, and the one that shows the new, are scored again."""
+        shown_in = self.scored_through
+        if (error or self.error) and shown_in is not None and (error, newest) != (self.error, shown_in):
+            self.note_changes({newest: None} | ({shown_in: None} if self.error else {}))
+        self.error = error
+
+    def forget(self, windows: Collection[int]) -> None:
+        """Notes that these windows have been deleted."""
+        self.note_changes(dict.fromkeys(windows))
+        self.pins = {key: pinned for key, pinned in self.pins.items() if set(pinned).isdisjoint(windows)}
 
     def goes_by(self, name: str) -> bool:
         """An option goes by its parent's name too."""

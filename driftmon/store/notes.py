@@ -20,6 +20,7 @@ class StoredNotes:
 
     def __init__(self, store: Store, history_id: int, reference: bool = False) -> None:
         self._store = store
+        self.writes = 0
         self._key = {"history_id": history_id, "reference": reference}
 
     @cached_property
@@ -40,6 +41,7 @@ class StoredNotes:
             upsert(db, notes, rows)
             if gone:
                 db.execute(_REMOVE, gone)
+        self.writes += 1
         self._notes = {name: note for name, note in {**known, **changes}.items() if note is not None}
 
     def clear(self) -> None:

@@ -100,7 +100,8 @@ def write_results(db: sa.Connection, feature_id: int, windows: Sequence[Rescored
         lines |= {segment: _encode(scored.basis) for segment, scored in new.items()}
         if each.segments is None or 0 in each.segments:
             detail = each.all_rows or Detail("", [], {})
-            block = block._replace(summary=detail.summary, bins=_encode(detail.bins))
+            # PostgreSQL's JSON functions raise on a NUL, which would break the view for every monitor.
+            block = block._replace(summary=detail.summary, bins=_encode(detail.bins).replace("\\u0000", "\\ufffd"))
         details.append({**key, **block._replace(computed=now, packed=_pack(lines))._asdict()})
     upsert(db, tables.results, rows)
     upsert(db, tables.details, details)

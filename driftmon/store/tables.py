@@ -111,6 +111,7 @@ features = sa.Table(
     _column("shown", sa.Boolean),
     _column("watched", sa.Boolean),
     _column("scored_under", sa.Text),
+    _column("scored_through", sa.BigInteger, nullable=True),
     _column("error", sa.Text, nullable=True),
     _column("unscored", sa.JSON),
     _column("pins", sa.JSON),

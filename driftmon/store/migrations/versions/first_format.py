@@ -98,6 +98,7 @@ def create_tables() -> None:
         sa.Column("shown", sa.Boolean(), nullable=False),
         sa.Column("watched", sa.Boolean(), nullable=False),
         sa.Column("scored_under", sa.Text(), nullable=False),
+        sa.Column("scored_through", sa.BigInteger(), nullable=True),
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("unscored", sa.JSON(), nullable=False),
         sa.Column("pins", sa.JSON(), nullable=False),

@@ -1,0 +1,1 @@
+"""Snapshots and a baseline to results; shared by run, compare and backtest."""

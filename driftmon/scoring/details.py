@@ -1,0 +1,56 @@
+"""Working out a result's bins, measures and summary from the counts that it keeps."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from driftmon.results import Bin, Comparison, Detail, Map, Score
+from driftmon.scoring.labels import range_labels, region_label
+from driftmon.scoring.summary import summarise
+from driftmon.stats.arrays import Floats
+from driftmon.stats.grids import MISSING_LABEL, NOT_A_NUMBER_LABEL, OTHER_LABEL, Edges
+from driftmon.stats.measures import MEASURES, Smoothing, other_measures
+
+
+def describe(results: Sequence[tuple[Score, Comparison | str]]) -> list[Detail]:
+    """Those with the same measure and smoothing are worked out together."""
+    details = {at: Detail(basis, [], {}) for at, (_, basis) in enumerate(results) if isinstance(basis, str)}
+    alike: dict[tuple[str, Smoothing], list[tuple[int, Score, Comparison]]] = {}
+    for at, (score, basis) in enumerate(results):
+        if isinstance(basis, Comparison):
+            smoothing = Smoothing(*basis.smoothing, tuple(len(axis.edges) + 1 for axis in basis.axes))
+            alike.setdefault((score.measure, smoothing), []).append((at, score, basis))
+    for (measure, smoothing), group in alike.items():
+        current, baseline = _padded([each[2].current for each in group]), _padded([each[2].baseline for each in group])
+        terms = zip(*(each.tolist() for each in MEASURES[measure].terms(current, baseline, smoothing)), strict=True)
+        measures = {name: values.tolist() for name, values in other_measures(current, baseline, smoothing).items()}
+        for place, ((at, score, basis), smoothed) in enumerate(zip(group, terms, strict=True)):
+            bins = map(Bin._make, zip(_labels(basis), basis.current, basis.baseline, *smoothed, strict=False))
+            details[at] = Detail(
+                summary=summarise(score, basis),
+                bins=[each for each in bins if each.current_share or each.baseline_share],
+                measures={name: values[place] for name, values in measures.items()},
+                ordered=basis.kind == "ranges",
+                map=Map(*basis.axes[:2], *(_plane(values, smoothing.shape) for values in smoothed))
+                if basis.axes
+                else None,
+            )
+    return [details[at] for at in range(len(results))]
+
+
+def _padded(counts: Sequence[list[float]]) -> Floats:
+    width = max(map(len, counts))
+    return np.array([each + [0] * (width - len(each)) for each in counts], dtype=np.float64)
+
+
+def _plane(values: list[float], shape: tuple[int, ...]) -> list[list[float]]:
+    return [values[row * shape[1] : (row + 1) * shape[1]] for row in range(shape[0])]
+
+
+def _labels(basis: Comparison) -> list[str]:
+    if basis.kind == "ranges":
+        return [*range_labels(basis.edges), *basis.labels, NOT_A_NUMBER_LABEL, MISSING_LABEL]
+    columns, axes = [axis.column for axis in basis.axes], [Edges(tuple(axis.edges)) for axis in basis.axes]
+    cells = product(*([(cell, cell + 1) for cell in range(axis.cells)] for axis in axes)) if axes else ()
+    return [*(region_label(columns, axes, cell) for cell in cells), *basis.labels, OTHER_LABEL, MISSING_LABEL]

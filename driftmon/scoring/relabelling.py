@@ -1,0 +1,75 @@
+"""What is done to labels after counting, so that it applies to history too: `map`, `fold`, and options."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from driftmon.config import Feature
+from driftmon.stats.arrays import Floats
+from driftmon.stats.grids import MISSING, MISSING_LABEL, OTHER_LABEL, UNNAMED, Choices, Labels
+from driftmon.stats.snapshots import MOST_LABELS, Snapshot, fewest_ticks
+
+YES, NO = "yes", "no"
+_MOST_OPTIONS = 100
+
+
+def renamer(feature: Feature) -> Callable[[str], str]:
+    fold = str.casefold if feature.labels == "fold" else str
+    renames = {fold(old): fold(new) for old, new in feature.map.items()}
+    return lambda label: renames.get(fold(label), fold(label))
+
+
+def relabelled(snapshot: Snapshot, feature: Feature) -> Snapshot:
+    if not (snapshot.labels and (feature.map or feature.labels)):
+        return snapshot
+    renamed = list(map(renamer(feature), snapshot.labels))
+    # An option that is renamed to nothing just goes, since its rows are counted among those that answered.
+    apart = {} if isinstance(snapshot.grid, Choices) else {OTHER_LABEL: UNNAMED, MISSING_LABEL: MISSING, "": MISSING}
+    labels = sorted(set(renamed) - set(apart))
+    places = {label: place for place, label in enumerate(labels)} | apart
+    targets = [*(places[label] for label in renamed), UNNAMED, MISSING]
+
+    def merged(counts: Floats) -> Floats:
+        summed = np.zeros((len(labels) + 2, len(counts)))
+        np.add.at(summed, targets, counts.T)
+        return summed.T
+
+    squares = None if snapshot.squares is None else merged(snapshot.squares)
+    return replace(snapshot, labels=tuple(labels), counts=merged(snapshot.counts), squares=squares)
+
+
+def labels_seen(seen: Mapping[str, int], snapshots: Mapping[int, Snapshot], feature: Feature) -> dict[str, int]:
+    """`seen`, with the window in which each label first appears: of options, only those that are not rare write-ins."""
+    rename = renamer(feature)
+    found, listed = (
+        {label: window for label, window in seen.items() if rename(label) == label},
+        set(map(rename, feature.options)),
+    )
+    for window, snapshot in snapshots.items():
+        counts, are_options = snapshot.counts[0], isinstance(snapshot.grid, Choices)
+        # Under weights, a count stands for rows at their mean weight.
+        rows = counts * snapshot.rows[0] / (counts[UNNAMED:].sum() or 1) if are_options else counts
+        least = fewest_ticks(rows[UNNAMED]) * (1 - 1e-9) if are_options else 0
+        for place in np.argsort(-counts[:UNNAMED], kind="stable").tolist():
+            label = snapshot.labels[place]
+            stands_alone = label not in ("", MISSING_LABEL) and (
+                rows[place] >= least or label in listed or label == OTHER_LABEL
+            )
+            if stands_alone and (label in found or len(found) < (_MOST_OPTIONS if are_options else MOST_LABELS)):
+                found[label] = min(window, found.get(label, window))
+    return found
+
+
+def option_of(snapshot: Snapshot, option: str) -> Snapshot:
+    """One option of a multiple-choice feature, as a feature of yes and no."""
+
+    def answers(counts: Floats) -> Floats:
+        answered = counts[:, UNNAMED]
+        ticked = counts[:, snapshot.labels.index(option)] if option in snapshot.labels else 0 * answered
+        # Two options that `map` joins can both be ticked in a row, and sums of weights differ in their last digit.
+        yes = np.where(ticked < answered * (1 - 1e-12), ticked, answered)
+        return np.column_stack([answered - yes, yes, 0 * answered, counts[:, MISSING]])
+
+    squares = None if snapshot.squares is None else answers(snapshot.squares)
+    return Snapshot(Labels(), snapshot.segments, answers(snapshot.counts), snapshot.rows, squares, (NO, YES))

@@ -1,0 +1,221 @@
+"""From a table and the rows to compare, to scores, thresholds and statuses, a batch of results at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from driftmon.stats import binning, chance, usual
+from driftmon.stats.arrays import Flags, Floats, Ints, ratio, shares, total
+from driftmon.stats.binning import Bins, accumulated
+from driftmon.stats.chance import Side
+from driftmon.stats.measures import MEASURES, Smoothing, score
+from driftmon.stats.table import NO_ROW, Table
+
+MINIMUM = 0.05
+LIMITS = ("minimum", "chance", "usual", "fixed")
+# With fewer rows on either side, even a score of 0 clears nothing.
+FEWEST_ROWS = 20
+# A stated distribution is tested as a sample so many times the window's size, which leaves it no sampling error.
+_AS_IF_EXACT = 1e6
+_BLOCKS_A_SIDE = 6
+
+
+@dataclass(frozen=True)
+class Rules:
+    measure: str = "kl"
+    smoothing: Smoothing = Smoothing()
+    # A fixed threshold; the next four shape an automatic one.
+    threshold: float | None = None
+    at_least: float | None = None
+    false_alarm_rate: float = 0.01
+    usual: bool = True
+    # Whether `usual` is guessed from the first few windows, before there are enough to know it.
+    early_usual: bool = False
+    bins: int = 10
+    stated_edges: tuple[float, ...] = ()
+    are_regions: bool = False
+
+    @property
+    def learns_usual(self) -> bool:
+        return self.threshold is None and self.usual
+
+
+class Cases(NamedTuple):
+    """What each result compares, as rows of a table; lists of rows are padded with `NO_ROW`."""
+
+    current: Ints
+    members: Ints
+    # Each peer is scored against the closest of its `rivals` or, with none, against the rest of the baseline.
+    peers: Ints
+    rivals: Ints
+    # How many results of the same window share the rate of false alarms.
+    tests: Floats
+    # In place of members, the share of each cell under a stated distribution.
+    expected: Floats | None = None
+
+
+class Threshold(NamedTuple):
+    value: Floats
+    # Places in `LIMITS`.
+    origin: Ints
+    inconclusive: Flags
+    # Whether only `minimum` holds the score back.
+    small: Flags
+
+
+class Verdicts(NamedTuple):
+    bins: Bins
+    current: Floats
+    baseline: Floats
+    rows: Floats
+    # None against a stated distribution.
+    baseline_rows: Floats | None
+    kl: Floats
+    score: Floats
+    threshold: Threshold
+
+
+def judge(table: Table, cases: Cases, rules: Rules) -> Verdicts:
+    batch = _Batch(table, cases, rules)
+    current, baseline = batch.current, batch.baseline
+    scores = score(rules.measure, current, baseline, rules.smoothing)
+    kl = scores if rules.measure == "kl" else score("kl", current, baseline, rules.smoothing)
+    if rules.threshold is None:
+        threshold = _automatic(batch, scores, rules)
+    else:
+        never = np.zeros(len(scores), dtype=bool)
+        threshold = Threshold(np.full(len(kl), rules.threshold), np.full(len(kl), LIMITS.index("fixed")), never, never)
+    baseline_rows = batch.baseline_rows if cases.expected is None else None
+    return Verdicts(batch.bins, current, baseline, batch.rows, baseline_rows, kl, scores, threshold)
+
+
+def _automatic(batch: "_Batch", scores: Floats, rules: Rules) -> Threshold:
+    scale, (evidence, broken) = MEASURES[rules.measure].scale, batch.evidence()
+    minimum = np.where(broken, 0, MINIMUM * scale if rules.at_least is None else rules.at_least)
+    # So the score is above `chance` exactly when a test rejects, under any measure and smoothing.
+    tested = (evidence.strength > 1e-6) & (scores > 0)
+    by_chance = np.where(tested, ratio(scores, evidence.strength), evidence.reach * scale)
+    limits = np.stack([minimum, by_chance, batch.usual(scores, evidence.reach)])
+    over_minimum, over_chance, over_usual = scores > limits
+    inconclusive = (over_minimum & over_usual) | (evidence.fewest_rows < FEWEST_ROWS)
+    return Threshold(limits.max(axis=0), limits.argmax(axis=0), inconclusive, ~over_minimum & over_chance & over_usual)
+
+
+def map_blocks(shape: Sequence[int]) -> tuple[Ints, Ints]:
+    """A map's cells hold too few rows to test or name, so they go in blocks: the first cell of each, on each axis."""
+    x, y = (np.unique(np.arange(_BLOCKS_A_SIDE) * cells // _BLOCKS_A_SIDE) for cells in shape)
+    return x, y
+
+
+def in_blocks(counts: Floats, shape: Sequence[int]) -> Floats:
+    x, y = map_blocks(shape)
+    plane = counts[..., :-2].reshape(*counts.shape[:-1], *shape)
+    blocks = np.add.reduceat(np.add.reduceat(plane, x, axis=-2), y, axis=-1)
+    return np.concatenate([blocks.reshape(*counts.shape[:-1], -1), counts[..., -2:]], axis=-1)
+
+
+class _Batch:
+    """The counts of a batch's windows, baselines and peers in each result's own bins, scaled to rows."""
+
+    def __init__(self, table: Table, cases: Cases, rules: Rules) -> None:
+        self._table, self._cases, self._rules = table, cases, rules
+        self._each = np.arange(len(cases.current))
+        self.rows = table.rows[cases.current]
+        window_cells = table.counts[cases.current]
+        if cases.expected is None:
+            baseline_cells, self.baseline_rows = self._of_members(table.counts), self._of_members(table.rows)
+        else:
+            baseline_cells, self.baseline_rows = cases.expected * self.rows[:, None], self.rows
+        self.bins = self._choose_bins(window_cells, baseline_cells)
+        self._raw_current, self._raw_baseline = self._binned(window_cells), self._binned(baseline_cells)
+        self.current = self._to_rows(self._raw_current, self.rows)
+        self.baseline = self._to_rows(self._raw_baseline, self.baseline_rows)
+
+    def evidence(self) -> tuple[chance.Evidence, Flags]:
+        """What the tests say, and whether there is a sign of breakage."""
+        table, cases, bins = self._table, self._cases, self.bins
+        current, baseline = Side(self._raw_current), Side(self._raw_baseline)
+        if table.squares is not None:
+            current = Side(current.counts, self._binned(table.squares[cases.current]))
+            baseline = Side(baseline.counts, self._binned(self._of_members(table.squares)))
+        if cases.expected is not None:
+            baseline = Side(self.baseline * _AS_IF_EXACT)
+        single = bins.single
+        if shape := self._rules.smoothing.shape:
+            current, baseline = (
+                Side(*(in_blocks(each, shape) for each in side if each is not None)) for side in (current, baseline)
+            )
+            single = single[:, -current.counts.shape[1] :]
+        evidence = chance.weigh(current, baseline, self._rules.false_alarm_rate / cases.tests, bins.picked, bins.pooled)
+        return evidence, chance.shows_breakage(current.counts, baseline.counts, evidence.telling, single)
+
+    def usual(self, scores: Floats, noise: Floats) -> Floats:
+        table, cases, rules = self._table, self._cases, self._rules
+        there, scale = cases.peers != NO_ROW, MEASURES[rules.measure].scale
+        if not there.any():
+            return np.zeros(len(scores))
+        raw, rows = self.bins.of(self._cumulative, cases.peers), table.rows[cases.peers]
+        peers = self._to_rows(raw, rows)
+        rest = np.maximum(self._raw_baseline[:, None] - raw, 0)
+        others = self._to_rows(rest, self.baseline_rows[:, None] - rows)
+        peer_scores = np.full(there.shape, np.inf)
+        for at, rivals in enumerate(np.moveaxis(cases.rivals, 2, 0)):
+            has_rival = rivals != NO_ROW
+            rival = self._to_rows(self.bins.of(self._cumulative, rivals), table.rows[rivals])
+            rival = np.where(has_rival[..., None], rival, others)
+            found = np.where(has_rival | (at == 0), score(rules.measure, peers, rival, rules.smoothing), np.inf)
+            others, peer_scores = (
+                np.where((found < peer_scores)[..., None], rival, others),
+                np.minimum(found, peer_scores),
+            )
+        limit = usual.usual_limit(np.where(there, peer_scores / scale, np.nan), rules.early_usual) * scale
+        if peers.shape[1] >= usual.ENOUGH_PEERS:
+            strangeness = usual.novelty(self.current, self.baseline, peers, noise + MINIMUM)
+            limit = np.where(strangeness > 1, np.minimum(limit, ratio(scores, strangeness)), limit)
+        real = usual.beyond_sampling(peers, others, total(peers)[..., 0], total(others)[..., 0])
+        return np.where(real, limit, 0)
+
+    @cached_property
+    def _cumulative(self) -> Floats:
+        return accumulated(self._table.counts)
+
+    @cached_property
+    def _distinct_members(self) -> tuple[Ints, Ints]:
+        """A fixed baseline is the same for every window, and is added up once."""
+        places: dict[bytes, int] = {}
+        which = np.array([places.setdefault(row.tobytes(), len(places)) for row in self._cases.members])
+        return self._cases.members[np.unique(which, return_index=True)[1]], which
+
+    def _of_members(self, values: Floats) -> Floats:
+        distinct, which = self._distinct_members
+        summed = np.zeros((len(distinct), *values.shape[1:]))
+        for rows in distinct.T:
+            summed += values[rows]
+        return summed[which]
+
+    def _binned(self, cells: Floats) -> Floats:
+        return self.bins.of(accumulated(cells), self._each)
+
+    def _to_rows(self, counts: Floats, rows: Floats) -> Floats:
+        return counts if self._table.squares is None else shares(counts) * rows[..., None]
+
+    def _choose_bins(self, window_cells: Floats, baseline_cells: Floats) -> Bins:
+        table, cases, rules = self._table, self._cases, self._rules
+        current, baseline = self._to_rows(window_cells, self.rows), self._to_rows(baseline_cells, self.baseline_rows)
+        if rules.are_regions:
+            return binning.cell_bins(current, are_categories=False)
+        if table.edges is None:
+            current_cut = table.cuts[cases.current] * ratio(self.rows, total(window_cells)[:, 0])
+            baseline_cut = self._of_members(table.cuts) * ratio(self.baseline_rows, total(baseline_cells)[:, 0])
+            return binning.category_bins(current, baseline, current_cut, baseline_cut)
+        usable = np.ones((len(current), len(table.edges)), dtype=bool)
+        if rules.stated_edges:
+            return binning.range_bins(usable & np.isin(table.edges, rules.stated_edges), current.shape[1])
+        if table.exact is not None:
+            usable = table.exact[cases.current] & (self._of_members(1.0 - table.exact) == 0)
+        return binning.range_bins(
+            binning.equal_mass_cuts(current, baseline, table.edges, usable, rules.bins), current.shape[1]
+        )

@@ -1,0 +1,166 @@
+"""The ledger: a monitor's small records, read once for a run, which each step changes and saves."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from driftmon.config import Feature, Monitor, Span
+from driftmon.errors import DriftmonError
+from driftmon.results import ALL_ROWS_LABEL
+from driftmon.scoring.baselines import Timeline, span_of
+from driftmon.sources.base import Scope
+from driftmon.sources.names import find_column
+from driftmon.steps import digests
+from driftmon.store import Store, catalog
+from driftmon.store.catalog import History, StoredFeature, StoredSegment
+from driftmon.windows import DAY, to_instant
+
+
+class Watched(NamedTuple):
+    config: Feature
+    stored: StoredFeature
+
+
+class Ledger:
+    """Opening it writes nothing; `enter` makes the monitor's present settings the ones that the store shows."""
+
+    def __init__(self, store: Store, monitor: Monitor, now: float) -> None:
+        self.store, self.monitor, self.now = store, monitor, now
+        self.commits = 0
+        identity, calendar = digests.history_identity(monitor), monitor.calendar
+        with store.read() as db:
+            found = catalog.histories.find(db, monitor=monitor.name, identity=identity)
+            new = History(0, monitor.name, identity, False, [calendar.window, calendar.zone], int(now))
+            self.history = found[0] if found else new
+            mine = {"history_id": self.history.id}
+            self.windows = {each.window_start: each for each in catalog.windows.find(db, **mine)}
+            self.segments = catalog.segments.find(db, **mine)
+            self.features = catalog.features.find(db, **mine)
+            self.acceptances = catalog.acceptances.find(db, **mine)
+        self.watched = self._match_features()
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        with self.store.write() as db:
+            yield db
+        self.commits += 1
+
+    @property
+    def scope(self) -> Scope:
+        monitor, start = self.monitor, self.monitor.start
+        if isinstance(start, int):
+            start = monitor.calendar.start_of(self.history.created - start)
+        elif start is not None:
+            start = to_instant(start, monitor.timezone)
+        calendar = monitor.calendar if monitor.time else None
+        grouping = (monitor.segment_by, monitor.weight, monitor.count)
+        return Scope(monitor.time, monitor.time_format, calendar, *grouping, start, int(self.now) + DAY)
+
+    @property
+    def newest(self) -> int | None:
+        return next(reversed(self.windows), None)
+
+    def timeline(self) -> Timeline:
+        return Timeline(
+            self.monitor.calendar,
+            {start: window.rows for start, window in self.windows.items()},
+            {start: window.segments for start, window in self.windows.items()},
+            {start for start, window in self.windows.items() if window.provisional},
+        )
+
+    def accepted(self, feature: Feature, name: str) -> list[int]:
+        """The windows accepted as the new normal of a feature or option, unless a changed baseline superseded them."""
+        standing = [each for each in self.acceptances if each.feature == name and each.undone is None]
+        return sorted(
+            {each.window_start for each in standing if each.baseline == digests.baseline(self.monitor, feature)}
+        )
+
+    def scored_parts(self, watched: Watched) -> list[StoredFeature]:
+        """What has results: a multiple-choice feature's options, or else the feature itself."""
+        options = [each for each in self.features if each.parent_id == watched.stored.id and each.watched]
+        return options if watched.stored.id and options else [watched.stored]
+
+    def check_baseline_can_fill(self) -> None:
+        monitor, span = self.monitor, self.monitor.baseline
+        if not isinstance(span, Span) or self.newest is None:
+            return
+        first, last = span_of(span, monitor.calendar)
+        passed = self.newest > last or self.now > monitor.calendar.end_of(last) + monitor.delay + monitor.looks_back
+        if passed and not any(first <= start <= last for start in self.windows):
+            name = self.history.window_name
+            raise DriftmonError(
+                f"The baseline, from {name(first)} to {name(last)}, has no rows and can never be filled: the windows with rows "
+                f"run from {name(min(self.windows))} to {name(self.newest)}. Move `from` and `to` among them."
+            )
+
+    def create(self) -> None:
+        """Gives a new history its place in the store, so that a source can keep notes under it."""
+        if not self.history.id:
+            with self.store.write() as db:
+                catalog.histories.add(db, self.history)
+                self.segments = [StoredSegment(self.history.id, 0, ALL_ROWS_LABEL, {})]
+                catalog.segments.save(db, self.segments)
+
+    def enter(self) -> None:
+        self.watched = self._match_features()
+        before = [replace(feature) for feature in self.features]
+        new = [stored for _, stored in self.watched if not stored.id]
+        self.features += new
+        self._mark_watched()
+        changed = [feature for feature, old in zip(self.features, before, strict=False) if feature != old]
+        if not (changed or new or not self.history.shown):
+            return
+        with self.store.write() as db:
+            for feature in new:
+                catalog.features.add(db, feature)
+            catalog.features.save(db, changed)
+            others = catalog.histories.find(db, monitor=self.monitor.name, shown=True)
+            if not self.history.shown:
+                # Alerts last followed another history, so this one's missed windows are not news.
+                self.history.judged = None
+            self.history.shown, self.history.judged_under = True, ""
+            catalog.histories.save(
+                db, [*(replace(each, shown=False) for each in others if each.id != self.history.id), self.history]
+            )
+
+    def _match_features(self) -> list[Watched]:
+        monitor = self.monitor
+        chosen = [name for name, left_out in self.history.columns.items() if left_out is None]
+        excluded = {find_column([name], chosen) for name in monitor.exclude}
+        configs = monitor.features or [Feature(name=name) for name in chosen if name not in excluded]
+        by_identity: dict[tuple[str, str], list[StoredFeature]] = {}
+        for feature in self.features:
+            by_identity.setdefault((feature.name, feature.identity), []).append(feature)
+        watched = []
+        for config in configs:
+            identity = digests.feature_identity(config)
+            alike = (each for each in by_identity.get((config.name, identity), ()) if _reads_same(each, config))
+            watched.append(
+                Watched(config, next(alike, None) or StoredFeature(0, self.history.id, config.name, identity, []))
+            )
+        return watched
+
+    def _mark_watched(self) -> None:
+        places = {id(stored): place for place, (_, stored) in enumerate(self.watched)}
+        parents = {feature.id: feature for feature in self.features}
+        names = {config.name for config, _ in self.watched}
+        for config, stored in self.watched:
+            stored.columns = [list(names) for names in config.reads]
+        # Options come after their parents.
+        for feature in self.features:
+            if feature.parent_id is None:
+                feature.watched, feature.position = id(feature) in places, places.get(id(feature), feature.position)
+                feature.shown = feature.watched or (feature.shown and feature.name not in names)
+            else:
+                parent = parents[feature.parent_id]
+                feature.watched, feature.shown = parent.watched and feature.option in parent.seen, parent.shown
+                feature.position = parent.position
+
+
+def _reads_same(stored: StoredFeature, config: Feature) -> bool:
+    if len(stored.columns) != len(config.reads):
+        return False
+    return all(find_column(names, old) for names, old in zip(config.reads, stored.columns, strict=True))

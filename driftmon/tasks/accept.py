@@ -1,0 +1,80 @@
+"""`accept`: recording that the newest window is the new normal. Whoever runs the monitor next acts on it."""
+
+import time
+from collections.abc import Sequence
+
+from driftmon import queries
+from driftmon.alerts.notices import DRIFT
+from driftmon.config import Monitor
+from driftmon.errors import DriftmonError, UnknownName
+from driftmon.steps import digests
+from driftmon.steps.ledger import Ledger
+from driftmon.store import Store, catalog
+from driftmon.store.catalog import Acceptance, Request
+
+
+def accept(
+    store: Store, monitor: Monitor, features: Sequence[str] = (), *, who: str, note: str = ""
+) -> list[Acceptance]:
+    """For these features, or else those that fire."""
+    ledger = Ledger(store, monitor, time.time())
+    if (window := ledger.history.judged) is None:
+        raise DriftmonError(f"{monitor.name} has no window to accept yet. Run it first: driftmon run --once")
+    alerts = (each.labels for each in queries.firing(store) if each.labels["alertname"] == DRIFT)
+    firing = {labels["feature"] for labels in alerts if labels["monitor"] == monitor.name}
+    names = _named(ledger, features) if features else firing
+    accepted = [
+        Acceptance(
+            0,
+            ledger.history.id,
+            part.name,
+            window,
+            digests.baseline(monitor, watched.config),
+            who,
+            note,
+            int(ledger.now),
+        )
+        for watched in ledger.watched
+        for part in ledger.scored_parts(watched)
+        if part.name in names
+    ]
+    if not accepted:
+        raise DriftmonError(
+            f"Nothing fires in {monitor.name}. To accept a feature all the same, name it with --feature."
+        )
+    with store.write() as db:
+        for acceptance in accepted:
+            catalog.acceptances.add(db, acceptance)
+        catalog.requests.add(db, Request(0, monitor.name, "judge"))
+    return accepted
+
+
+def undo(store: Store, monitor: Monitor, features: Sequence[str] = ()) -> list[Acceptance]:
+    """Undoes each of these features' latest acceptance, or else all that the latest `accept` made."""
+    ledger = Ledger(store, monitor, time.time())
+    standing = [each for each in ledger.acceptances if each.undone is None]
+    if features:
+        names = _named(ledger, features)
+        undone = list({each.feature: each for each in standing if each.feature in names}.values())
+    else:
+        undone = [
+            each
+            for each in standing
+            if (each.accepted, each.window_start) == (standing[-1].accepted, standing[-1].window_start)
+        ]
+    if not undone:
+        raise DriftmonError(f"{monitor.name} has no such acceptance to undo.")
+    for acceptance in undone:
+        acceptance.undone = int(ledger.now)
+    with store.write() as db:
+        catalog.acceptances.save(db, undone)
+        catalog.requests.add(db, Request(0, monitor.name, "judge"))
+    return undone
+
+
+def _named(ledger: Ledger, features: Sequence[str]) -> set[str]:
+    parts = [part for watched in ledger.watched for part in ledger.scored_parts(watched)]
+    for name in features:
+        if not any(part.goes_by(name) for part in parts):
+            raise UnknownName("feature", name, [part.name for part in parts])
+    return {part.name for part in parts if any(map(part.goes_by, features))}

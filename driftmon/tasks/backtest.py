@@ -1,0 +1,107 @@
+"""`backtest`: the results and alerts that a configuration would have given. It changes nothing and tells nobody."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from driftmon.alerts.following import Follower
+from driftmon.config import Monitor, Reference
+from driftmon.deadline import Deadline
+from driftmon.results import Comparison, Result, Window
+from driftmon.runner import Outcome, bring_up_to_date
+from driftmon.scoring.details import describe
+from driftmon.steps.decide import may_alert
+from driftmon.steps.ledger import Ledger, Watched
+from driftmon.steps.scorers import Scorers
+from driftmon.store import Store
+from driftmon.store.catalog import StoredFeature
+
+_RESULTS_A_BATCH = 2000
+
+
+class Episode(NamedTuple):
+    feature: str
+    segment: str
+    fired: Window
+    resolved: Window | None
+    summary: str
+
+
+@dataclass
+class Backtest:
+    episodes: list[Episode] = field(default_factory=list)
+    scored: list[tuple[Result, Comparison | str]] = field(default_factory=list)
+
+    @property
+    def results(self) -> list[Result]:
+        return [result for result, _ in self.scored]
+
+    def detailed(self) -> Iterator[Result]:
+        for at in range(0, len(self.scored), _RESULTS_A_BATCH):
+            batch = self.scored[at : at + _RESULTS_A_BATCH]
+            details = describe([(result.score, basis) for result, basis in batch])
+            yield from (result._replace(detail=detail) for (result, _), detail in zip(batch, details, strict=True))
+
+
+def backtest(
+    store: Store, monitor: Monitor, threshold: float | None = None, deadline: Deadline | None = None
+) -> Backtest:
+    """From stored snapshots; where the store lacks some for this configuration, from the source into a passing store."""
+    ledger, deadline = Ledger(store, monitor, time.time()), deadline or Deadline()
+    counted = ledger.windows and ledger.watched and all(stored.id for _, stored in ledger.watched)
+    if counted and (ledger.history.reference_stamp or not isinstance(monitor.baseline, Reference)):
+        return _replay(ledger, threshold, deadline)
+    with TemporaryDirectory() as folder, Store(f"sqlite:///{Path(folder, 'backtest.db')}") as passing:
+        ledger = Ledger(passing, monitor, ledger.now)
+        bring_up_to_date(ledger, deadline, Outcome(monitor.name))
+        return _replay(ledger, threshold, deadline)
+
+
+def _replay(ledger: Ledger, threshold: float | None, deadline: Deadline) -> Backtest:
+    ledger.check_baseline_can_fill()
+    replay, scorers = _Replay(ledger), Scorers(ledger)
+    for watched in ledger.watched:
+        scorers.of(watched).note_labels(list(ledger.windows))
+    for done, watched in enumerate(ledger.watched):
+        deadline.progress("scoring", done, len(ledger.watched))
+        snapshots = scorers.of(watched)
+        for part in ledger.scored_parts(watched):
+            replay.add(
+                watched, part, Follower(snapshots.scorer(part, threshold), ledger.monitor.alert_for(watched.config))
+            )
+    scored = sorted(replay.found.scored, key=lambda each: each[0].window.start if each[0].window else 0)
+    return replace(
+        replay.found, scored=scored, episodes=sorted(replay.found.episodes, key=lambda each: each.fired.start)
+    )
+
+
+class _Replay:
+    def __init__(self, ledger: Ledger) -> None:
+        self.found, self._ledger, self._may_alert = Backtest(), ledger, set(may_alert(ledger))
+        self._segments = {each.segment: each.public for each in ledger.segments}
+        self._windows = {
+            start: Window(start, each.window_end, ledger.history.window_name(start), each.provisional)
+            for start, each in ledger.windows.items()
+        }
+
+    def add(self, watched: Watched, part: StoredFeature, follower: Follower) -> None:
+        windows = [start for start in self._windows if part.option is None or start >= watched.stored.seen[part.option]]
+        for results in (results for batch in follower.scorer.score(windows) for results in batch):
+            window, by_segment = self._windows[results.window], {each.segment: each for each in results.scored}
+            for number, each in sorted(by_segment.items()):
+                result = Result(self._ledger.monitor.name, part.name, self._segments[number], window, each.score)
+                self.found.scored.append((result, each.basis))
+            if window.start in self._may_alert:
+                follower.follow(window.start, by_segment)
+        for number, spells in follower.spells.items():
+            for spell in spells:
+                assert spell.fired is not None and spell.first_cause is not None
+                (detail,) = describe([(spell.first_cause.score, spell.first_cause.basis)])
+                resolved = None if spell.resolved is None else self._windows[spell.resolved]
+                label = self._segments[number].label
+                self.found.episodes.append(
+                    Episode(part.name, label, self._windows[spell.fired], resolved, detail.summary)
+                )

@@ -1,0 +1,40 @@
+"""`sql`: the statements that a monitor will send, for its database's owner to read."""
+
+import time
+from contextlib import closing
+
+from driftmon.config import Feature, Monitor, SqlSource
+from driftmon.deadline import Deadline
+from driftmon.errors import DriftmonError
+from driftmon.sources.base import PassingNotes, Tally
+from driftmon.sources.sql import Table
+from driftmon.steps.choosing import candidate_columns, first_grid, vet_columns
+from driftmon.steps.ledger import Ledger
+from driftmon.steps.plan import census_since
+from driftmon.steps.preparing import segment_keys
+from driftmon.store import Store
+from driftmon.store.snapshots import read_grids
+
+
+def statements(store: Store, monitor: Monitor) -> list[str]:
+    """Those of its next run. This takes the census itself, and the sample where edges are yet to be placed."""
+    if not isinstance(monitor.source, SqlSource):
+        raise DriftmonError(f"{monitor.name} reads files, so it runs no SQL.")
+    ledger = Ledger(store, monitor, time.time())
+    with store.read() as db:
+        stored = read_grids(db, [each.stored.id for each in ledger.watched])
+    grids = {config.name: grid for config, feature in ledger.watched for grid in stored[feature.id]}
+    with closing(Table(monitor.source, ledger.scope, PassingNotes(), Deadline(monitor.timeout))) as table:
+        census = table.census(census_since(ledger))
+        features = [each.config for each in ledger.watched] or [
+            Feature(name=name) for name in candidate_columns(monitor, table.columns())
+        ]
+        if columns := list(
+            dict.fromkeys(column for each in features if each.name not in grids for column in each.reads)
+        ):
+            sample = table.sample(columns)
+            left_out = {} if ledger.watched else vet_columns([each.name for each in features], sample)
+            features = [each for each in features if not left_out.get(each.name)]
+            grids = {each.name: grids.get(each.name) or first_grid(each, [sample]) for each in features}
+        tallies = [Tally(each.name, each.reads, grids[each.name], frozenset(census.windows)) for each in features]
+        return table.statements(tallies, segment_keys(ledger) or census.segments)

@@ -37,6 +37,16 @@ def test_a_field_on_one_line_deep_in_the_file_is_found(opened):
     assert [each for part in file.parts(["in.rare"]) for each in part.column("in.rare").drop_null().to_pylist()] == [7]
 
 
+def test_the_keys_of_a_map_are_not_listed_but_can_be_named(opened):
+    file = opened(lines(*({"a": 1, "scores": {f"user {row}": 1}} for row in range(1000))), "a.jsonl")
+    assert file.columns == ["a"]
+    assert file.find(["scores.user 7"]) == "scores.user 7"
+
+
+def test_half_a_character_does_no_harm(read):
+    assert read(lines({"a\ud800": "x\ud800"}), "a.jsonl") == {"a?": ["x?"]}
+
+
 def test_a_field_that_begins_late_is_listed(opened):
     assert opened(lines({"a": "x" * 200}) * 10_000 + lines({"b": 1}), "a.jsonl").columns == ["a", "b"]
 

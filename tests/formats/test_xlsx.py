@@ -5,6 +5,7 @@ from datetime import datetime
 
 import openpyxl
 import pytest
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from driftmon.errors import SourceError
 from driftmon.sources.formats import sheets, stored
@@ -37,12 +38,28 @@ def test_notes_are_passed_over_unless_their_sheet_is_named(read):
         read(content, "a.xlsx", sheet="Sales")
 
 
-def test_a_wrong_stored_size_drops_no_rows(read):
-    source, content = zipfile.ZipFile(io.BytesIO(workbook(Data=ROWS))), io.BytesIO()
-    with zipfile.ZipFile(content, "w") as changed:
+def edited(content, pattern, replacement):
+    source, result = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO()
+    assert any(re.search(pattern, source.read(name)) for name in source.namelist())
+    with zipfile.ZipFile(result, "w") as changed:
         for name in source.namelist():
-            changed.writestr(name, re.sub(rb'<dimension ref="[^"]*"', b'<dimension ref="A1:A1"', source.read(name)))
-    assert read(content.getvalue(), "a.xlsx") == TABLE
+            changed.writestr(name, re.sub(pattern, replacement, source.read(name)))
+    return result.getvalue()
+
+
+def test_a_wrong_stored_size_drops_no_rows(read):
+    assert read(edited(workbook(Data=ROWS), rb'<dimension ref="[^"]*"', b'<dimension ref="A1:A1"'), "a.xlsx") == TABLE
+
+
+def test_shared_text_in_several_styles_is_read_whole(read):
+    cell = rb't="inlineStr"><is><t>plain</t></is>'
+    content = edited(workbook(Data=[["x"], ["plain"]]), cell, b't="s"><v>1</v>')
+    entry = f'<Override PartName="/xl/texts.xml" ContentType="{SHARED_STRINGS}"/></Types>'
+    content = io.BytesIO(edited(content, b"</Types>", entry.encode()))
+    items = "<si><t>other</t></si><si><r><t>a_x000D_</t></r><r><t>b</t></r><rPh><t>hint</t></rPh></si>"
+    with zipfile.ZipFile(content, "a") as archive:
+        archive.writestr("xl/texts.xml", f'<sst xmlns="{SHEET_MAIN_NS}">{items}</sst>')
+    assert read(content.getvalue(), "a.xlsx") == {"x": ["a\rb"]}
 
 
 def test_a_decimal_comma_in_text_does_not_change_cells_that_hold_numbers(read):

@@ -13,7 +13,7 @@ from driftmon.sources.arrow import from_numpy
 from driftmon.sources.formats.base import Decoded, one_array
 from driftmon.sources.formats.blocks import Block, Bytes, TextFile
 from driftmon.sources.formats.dialects import Dialect, find_dialect
-from driftmon.sources.formats.headers import column_names
+from driftmon.sources.formats.headers import HEAD_ROWS, column_names
 from driftmon.sources.formats.limits import LONGEST_ROW, MB
 from driftmon.sources.formats.marks import DecimalMarks
 from driftmon.sources.formats.quotes import Quotes, UnclosedQuote
@@ -44,7 +44,8 @@ class Delimited(TextFile):
             if head.last or (dialect and len(dialect.first_rows) >= 10):
                 break
         if dialect is None:
-            raise SourceError(f"{self.file.path} has no header, or one past the limit of 128 kB a name. {UNFINISHED}")
+            fault = f"has no header in its first {HEAD_ROWS} rows, or a name longer than the limit of 128 kB"
+            raise SourceError(f"{self.file.path} {fault}. {UNFINISHED}")
         if "\0" in "".join(dialect.header):
             raise self.not_text(1)
         return dialect
@@ -62,6 +63,10 @@ class Delimited(TextFile):
             yield block
 
     def decode(self, block: Block, columns: Sequence[str]) -> Decoded:
+        # A writer that died leaves zeros in the space that it had reserved.
+        if block.last and block.data.endswith(bytes(8)):
+            line = self.line_at(block.start + len(block.data.rstrip(b"\0")))
+            raise self.fault(line, f"the file ends in zero bytes, so it seems to be cut off. {UNFINISHED}")
         table = self._parse(block, list(dict.fromkeys(columns)) or self._names[:1])
         if not self._is_all_data(block, table):
             table = self._parse(block, self._names)

@@ -47,7 +47,7 @@ def _head(text: str, separator: str) -> list[Row]:
         for row in islice(
             csv.reader(StringIO(text, newline=""), delimiter=separator, skipinitialspace=True), HEAD_ROWS
         ):
-            rows.append(list(map(str.strip, row)))
+            rows.append([separator.join(row).strip()] if separator == NO_SEPARATOR else list(map(str.strip, row)))
     return rows
 
 

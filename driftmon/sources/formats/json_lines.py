@@ -1,6 +1,7 @@
 """JSON Lines. Arrow reads a block whose fields have the expected types, and Python any other."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -18,6 +19,7 @@ from driftmon.sources.formats.typed_json import read_typed
 
 _HEAD = MB // 4
 _PIECE = MB // 64
+_MANY_FIELDS = 500
 
 
 class JsonLines(TextFile):
@@ -25,6 +27,7 @@ class JsonLines(TextFile):
         super().__init__(file)
         self._marks = DecimalMarks(file, {})
         self._fields: dict[str, tuple[Path, pa.DataType | None]] = {}
+        self._uses, self._records_seen = Counter[str](), 0
         self._searched: set[str] = set()
         head = self.head(_HEAD)
         self._is_array = (head.data or next(self.utf8(_PIECE))).lstrip().startswith(b"[")
@@ -38,8 +41,14 @@ class JsonLines(TextFile):
                 # A fault is told when the file is read, with its line.
                 with suppress(SourceError):
                     self._learn(self._records(piece))
+        self.columns = self._listed()
+
+    def _listed(self) -> list[str]:
         objects = {path[:depth] for path, _ in self._fields.values() for depth in range(len(path))}
-        self.columns = [name for name, (path, _) in self._fields.items() if path not in objects][:MOST_COLUMNS]
+        names = [name for name, (path, _) in self._fields.items() if path not in objects]
+        # Very many rare keys are data rather than fields, as in a map from user to score.
+        fewest_uses = self._records_seen / 100 if len(names) > _MANY_FIELDS else 0
+        return [name for name in names if self._uses[name] > fewest_uses][:MOST_COLUMNS]
 
     @property
     def can_seek(self) -> bool:
@@ -63,8 +72,9 @@ class JsonLines(TextFile):
 
         for block in self.body():
             if name not in self._fields and has_keys(block.data):
+                lines = [line for line in block.data.splitlines() if has_keys(line)]
                 with suppress(SourceError):
-                    self._learn(self._records(Block(b"\n".join(filter(has_keys, block.data.splitlines())))), name)
+                    self._learn(self._records(Block(b"\n".join(lines))), name)
             if name in self._fields:
                 self.columns = [*self.columns, name]
                 return
@@ -72,8 +82,11 @@ class JsonLines(TextFile):
     def _learn(self, records: Iterable[Record], only: str | None = None) -> None:
         """Notes each field's first type, which says only how to try reading it."""
         for record in unlike_each_other(records):
+            self._records_seen += 1
             for path, kind in fields_of(record):
-                name = ".".join(path)
+                # JSON can spell half a character, which nothing could store or show.
+                name = ".".join(path).encode(errors="replace").decode()
+                self._uses[name] += 1
                 if self._fields.get(name, (path, None))[1] is None and only in (None, name):
                     self._fields[name] = (path, kind)
 

@@ -8,15 +8,14 @@ from contextlib import contextmanager
 from functools import cached_property
 from io import BytesIO
 from itertools import islice
-from typing import Any
 
-import openpyxl
 from openpyxl.utils import column_index_from_string
 
 from driftmon.errors import SourceError
 from driftmon.sources.formats.headers import HEAD_ROWS
 from driftmon.sources.formats.limits import MB, MOST_CELLS
 from driftmon.sources.formats.stored import StoredFile
+from driftmon.sources.formats.workbooks import Worksheet, worksheets
 from driftmon.sources.names import find_column
 
 log = logging.getLogger(__name__)
@@ -35,10 +34,9 @@ class Sheet:
             file.check_unpacked(source.size())
             content = BytesIO(source.read_at(source.size(), 0))
             file.check_unpacked(sum(member.file_size for member in zipfile.ZipFile(content).infolist()))
-            book = openpyxl.load_workbook(content, read_only=True, data_only=True, keep_links=False)
-        sheets = {sheet.title: sheet for sheet in book.worksheets}
+            sheets = {sheet.title: sheet for sheet in worksheets(content)}
         self.title = self._named(file.config.sheet, list(sheets)) if file.config.sheet else self._first_table(sheets)
-        self._sheet: Any = sheets[self.title]
+        self._sheet = sheets[self.title]
 
     def rows(self) -> Iterator[Cells]:
         return self._rows(self._sheet)
@@ -48,8 +46,7 @@ class Sheet:
         """By column from 0, a cell whose formula has no stored result, and which openpyxl takes for empty."""
         cells: dict[bytes, bytes] = {}
         rest = b""
-        # openpyxl has no public way to a sheet's XML.
-        with self._reading(), self._sheet._get_source() as xml:
+        with self._reading(), self._sheet.xml() as xml:
             while chunk := xml.read(4 * MB):
                 data = rest + chunk
                 rest = data[-MB // 16 :]
@@ -61,7 +58,7 @@ class Sheet:
             return found
         raise SourceError(f"{self._file.path} has no sheet {title!r}. Set `sheet` to one of: {', '.join(titles)}.")
 
-    def _first_table(self, sheets: dict[str, Any]) -> str:
+    def _first_table(self, sheets: dict[str, Worksheet]) -> str:
         """The first visible sheet, passing over covers and notes, which hold far less than the data."""
         sizes = {title: self._size(sheet) for title, sheet in sheets.items() if sheet.sheet_state == "visible"}
         if not any(sizes.values()):
@@ -71,16 +68,14 @@ class Sheet:
             log.warning("%s: reading the sheet %r, not %r. Set `sheet` to choose.", self._file.path, title, others[0])
         return title
 
-    def _size(self, sheet: Any) -> int:
+    def _size(self, sheet: Worksheet) -> int:
         """How much of a table its first rows hold. Cells that stand side by side count far more than lone ones."""
         widths = [sum(cell is not None for cell in row) for row in islice(self._rows(sheet), HEAD_ROWS)]
         return sum(width if width < 2 else 100 * width for width in widths)
 
-    def _rows(self, sheet: Any) -> Iterator[Cells]:
+    def _rows(self, sheet: Worksheet) -> Iterator[Cells]:
         cells = 0
         with self._reading():
-            # Some programs store a wrong size, and the rows beyond it would be dropped.
-            sheet.reset_dimensions()
             for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
                 cells += len(row)
                 if cells > MOST_CELLS or number > _LAST_ROW:

@@ -26,7 +26,7 @@ def read_typed(data: Bytes, fields: Mapping[Path, pa.DataType | None]) -> pa.Tab
     while len(quoted) <= _MOST_MIXED:
         try:
             return _read(data, _schema(kinds.items()))
-        except pa.ArrowException as error:
+        except (pa.ArrowException, UnicodeError) as error:
             changed = _CHANGED.search(str(error))
             path = tuple(changed[1].split("/")) if changed else ()
             if path not in kinds or path in quoted:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from driftmon.cli import accept, backtest, checks, compare, explain, fit, history, init, report, run, status, terminal
+from driftmon.cli import checks, compare, fit, init, results, run, terminal
 from driftmon.cli.options import DEFAULT_CONFIG, FAILED
 from driftmon.errors import DriftmonError
 
@@ -20,12 +20,12 @@ _COMMANDS = [
     compare.compare,
     checks.validate,
     run.run,
-    status.status,
-    history.history,
-    explain.explain,
-    report.report,
-    accept.accept,
-    backtest.backtest,
+    results.status,
+    results.history,
+    results.explain,
+    results.report,
+    run.accept,
+    results.backtest,
     checks.test_alert,
     checks.sql,
     fit.fit,
@@ -74,7 +74,7 @@ app = typer.Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    epilog="To begin: `driftmon init DATA`, then `driftmon run`. Exit status: 0, 1 for drift where stated, 2 for an error.",
+    epilog="To begin: `driftmon init DATA`, then `driftmon run`. For more on a command: `driftmon COMMAND --help`.",
 )
 for command in _COMMANDS:
     app.command()(command)

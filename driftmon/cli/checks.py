@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from driftmon.cli.listing import counted
 from driftmon.cli.options import DEFAULT_CONFIG, FAILED, ConfigFile, MonitorName, reading
 from driftmon.cli.terminal import Styled, complain, say
 from driftmon.errors import UnknownName
@@ -21,14 +20,14 @@ def validate(
     A variable that is not set is only a warning, so this works where the secrets are absent.
     """
     from driftmon.config import load
+    from driftmon.pages.wording import counted
 
     unset: list[str] = []
     settings = load(config, unset=unset)
     for warning in unset:
         complain(f"Warning: {warning}", "yellow")
-    say(
-        f"{config} is valid: {counted(len(settings.monitors), 'monitor')}, {counted(len(settings.receivers), 'receiver')}."
-    )
+    monitors, receivers = counted(len(settings.monitors), "monitor"), counted(len(settings.receivers), "receiver")
+    say(f"{config} is valid: {monitors}, {receivers}.")
     if not sources:
         return
     from driftmon.tasks.validate import source_faults
@@ -45,7 +44,7 @@ def validate(
 
 
 def test_alert(
-    receiver: Annotated[str, typer.Argument(metavar="RECEIVER", show_default=False)],
+    receiver: Annotated[str, typer.Argument(metavar="RECEIVER", help="A receiver's name.", show_default=False)],
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Send a test to a receiver, as a real alert would go."""

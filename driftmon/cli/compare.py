@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from driftmon.cli import listing, terminal
+from driftmon.cli import terminal
 from driftmon.cli.options import (
     DRIFTED,
     FAILED,
@@ -16,10 +16,10 @@ from driftmon.cli.options import (
     ShowAll,
     SkipRows,
     ThresholdText,
-    file_source,
     parse_threshold,
 )
-from driftmon.cli.tables import MOST_ROWS
+from driftmon.cli.tables import MOST_ROWS, tell_left_out
+from driftmon.errors import DriftmonError
 
 
 def compare(
@@ -36,7 +36,7 @@ def compare(
     show_all: ShowAll = False,
     json: Json = False,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a self-contained page.")] = None,
-    encoding: Encoding = "utf-8",
+    encoding: Encoding = None,
     decimal: Decimal = None,
     sheet: Sheet = None,
     skip_rows: SkipRows = 0,
@@ -45,12 +45,18 @@ def compare(
 
     Needs no configuration, and stores nothing.
     """
-    from driftmon.cli.exports import print_json
+    from driftmon.cli.views import exports, listing
+    from driftmon.config import FileSource, parse_source, source_keys
     from driftmon.deadline import Deadline
     from driftmon.tasks.compare import compare as score
 
-    reading = {"encoding": encoding, "decimal": decimal, "sheet": sheet, "skip_rows": skip_rows}
-    sides, limit = [file_source(path, **reading) for path in (baseline, current)], parse_threshold(threshold)
+    def source(path: str) -> FileSource:
+        keys = source_keys(path, encoding=encoding, decimal=decimal, sheet=sheet, skip_rows=skip_rows)
+        if "path" not in keys or not isinstance(found := parse_source(keys), FileSource):
+            raise DriftmonError("`compare` takes files. To watch a database, start with `driftmon init`.")
+        return found
+
+    sides, limit = (source(baseline), source(current)), parse_threshold(threshold)
     with terminal.progress() as bars:
         deadline = Deadline(progress=bars("compare"))
         results = score(
@@ -60,13 +66,14 @@ def compare(
         from driftmon.tasks.report import comparison
 
         html.write_text(comparison(results, baseline, current), encoding="utf-8")
-    statuses = [result.score.status for result in results]
     if json:
-        print_json(result.to_json() for result in results)
+        exports.print_json(result.to_json() for result in results)
     else:
-        terminal.say(f"{current} against {baseline}, by {measure}: ", *listing.tally(statuses))
-        listing.list_one_window(results, None if show_all else MOST_ROWS)
-    for result in results:
-        if result.score.status == "error" and result.detail:
-            terminal.complain(f"{result.feature}: {result.detail.summary}")
-    raise typer.Exit(FAILED if "error" in statuses else DRIFTED if "drift" in statuses else 0)
+        terminal.say(f"{current} against {baseline}, by {measure}: ", *listing.tally(results))
+        shown = listing.pressing_first(results)[: None if show_all else MOST_ROWS]
+        listing.list_results(shown)
+        tell_left_out(len(results) - len(shown), "feature")
+    failed = [result for result in results if result.score.status == "error"]
+    for result in failed:
+        terminal.complain(f"{result.feature}: {result.detail and result.detail.summary}")
+    raise typer.Exit(FAILED if failed else DRIFTED if any(each.score.status == "drift" for each in results) else 0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,23 +14,19 @@ import typer
 from driftmon.errors import DriftmonError
 
 if TYPE_CHECKING:
-    from driftmon.config import Config, FileSource, Threshold
+    from driftmon.config import Config, Threshold
     from driftmon.store import Store
 
 DRIFTED, FAILED = 1, 2
 DEFAULT_CONFIG = Path("driftmon.yaml")
 
 ConfigFile = Annotated[Path, typer.Option("--config", "-c", metavar="FILE", help="The configuration.")]
-MonitorName = Annotated[str, typer.Argument(metavar="MONITOR", show_default=False)]
+MonitorName = Annotated[str, typer.Argument(metavar="MONITOR", help="A monitor's name.", show_default=False)]
 MonitorNames = Annotated[list[str] | None, typer.Option("--monitor", metavar="NAME", help="Only this one; repeatable.")]
-FeatureName = Annotated[str | None, typer.Option("--feature", metavar="NAME", help="Only this feature.")]
-SegmentLabel = Annotated[
-    str | None, typer.Option("--segment", metavar="LABEL", help="Only this segment: all, or like origin=JFK.")
-]
 ThresholdText = Annotated[str | None, typer.Option("--threshold", metavar="X", help="A score, or auto.")]
 Json = Annotated[bool, typer.Option("--json", help="Print every result in full, as one JSON object.")]
 ShowAll = Annotated[bool, typer.Option("--all", help="Show every row of a long table.")]
-Encoding = Annotated[str, typer.Option("--encoding", metavar="NAME", help="The encoding of text files.")]
+Encoding = Annotated[str | None, typer.Option("--encoding", metavar="NAME", help="That of text files, if not UTF-8.")]
 Decimal = Annotated[Literal[".", ","] | None, typer.Option("--decimal", help="The decimal mark, where it is in doubt.")]
 Sheet = Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="The sheet to read in a workbook.")]
 SkipRows = Annotated[int, typer.Option("--skip-rows", metavar="N", help="Rows to drop below the header.")]
@@ -44,21 +41,6 @@ def reading(path: Path) -> Iterator[tuple[Config, Store]]:
     config = load(path, unset=[])
     with Store(config.store.get_secret_value(), create=False) as store:
         yield config, store
-
-
-def file_source(path: str, **reading: object) -> FileSource:
-    """A source named on the command line, under the rules of one that is configured."""
-    from pydantic import ValidationError
-
-    from driftmon.config import FileSource
-
-    try:
-        return FileSource.model_validate({"path": path, **reading}, context=Path.cwd())
-    except ValidationError as failure:
-        error = failure.errors()[0]
-        option = "The path" if error["loc"] == ("path",) else f"--{error['loc'][0]}".replace("_", "-")
-        reason = error["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
-        raise DriftmonError(f"{option} {reason.rstrip('.')}.") from None
 
 
 def parse_threshold(text: str | None) -> Threshold | None:
@@ -76,6 +58,4 @@ def parse_threshold(text: str | None) -> Threshold | None:
 
 def suggested(path: Path, *words: str) -> str:
     """A command to suggest for this configuration, quoted so that it can be pasted."""
-    import shlex
-
     return f"`{shlex.join(['driftmon', *words, *(['-c', str(path)] if path != DEFAULT_CONFIG else [])])}`"

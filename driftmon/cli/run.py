@@ -1,26 +1,13 @@
-"""`run`: the daemon, or one round of what is due with an account of it."""
+"""The commands that change the store: `run` and `accept`."""
 
-from __future__ import annotations
-
-import logging
-from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+import gc
+from typing import Annotated
 
 import typer
 
-from driftmon.cli import listing, selecting, terminal
-from driftmon.cli.options import DEFAULT_CONFIG, DRIFTED, FAILED, ConfigFile, MonitorNames, suggested
-from driftmon.cli.terminal import Styled, say
-
-if TYPE_CHECKING:
-    from driftmon.alerts.notices import Notice
-    from driftmon.config import Config, Monitor
-    from driftmon.daemon.once import Once
-    from driftmon.runner import Outcome
-    from driftmon.store import Store
-
-_MOST_CHANGES = 10
+from driftmon.cli import terminal
+from driftmon.cli.options import DEFAULT_CONFIG, ConfigFile, MonitorName, MonitorNames, reading, suggested
+from driftmon.errors import ConfigError
 
 
 def run(
@@ -42,101 +29,74 @@ def run(
 
     Without --once this is the daemon, which serves pages and metrics until Ctrl-C or SIGTERM.
     """
-    is_daemon = not (once or fail_on_drift or recount or rescore)
+    from driftmon.config import load
+    from driftmon.daemon import logs, serve
+    from driftmon.store import Store
+
+    read_source = once or fail_on_drift or recount is not None
+    is_daemon = not read_source and rescore is None
     if is_daemon or log_json:
-        from driftmon.daemon import logs
-
         terminal.stop_showing_logs()
-        logs.set_up(log_json, logging.INFO)
+        logs.set_up(log_json)
     if is_daemon:
-        from driftmon.daemon import serve
-
+        # A process that lives on should free its cycles as promptly as any other.
+        gc.set_threshold(2000)
         serve(config, monitor or ())
         return
-    from driftmon.config import load
-    from driftmon.store import Store
+    from driftmon.cli.views import rounds
 
     settings = load(config)
     monitors = [settings.monitor(name) for name in dict.fromkeys(monitor)] if monitor else settings.monitors
     with Store(settings.store.get_secret_value()) as store:
-        requested = _request(store, monitors, recount=recount, rescore=rescore)
-        done = carry_out(store, settings, monitors, requested, read_source=bool(once or fail_on_drift or recount))
-        if done is None:
+        requested = rounds.request(store, monitors, recount=recount, rescore=rescore)
+        if done := rounds.carry_out(store, settings, monitors, requested=requested, read_source=read_source):
+            drifting = rounds.give_account(store, done, config)
+            rounds.end(done, drifted=fail_on_drift and drifting)
+
+
+def accept(
+    monitor: MonitorName,
+    feature: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Repeatable. By default, those whose alerts fire.")
+    ] = None,
+    note: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.", show_default=False)] = "",
+    who: Annotated[str | None, typer.Option(metavar="NAME", help="For the record. By default, your login.")] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take the last acceptance back.")] = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Make a change the new normal, and resolve its alerts.
+
+    The newest window that may alert becomes the baseline of later ones. No stored result changes.
+    """
+    from driftmon.cli.views import rounds
+    from driftmon.config import load
+    from driftmon.tasks import accept as task
+
+    with reading(config) as (settings, store):
+        chosen, features = settings.monitor(monitor), feature or []
+        if undo:
+            changed = task.undo(store, chosen, features)
+        else:
+            changed = task.accept(store, chosen, features, who=who or _login(), note=note)
+        rounds.tell_acceptances(store, monitor, changed)
+        try:
+            settings = load(config)
+        except ConfigError:
+            # Judging and delivering need the variables that this shell lacks and the daemon has.
+            terminal.say("Left a request for the next run.")
             return
-        drifting = _account(store, done, config)
-    end(done, drifted=fail_on_drift and drifting)
+        if done := rounds.carry_out(store, settings, [settings.monitor(monitor)], requested=True, read_source=False):
+            rounds.list_changes(done)
+            if not undo:
+                terminal.hint(f"\nTo take it back: {suggested(config, 'accept', monitor, '--undo')}.")
+            rounds.end(done)
 
 
-def _request(store: Store, monitors: Sequence[Monitor], **dates: str | None) -> bool:
-    from driftmon.config import parse_moment
-    from driftmon.store import catalog
-    from driftmon.windows import to_instant
-
-    if moments := {action: parse_moment(date) for action, date in dates.items() if date}:
-        with store.write() as db:
-            for monitor in monitors:
-                for action, moment in moments.items():
-                    since = to_instant(moment, monitor.timezone)
-                    catalog.requests.add(db, catalog.Request(0, monitor.name, action, since))
-    return bool(moments)
-
-
-def carry_out(
-    store: Store, config: Config, monitors: Sequence[Monitor], requested: bool, *, read_source: bool
-) -> Once | None:
-    """None where another process holds the lock, and will find what was `requested` in the store."""
-    from driftmon.daemon.once import run_once
-    from driftmon.store.lock import Held
+def _login() -> str:
+    from getpass import getuser
 
     try:
-        with terminal.progress() as bars:
-            return run_once(store, config, monitors, bars, read_source=read_source)
-    except Held as held:
-        if not requested:
-            raise
-        say(f"Left a request for {held.holder}, which is running the monitors.")
-        return None
-
-
-def end(done: Once, *, drifted: bool = False) -> None:
-    failures = [f"{outcome.monitor}: {outcome.error}" for outcome in done.outcomes if outcome.error]
-    for failure in [*failures, *done.undelivered]:
-        terminal.complain(failure)
-    raise typer.Exit(FAILED if failures else DRIFTED if drifted else 0)
-
-
-def _account(store: Store, done: Once, path: Path) -> bool:
-    """Says what was done, and returns whether a drift alert of these monitors fires."""
-    from driftmon import queries
-    from driftmon.alerts.notices import DRIFT
-
-    firing = queries.firing(store)
-    drift = []
-    for outcome in done.outcomes:
-        own = [notice for notice in firing if notice.labels["monitor"] == outcome.monitor]
-        drift += [notice.labels for notice in listing.ranked(own) if notice.labels["alertname"] == DRIFT]
-        _say_outcome(store, outcome, own, path)
-    if changes := [notice for outcome in done.outcomes for notice in outcome.notices]:
-        say()
-        listing.list_alerts(changes, _MOST_CHANGES)
-        if len(changes) > _MOST_CHANGES:
-            say(f"and {len(changes) - _MOST_CHANGES:,} more")
-    if drift:
-        terminal.hint(f"\nTo see what moved: {suggested(path, 'explain', drift[0]['monitor'], drift[0]['feature'])}.")
-    return bool(drift)
-
-
-def _say_outcome(store: Store, outcome: Outcome, firing: list[Notice], path: Path) -> None:
-    work = [
-        *[f"counted {listing.counted(outcome.windows, 'window')}"] * bool(outcome.windows),
-        *[f"stored {listing.counted(outcome.results, 'result')}"] * bool(outcome.results),
-        *["not finished, so run it again"] * outcome.unfinished,
-        *["failed"] * bool(outcome.error),
-    ]
-    alerts = Styled(f"{listing.counted(len(firing), 'alert')} firing", "bold red") if firing else "no alert firing"
-    say(Styled(outcome.monitor, "bold"), f": {', '.join(work) or 'nothing new'}; ", alerts, ".")
-    if outcome.windows and not outcome.results and not outcome.error:
-        from driftmon import queries
-
-        if not queries.newest(store, [outcome.monitor]):
-            terminal.hint(f"{outcome.monitor}: {selecting.why_none(store, outcome.monitor, path)}")
+        return getuser()
+    except (OSError, KeyError):
+        # A container's user may have no name.
+        return "unknown"

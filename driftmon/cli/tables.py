@@ -57,6 +57,6 @@ def _say_row(line: list[Part], note: str, used: int) -> None:
         terminal.say(" " * indent, Styled(piece, "" if beside else "dim"))
 
 
-def tell_left_out(count: int, what: str) -> None:
+def tell_left_out(count: int, noun: str) -> None:
     if count > 0:
-        terminal.hint(f"{count:,} more {what} are not shown; --all shows them.")
+        terminal.hint(f"--all shows {count:,} more {noun}{'s' * (count > 1)}.")

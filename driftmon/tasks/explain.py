@@ -67,7 +67,7 @@ def _in_window(store: Store, selection: Selection, moment: datetime) -> list[Res
     if not found and (first := next(queries.results(store, selection), None)) and first.window:
         last = queries.windows(store, replace(selection, last=1))[0]
         raise DriftmonError(
-            f"{selection.feature} has no result in that window. Its results run from {first.window.name} to {last.name}."
+            f"{selection.feature} has no result there. Its results run from {first.window.name} to {last.name}."
         )
     return found
 

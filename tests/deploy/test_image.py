@@ -1,4 +1,4 @@
-"""The image, built and run by buildah. It takes minutes, so it runs only where IMAGE_BASE names an image to build on."""
+"""The image, built and run by buildah. That is slow, so it happens only where IMAGE_BASE names a base image."""
 
 import json
 import os

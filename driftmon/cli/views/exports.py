@@ -7,19 +7,34 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 from driftmon.cli.terminal import printable
+from driftmon.errors import DriftmonError
 from driftmon.results import Bin, Segment
 
 # A result as `Result.to_json` gives it.
 Fields = dict[str, Any]
+Form = Literal["json", "csv", "bins"]
 
 _PLACE = ["monitor", "feature", "segment", "window_start", "window_end", "provisional", "status"]
 _OF_RESULT = ["kl", "measure", "score", "threshold", "threshold_from", "rows", "baseline_rows", "summary"]
 # Some spreadsheets split at semicolons and tabs whatever the quotes say, so a cell may begin after one.
 _FORMULA_START = re.compile(r"(^\s*|[;\t\r\n])(?=[=+\-@＝＋－＠])")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?(e[-+]?\d+)?")
+
+
+def choose(json: bool, csv: bool, bins: bool) -> Form | None:
+    if json and csv:
+        raise DriftmonError("Choose one of --json and --csv.")
+    return "json" if json else "bins" if bins else "csv" if csv else None
+
+
+def export(results: Iterable[Fields], form: Form, more_columns: Sequence[str] = ()) -> None:
+    if form == "json":
+        print_json(results)
+    else:
+        _print_csv(results, form == "bins", more_columns)
 
 
 def print_json(results: Iterable[Fields], **more: Any) -> None:
@@ -31,7 +46,7 @@ def print_json(results: Iterable[Fields], **more: Any) -> None:
     sys.stdout.write("\n]" + "".join(f', "{name}": {encode(value)}' for name, value in more.items()) + "}\n")
 
 
-def print_csv(results: Iterable[Fields], bins: bool, more: Sequence[str] = ()) -> None:
+def _print_csv(results: Iterable[Fields], bins: bool, more: Sequence[str]) -> None:
     """UTF-8, with a row a result or a row a bin."""
     on_terminal = sys.stdout.isatty()
     if isinstance(sys.stdout, io.TextIOWrapper) and not on_terminal:

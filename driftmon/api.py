@@ -1,0 +1,97 @@
+"""What `driftmon.compare` does and returns."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, get_args, overload
+
+import pandas as pd
+
+from driftmon.config import Measure, parse_threshold
+from driftmon.errors import DriftmonError, UnknownName
+from driftmon.results import Result
+from driftmon.tasks.compare import compare
+
+_COLUMNS = ["status", "kl", "measure", "score", "threshold", "threshold_from", "rows", "baseline_rows", "summary"]
+
+
+class Fields(dict[str, Any]):
+    """A part of the JSON, whose fields are attributes too: `result.kl` is `result["kl"]`."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(f"There is no field {name!r}. There are: {', '.join(self)}.")
+        return self[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self]
+
+
+class Results(Sequence[Fields]):
+    """A result for each feature, found by its place or by the feature's name."""
+
+    def __init__(self, results: list[Result]) -> None:
+        self._results = results
+        self._fields: list[Fields] = json.loads(json.dumps([each.to_json() for each in results]), object_hook=Fields)
+
+    @property
+    def drift(self) -> bool:
+        """Whether any feature drifted."""
+        return any(result.status == "drift" for result in self)
+
+    def to_json(self) -> str:
+        """As `driftmon compare --json` prints it."""
+        return json.dumps({"results": self._fields}, allow_nan=False)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each feature, with its plain fields."""
+        return pd.DataFrame(self._fields, columns=["feature", *_COLUMNS])
+
+    def to_html(self) -> str:
+        """A self-contained page, as `driftmon compare --html` writes it."""
+        from driftmon.tasks.report import comparison
+
+        return comparison(self._results, "baseline", "current")
+
+    def __len__(self) -> int:
+        return len(self._fields)
+
+    @overload
+    def __getitem__(self, which: int | str) -> Fields: ...
+
+    @overload
+    def __getitem__(self, which: slice) -> "Results": ...
+
+    def __getitem__(self, which: int | str | slice) -> "Fields | Results":
+        if isinstance(which, slice):
+            return Results(self._results[which])
+        if not isinstance(which, str):
+            return self._fields[which]
+        by_feature = {result.feature: result for result in self._fields}
+        if which not in by_feature:
+            raise KeyError(str(UnknownName("feature", which, by_feature)))
+        return by_feature[which]
+
+    def __repr__(self) -> str:
+        drifted = [result for result in self if result.status == "drift"]
+        table = self.to_frame()[["feature", "status", "score", "threshold"]]
+        lines = [f"{result.feature}: {result.summary}" for result in drifted[:10]]
+        head = f"{len(drifted)} of {len(self)} features drifted"
+        return "\n".join([head, table.to_string(index=False, max_rows=40, float_format="{:.4f}".format), *lines])
+
+
+def compare_frames(
+    baseline: pd.DataFrame,
+    current: pd.DataFrame,
+    features: Sequence[str] | None,
+    threshold: float | str,
+    measure: Measure,
+    weight: str | None,
+) -> Results:
+    for name, side in (("baseline", baseline), ("current", current)):
+        if not isinstance(side, pd.DataFrame):
+            raise DriftmonError(f"`{name}` must be a pandas DataFrame, not {type(side).__name__}.")
+    if measure not in get_args(Measure):
+        raise UnknownName("measure", measure, get_args(Measure))
+    names = [features] if isinstance(features, str) else [str(name) for name in (() if features is None else features)]
+    limit = parse_threshold(threshold)
+    return Results(compare(baseline, current, features=names, threshold=limit, measure=measure, weight=weight))

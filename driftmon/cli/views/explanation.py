@@ -1,0 +1,120 @@
+"""One result in words and bars."""
+
+import math
+
+from driftmon.cli import terminal
+from driftmon.cli.tables import MOST_ROWS, Row, table, tell_left_out
+from driftmon.cli.terminal import Styled, say, say_wrapped
+from driftmon.cli.views import listing
+from driftmon.cli.views.listing import figure
+from driftmon.pages.wording import LIMITS, MEASURES, clock, counted, percent
+from driftmon.results import Bin, Detail, Result
+from driftmon.tasks.explain import Explanation
+
+_WIDTH_IN_A_PIPE = 100
+_MOST_WINDOWS, _MOST_SEGMENTS = 60, 10
+
+
+def show(found: Explanation, show_all: bool) -> None:
+    result = found.result
+    assert result.window and result.detail
+    segment = f", {result.segment.label}" if result.segment.values else ""
+    place = f" in {result.monitor}{segment}, {listing.window_name(result.window)}: "
+    say(Styled(result.feature, "bold"), place, listing.status_of(result))
+    say_wrapped(result.detail.summary)
+    say()
+    _say_score(result)
+    _say_course(found)
+    _say_alert(found)
+    if result.detail.bins:
+        say()
+        _draw_bins(result.detail, None if show_all else MOST_ROWS)
+    if len(found.beside) > 1:
+        shown = listing.pressing_first(found.beside)[: None if show_all else _MOST_SEGMENTS]
+        say()
+        listing.list_results(shown, segments=listing.has_segments(found.beside))
+        tell_left_out(len(found.beside) - len(shown), "result")
+
+
+def _say_fact(name: str, fact: str) -> None:
+    for line in terminal.wrap(fact, (terminal.width() or 10_000) - 11):
+        say(Styled(f"{name:11}", "dim"), line)
+        name = ""
+
+
+def _say_score(result: Result) -> None:
+    score = result.score
+    if score.score is None or score.threshold_from is None:
+        return
+    against = "a stated distribution" if score.baseline_rows is None else f"{score.baseline_rows:,} in the baseline"
+    _say_fact(
+        "score", f"{figure(score.score)} nats, or {figure(score.score / math.log(2))} bits ({MEASURES[score.measure]})"
+    )
+    _say_fact("threshold", f"{figure(score.threshold)} nats: {LIMITS[score.threshold_from]}")
+    _say_fact("rows", f"{score.rows:,}, against {against}")
+
+
+def _say_course(found: Explanation) -> None:
+    spell = found.spell
+    if not spell:
+        _say_fact("drift", f"none in {counted(len(found.course), 'window')}")
+    elif found.result.score.status == "drift":
+        _say_fact("drift", f"since {listing.span(spell[:1])} ({counted(len(spell), 'window')})")
+    else:
+        _say_fact("drift", f"last {'in' if len(spell) == 1 else 'from'} {listing.span(spell)}")
+    room = (terminal.width() or _WIDTH_IN_A_PIPE) - 13 - 2 * len(listing.span([found.result]))
+    recent = found.course[-min(_MOST_WINDOWS, max(room, 10)) :]
+    if len(recent) > 2:
+        first, last = listing.span(recent[:1]), listing.span(recent[-1:])
+        say(Styled(f"{'scores':11}", "dim"), f"{first} ", *_sparkline(recent), f" {last}")
+
+
+def _sparkline(results: list[Result]) -> list[Styled]:
+    """Scaled to reach at least the threshold, so that a quiet feature looks flat."""
+    levels = "▁▂▃▄▅▆▇█" if terminal.can_draw() else "_.:-=+*#"
+    scores = [result.score for result in results]
+    top = max(scores[-1].threshold or 0, *(score.score or 0 for score in scores)) or 1
+    return [
+        Styled(" " if score.score is None else levels[round(score.score / top * 7)], listing.STYLES[score.status])
+        for score in scores
+    ]
+
+
+def _say_alert(found: Explanation) -> None:
+    if alert := found.alert:
+        _say_fact("alert", f"firing since {clock(alert.starts_at)} ({alert.labels['severity']})")
+        held, limit = (figure(float(alert.annotations[name])) for name in ("score", "threshold"))
+        if held != figure(found.result.score.score):
+            against = f"against the baseline from before the drift, with a threshold of {limit}"
+            _say_fact("held score", f"{held} nats {against}. {alert.annotations['summary']}")
+    if accepted := found.acceptance:
+        note = f": {accepted.note}" if accepted.note else ""
+        _say_fact("accepted", f"by {accepted.who} on {clock(accepted.accepted)}{note}")
+
+
+def _draw_bins(detail: Detail, most: int | None) -> None:
+    moved = sorted(detail.bins, key=lambda each: -abs(each.current_share - each.baseline_share))[:most]
+    bins = sorted(moved, key=detail.bins.index) if detail.ordered else moved
+    # The figures and the gaps between columns take the rest.
+    room = (terminal.width() or _WIDTH_IN_A_PIPE) - min(40, max(len(each.label) for each in bins)) - 38
+    scale = min(max(room // 2, 5), 25) / (max(max(_shares(each)) for each in bins) or 1)
+
+    def row(each: Bin) -> Row:
+        before, now = _shares(each)
+        sides = percent(before), Styled(_bar(before * scale), "dim"), percent(now), Styled(_bar(now * scale), "blue")
+        return Row([each.label, *sides, f"{each.contribution:+z.4f}"])
+
+    table(["bin", ">baseline", "", ">current", "", ">to score"], map(row, bins))
+    tell_left_out(len(detail.bins) - len(bins), "steadier bin")
+
+
+def _shares(each: Bin) -> tuple[float, float]:
+    """An empty bin has a share only through smoothing, which is no news about the data."""
+    return each.baseline_share if each.baseline else 0, each.current_share if each.current else 0
+
+
+def _bar(length: float) -> str:
+    if not terminal.can_draw():
+        return "#" * round(length)
+    whole, eighths = divmod(round(length * 8) or length > 0, 8)
+    return "█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()

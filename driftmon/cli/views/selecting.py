@@ -1,0 +1,74 @@
+"""Choosing stored results, and saying why there are none."""
+
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+from itertools import islice
+from pathlib import Path
+
+from driftmon import queries
+from driftmon.cli.options import suggested
+from driftmon.cli.terminal import Styled, say
+from driftmon.config import Config, parse_moment
+from driftmon.errors import UnknownName
+from driftmon.queries import Selection
+from driftmon.results import Result
+from driftmon.store import Store
+
+
+def select(
+    store: Store,
+    config: Config,
+    monitor: str | None,
+    feature: str | None,
+    segment: str | None,
+    since: str | None = None,
+    until: str | None = None,
+) -> Selection:
+    """Keeps the monitors that have the feature and segment, and refuses a name that none has before any output."""
+    names = [each.name for each in config.monitors] if monitor is None else [monitor]
+    held = {name: found for name in names if (found := queries.contents(store, name))}
+    if monitor is not None and not held:
+        # Not asked sooner, since a monitor that was removed from the configuration still has its history.
+        config.monitor(monitor)
+    if held and feature is not None:
+        known = dict.fromkeys(each.name for found in held.values() for each in found.features)
+        held = {name: found for name, found in held.items() if any(each.goes_by(feature) for each in found.features)}
+        if not (names := list(held)):
+            raise UnknownName("feature", feature, known)
+    if held and segment is not None:
+        known = dict.fromkeys(each.label for found in held.values() for each in found.segments)
+        if not (names := [name for name in held if any(each.label == segment for each in held[name].segments)]):
+            raise UnknownName("segment", segment, known)
+    first = None if since is None else parse_moment(since)
+    after_last = None if until is None else parse_moment(until, end=True) + timedelta(seconds=1)
+    return Selection(names, feature, segment, first, after_last)
+
+
+def with_summaries(store: Store, results: Iterable[Result]) -> Iterator[Result]:
+    """Gives detail only to the results whose summary a table shows, since it costs far more than the rest."""
+
+    def place(result: Result) -> tuple[object, ...]:
+        return result.feature_id, result.segment.number, result.window
+
+    remaining = iter(results)
+    while batch := list(islice(remaining, 2000)):
+        notable = [result for result in batch if result.score.status != "ok"]
+        found = {place(result): result for result in queries.detailed(store, notable)} if notable else {}
+        yield from (found.get(place(result), result) for result in batch)
+
+
+def say_why_none(store: Store, monitor: str, path: Path) -> None:
+    say(Styled(monitor, "bold"), ": ", why_none(store, monitor, path))
+
+
+def why_none(store: Store, monitor: str, path: Path) -> str:
+    health = queries.health(store).get(monitor)
+    if health is None:
+        return f"it has not run yet. Start with {suggested(path, 'run', '--once')}."
+    if queries.newest(store, [monitor]):
+        return "no result matches."
+    if health.error:
+        return "no results yet."
+    if windows := queries.windows(store, Selection([monitor], last=1)):
+        return f"no results yet. Windows up to {windows[0].name} are counted, but none has a baseline to compare with."
+    return "no results yet, since its source has had no rows."

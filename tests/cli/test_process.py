@@ -1,0 +1,114 @@
+"""The command as a process: what it imports, and how it meets terminals, pipes, signals and bugs."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+
+from tests.project import BEFORE, COMMAND, FRUIT, answers, eventually
+
+HEAVY = {"numpy", "pyarrow", "pandas", "scipy", "flask", "requests", "alembic"}
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and pseudo-terminals")
+
+
+def imported(*arguments, **options):
+    command = [sys.executable, "-X", "importtime", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, **options)
+    return set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
+
+
+def on_a_terminal(project, *arguments, columns=80):
+    import pty
+
+    ours, theirs = pty.openpty()
+    environment = {**os.environ, "TERM": "xterm", "COLUMNS": str(columns), "NO_COLOR": "", "PYTHONUTF8": "1"}
+    shown = b""
+    with subprocess.Popen([*COMMAND, *arguments], cwd=project.folder, stdout=theirs, stderr=theirs, env=environment):
+        os.close(theirs)
+        # Linux ends a pseudo-terminal with an error.
+        with suppress(OSError):
+            while piece := os.read(ours, 65536):
+                shown += piece
+    os.close(ours)
+    return shown.decode()
+
+
+def test_help_and_the_package_import_no_heavy_library():
+    assert imported("-m", "driftmon", "--help").isdisjoint({*HEAVY, "sqlalchemy", "pydantic", "rich"})
+    assert imported("-c", "import driftmon").isdisjoint({*HEAVY, "typer"})
+
+
+def test_a_run_with_nothing_new_imports_no_heavy_library(survey):
+    survey.run()
+    found = imported("-m", "driftmon", "run", "--once", cwd=survey.folder)
+    assert "sqlalchemy" in found and found.isdisjoint({*HEAVY, "rich"})
+
+
+@posix_only
+def test_labels_stay_text_on_a_terminal(project):
+    labels = {"[bold]x[/red] :smile:": 50, "a\x1b]0;title\x07\u202eb": 50}
+    project.write("fruit.csv", answers({2023: BEFORE, 2024: labels}))
+    project.configure(FRUIT)
+    shown = on_a_terminal(project, "run", "--once", columns=200) + on_a_terminal(project, "explain", "fruit", "fruit")
+    assert "[bold]x[/red] :smile:" in shown and r"a\x1b]0;title\x07\u202eb" in shown
+    assert "\x1b[1;31mdrift" in shown and not re.search("\x1b]|\x07|\u202e", shown)
+
+
+@posix_only
+def test_a_path_is_never_wrapped(project):
+    path = "a folder/" + "long-" * 30 + "name.yaml"
+    assert path in on_a_terminal(project, "validate", "-c", path, columns=40)
+
+
+def test_a_pipe_gets_no_colour_or_progress(survey):
+    ended = survey.process("run", "--once")
+    assert "\x1b" not in ended.out + ended.err
+
+
+def test_a_console_that_is_not_utf8_gets_plain_signs_and_a_file_gets_utf8(project):
+    project.write("fruit.csv", answers({2023: BEFORE, 2024: {"梨 ≥ 1": 100}}))
+    project.configure(FRUIT)
+    project.run()
+    ascii_only = {"env": {**os.environ, "PYTHONIOENCODING": "ascii"}}
+    told = project.process("explain", "fruit", "fruit", **ascii_only).out
+    assert r"\u68a8 >= 1" in told and "#####" in told
+    assert "梨 ≥ 1" in project.process("history", "--bins", **ascii_only).out
+
+
+@posix_only
+@pytest.mark.parametrize("arguments", [["history", "--json"], ["status"], ["--help"]])
+def test_a_closed_pipe_ends_quietly_and_is_not_drift(survey, arguments):
+    survey.run()
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([*COMMAND, *arguments], cwd=survey.folder, stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+@posix_only
+def test_ctrl_c_ends_quietly(project):
+    os.mkfifo(project.config)
+    with subprocess.Popen([*COMMAND, "status"], cwd=project.folder, stderr=subprocess.PIPE) as process:
+        # This succeeds once the command is waiting for its configuration.
+        writing = eventually(lambda: os.open(project.config, os.O_WRONLY | os.O_NONBLOCK))
+        process.send_signal(signal.SIGINT)
+        os.close(writing)
+        assert (process.stderr.read(), process.wait()) == (b"", 130)
+
+
+def test_a_bug_is_a_sentence_unless_its_traceback_is_asked_for(survey, monkeypatch):
+    monkeypatch.setattr("driftmon.queries.firing", lambda store: 1 / 0)
+    monkeypatch.delenv("DRIFTMON_TRACEBACK", raising=False)
+    assert "ZeroDivisionError" in survey.cli("status", status=2).err
+    monkeypatch.setenv("DRIFTMON_TRACEBACK", "1")
+    with pytest.raises(ZeroDivisionError):
+        survey.cli("status")
+
+
+def test_the_version_is_the_packages(project):
+    assert re.fullmatch(r"driftmon \d+\.\d+\.\d+\n", project.cli("--version").out)

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from driftmon.tasks.fit import Fits
 
 _WIDTH = 42
-# A model that loses more than `threshold: auto` allows would call its own data drift.
-_POOR_KL = 0.05
 
 
 def fit(
@@ -72,7 +70,7 @@ def _caveats(fits: Fits) -> Iterator[str]:
     if fits.missing:
         share = fits.missing / (fits.missing + fits.values)
         yield f"{fits.missing:,} rows ({share:.1%}) had no value to fit. These models rule such rows out."
-    if fits.ranked[0].kl > _POOR_KL:
+    if fits.ranked[0].is_poor:
         yield "Even the best fits poorly, so this very data may count as drift. A `baseline` would suit it better."
 
 

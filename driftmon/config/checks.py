@@ -15,7 +15,7 @@ from driftmon.windows import LENGTHS, to_instant
 # The keys and list places that lead from a mapping to a value.
 Location = tuple[str | int, ...]
 NEED_TIME = ("window", "time_format", "start")
-_NOT_FOR_JOINT = ("column", "edges", "special", "labels", "map", "split", "options", "expect")
+_NOT_FOR_JOINT = ("type", "column", "edges", "special", "labels", "map", "split", "options", "expect")
 _KERNEL = "`smoothing: kernel` suits only a joint feature of two continuous columns."
 
 
@@ -28,7 +28,7 @@ class Breach(NamedTuple):
 
 def check_feature(feature: Feature) -> Iterator[Breach]:
     yield from _check_joint(feature) if feature.columns else _check_type(feature)
-    if feature.smoothing == "kernel" and not _suits_kernel(feature):
+    if feature.smoothing == "kernel" and len(feature.columns) != 2:
         yield Breach(("smoothing",), _KERNEL, ("columns",))
     if len(feature.edges) + len(feature.special) > MOST_EDGES:
         yield Breach(
@@ -62,17 +62,13 @@ def _check_type(feature: Feature) -> Iterator[Breach]:
         yield Breach(("expect",), "`expect` does not apply to a multiple-choice feature.")
 
 
-def _suits_kernel(feature: Feature) -> bool:
-    return len(feature.columns) == 2 and feature.type != "categorical"
-
-
 def check_monitor(monitor: Monitor, receivers: Collection[str]) -> Iterator[Breach]:
     features = monitor.features or ()
     yield from _check_source(monitor.source, ("source",))
     yield from _check_time(monitor)
     yield from _check_baseline(monitor)
     yield from _repeats("segment_by", monitor.segment_by)
-    if monitor.smoothing == "kernel" and not (features and all(f.smoothing or _suits_kernel(f) for f in features)):
+    if monitor.smoothing == "kernel" and not (features and all(f.smoothing or len(f.columns) == 2 for f in features)):
         yield Breach(("smoothing",), f"{_KERNEL} Set it on that feature.", ("features",))
     if monitor.weight and monitor.weight == monitor.count:
         yield Breach(("count",), "`weight` and `count` name the same column. Keep the one that it is.")

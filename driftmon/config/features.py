@@ -38,7 +38,10 @@ class Feature(Model):
     measure: Measure | None = Field(default=None, description="In place of the monitor's.")
     alert: Alert | None = Field(default=None, description="Laid over the monitor's, key by key.")
     bins: int | None = Field(
-        default=None, ge=2, le=100, description="About how many bins of equal baseline mass; 10 unless set."
+        default=None,
+        ge=2,
+        le=100,
+        description="About how many bins of equal baseline mass; by default 10, or 32 for a joint feature.",
     )
     edges: Annotated[Many[float], AfterValidator(_ascending)] = Field(
         default=(), description="Fixed edges: `[a, b]` gives the bins `< a`, `[a, b)` and `≥ b`."

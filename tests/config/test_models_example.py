@@ -3,8 +3,6 @@
 import shutil
 from pathlib import Path
 
-from tests.project import project  # noqa: F401
-
 EXAMPLES = Path(__file__).parents[2] / "config"
 
 

@@ -7,7 +7,6 @@ from scipy import stats
 from driftmon.config import load
 from driftmon.errors import DriftmonError
 from driftmon.tasks.fit import fit
-from tests.project import project  # noqa: F401
 
 ROWS = 5000
 MAKERS = {
@@ -85,6 +84,11 @@ def test_without_scikit_learn_the_other_families_are_still_ranked(project, monke
     ended = project.cli("fit", "data.csv", "--feature", "x")
     assert "expect: {normal:" in ended.out
     assert "need scikit-learn" in ended.err
+
+
+def test_a_small_sample_is_not_taken_for_a_poor_fit(project):
+    samples = np.random.default_rng(7).normal(size=(10, 200))
+    assert not any(fitted(project, sample).ranked[0].is_poor for sample in samples)
 
 
 @pytest.mark.parametrize(

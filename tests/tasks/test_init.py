@@ -10,7 +10,6 @@ import pytest
 from sqlalchemy import make_url
 
 from driftmon.config import First, Rolling, Seasonal, load
-from tests.project import project  # noqa: F401
 from tests.servers import execute
 
 
@@ -102,6 +101,23 @@ def test_a_file_a_year_becomes_a_pattern_with_the_questions_still_asked(project,
     assert (monitor.name, monitor.time, monitor.window) == ("poll", "year", "year")
     assert {each.name for each in monitor.features} == {"Fruit", "Added"}
     assert "error" not in {result["status"] for result in project.run()}
+
+
+def test_a_question_called_year_is_not_hidden_by_the_files_year(project):
+    for year in (2023, 2024):
+        project.write(f"poll{year}.csv", survey(year, Year=[7, 8] * 100))
+    monitor = initialised(project, "poll2024.csv")
+    assert (monitor.time, [each.name for each in monitor.features]) == ("file_year", ["Fruit", "Year"])
+
+
+@pytest.mark.parametrize(("dropped", "path", "time"), [([], "logs", "at"), (["at"], "day-{date}.jsonl", "date")])
+def test_daily_files_are_dated_by_their_names_only_if_their_rows_are_not(project, dropped, path, time):
+    for day in pd.date_range("2024-01-02", periods=10):
+        rows = events([day]).drop(columns=dropped).assign(user=[{"plan": "free"}, {"plan": "paid"}] * 150)
+        project.write(f"logs/day-{day.date()}.jsonl", rows.to_json(orient="records", lines=True, date_format="iso"))
+    monitor = initialised(project, "logs")
+    assert (Path(monitor.source.path).name, monitor.time, monitor.window) == (path, time, "day")
+    assert {result["feature"] for result in project.run()} == {"amount", "kind", "user.plan"}
 
 
 def test_a_copy_beside_the_file_is_not_drawn_in(project):

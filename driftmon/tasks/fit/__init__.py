@@ -8,6 +8,7 @@ from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
+from scipy.special import chdtri
 
 from driftmon.config import Expect, parse_source, source_keys
 from driftmon.errors import SourceError
@@ -23,6 +24,7 @@ from driftmon.tasks.fit.histograms import Histogram, by_label, by_mass, by_width
 
 _FEWEST_VALUES = 10
 _MOST_PARTS = 8
+_POOR_KL = 0.05
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Fit:
     kl: float
     # BIC's charge for the parameters, for each row and in nats, so that it adds to `kl`.
     charge: float
+    # Whether it loses so much that its own data may count as drift.
+    is_poor: bool
     # The model's share of each bin of `Fits.drawn`.
     shares: Floats
 
@@ -81,9 +85,12 @@ def _check_enough(name: str, values: int, distinct: int) -> None:
 
 
 def _weigh(judged: Histogram, drawn: Histogram, expect: Expect) -> Fit:
-    values, parameters = judged.counts.sum(), families.parameters(expect)
-    kl = measures.score("kl", judged.counts, judged.shares(expect) * values, measures.Smoothing())
-    return Fit(expect, float(kl), parameters * math.log(values) / (2 * float(values)), drawn.shares(expect))
+    values, parameters = float(judged.counts.sum()), families.parameters(expect)
+    kl = float(measures.score("kl", judged.counts, judged.shares(expect) * values, measures.Smoothing()))
+    # Even the true model loses about (bins - 1) / 2n on a sample.
+    by_chance = chdtri(len(judged.counts) - 1, 0.01) / (2 * values)
+    charge = parameters * math.log(values) / (2 * values)
+    return Fit(expect, kl, charge, bool(kl > _POOR_KL + by_chance), drawn.shares(expect))
 
 
 def _sample(file: str, feature: str, options: dict[str, str | int | None]) -> tuple[str, int, ColumnSample]:

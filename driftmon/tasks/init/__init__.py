@@ -10,8 +10,8 @@ from driftmon.sources.base import Scope
 from driftmon.stats.samples import Sample
 from driftmon.tasks.init.baselines import choose_baseline
 from driftmon.tasks.init.columns import choose_features, segment_column, weight_column
-from driftmon.tasks.init.naming import monitor_name, one_pattern, place_source, with_dates_as_columns
-from driftmon.tasks.init.timing import choose_timing
+from driftmon.tasks.init.naming import PlacedSource, dated_pattern, monitor_name, one_pattern, place_source
+from driftmon.tasks.init.timing import Timing, choose_timing
 from driftmon.tasks.init.writing import Draft, to_yaml
 
 __all__ = ["Draft", "init", "one_pattern"]
@@ -24,25 +24,38 @@ def init(
     if output.exists():
         raise _exists(output)
     keys = source_keys(source, **options)
-    name = monitor_name(keys)
-    if "path" in keys:
-        keys["path"] = with_dates_as_columns(source)
-    config = parse_source(keys)
+    dated = dated_pattern(source, _columns(parse_source(keys))) if "path" in keys else None
+    widened = {**keys, "path": dated.path} if dated else keys
+    config = parse_source(widened)
     names, sample = _look(config)
-    timing = choose_timing(config, sample, time, time_format)
-    columns = choose_features(names, sample, timing, isinstance(config, FileSource) and not Path(config.path).is_file())
-    watched = {each.name: sample.columns[each.name] for each in columns if not each.left_out}
-    if not watched:
-        reasons = "; ".join(f"{each.name}: {each.left_out}" for each in columns[:10]) or "there is only the time"
-        raise SourceError(f"No column is fit to be watched unasked ({reasons}). Name one under `features` by hand.")
-    placed, baseline = place_source(keys, config, output.parent), choose_baseline(timing, watched.values())
-    draft = Draft(name, placed, timing, columns, baseline, segment_column(watched), weight_column(sample))
+    timing = choose_timing(config, sample, time, time_format, dated.column if dated else None)
+    if dated and not (timing and timing.column == dated.column):
+        names.remove(dated.column)
+        # A folder or glob takes in more than the pattern would, which is of no use once the rows date themselves.
+        widened = widened if Path(source).is_file() else keys
+    placed = place_source(widened, output.parent)
+    draft = _draft(monitor_name(widened), placed, names, sample, timing)
     try:
         with output.open("x", encoding="utf-8") as file:
             file.write(to_yaml(draft))
     except FileExistsError:
         raise _exists(output) from None
     return draft
+
+
+def _draft(name: str, source: PlacedSource, names: list[str], sample: Sample, timing: Timing | None) -> Draft:
+    columns = choose_features(names, sample, timing, source.has_several_files)
+    watched = {each.name: sample.columns[each.name] for each in columns if not each.left_out}
+    if not watched:
+        reasons = "; ".join(f"{each.name}: {each.left_out}" for each in columns[:10]) or "there is only the time"
+        raise SourceError(f"No column is fit to be watched unasked ({reasons}). Name one under `features` by hand.")
+    baseline = choose_baseline(timing, watched.values())
+    return Draft(name, source, timing, columns, baseline, segment_column(watched), weight_column(sample))
+
+
+def _columns(config: FileSource | SqlSource) -> list[str]:
+    with closing(open_source(config, Scope())) as source:
+        return source.columns()
 
 
 def _exists(output: Path) -> DriftmonError:

@@ -30,7 +30,7 @@ class Column(NamedTuple):
 def choose_features(names: Sequence[str], sample: Sample, timing: Timing | None, several_files: bool) -> list[Column]:
     newest = timing.in_newest_window if timing else None
     chosen = []
-    for name in dict.fromkeys([*names, *sample.columns]):
+    for name in names:
         column = sample.columns.get(name)
         if timing and name == timing.column:
             continue

@@ -3,13 +3,14 @@
 import glob
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from driftmon.config import FileSource, SqlSource
+from driftmon.config import FileSource, SqlSource, parse_source
 from driftmon.errors import DriftmonError
 from driftmon.sources.formats import is_data_file
+from driftmon.sources.names import find_column
 
 _YEAR = r"(?<!\d)(?:19|20)\d\d"
 _DATES = {
@@ -24,6 +25,13 @@ class PlacedSource(NamedTuple):
     keys: Mapping[str, str | int]
     # The environment variable that stands for a URL with a secret in it.
     variable: str | None = None
+    has_several_files: bool = False
+
+
+class DatedPattern(NamedTuple):
+    path: str
+    # The column that its placeholder gives.
+    column: str
 
 
 def monitor_name(keys: Mapping[str, str | int]) -> str:
@@ -57,20 +65,23 @@ def _matches(pattern: str) -> list[Path]:
     return [Path(found) for found in glob.glob(os.path.expanduser(pattern))]  # noqa: PTH111, PTH207
 
 
-def with_dates_as_columns(path: str) -> str:
+def dated_pattern(path: str, columns: Collection[str]) -> DatedPattern | None:
     """`survey_{year}.csv` for `survey_2024.csv`, or for a folder or glob of local files that are all named so."""
     given = Path(path).expanduser() if path.startswith("~/") else Path(path)
     found = [given] if given.is_file() else given.iterdir() if given.is_dir() else _matches(path)
     files = [file for file in found if is_data_file(file.name) or file == given or file.is_dir()]
     templates = {(file.parent, _template(file.name)) for file in files}
     if len(templates) != 1 or _template(files[0].name) == files[0].name or not files[0].is_file():
-        return path
+        return None
     folder, template = templates.pop()
     pattern = glob.escape(str(folder / template))
     # A placeholder matches any text, and must not bring in a copy or notes that lie beside the data.
     if any(_template(file.name) != template for file in _matches(re.sub(r"\{\w+\}", "*", pattern))):
-        return path
-    return Path(pattern).as_posix()
+        return None
+    unit = next(unit for unit in _DATES if f"{{{unit}}}" in template)
+    # A placeholder would hide the files' own column of that name.
+    column = f"file_{unit}" if find_column([unit], columns) else unit
+    return DatedPattern(Path(pattern).as_posix().replace(f"{{{unit}}}", f"{{{column}}}"), column)
 
 
 def _template(name: str) -> str:
@@ -80,15 +91,15 @@ def _template(name: str) -> str:
     return name
 
 
-def place_source(keys: Mapping[str, str | int], config: FileSource | SqlSource, folder: Path) -> PlacedSource:
+def place_source(keys: Mapping[str, str | int], folder: Path) -> PlacedSource:
     """Paths stay as typed where the configuration's folder is the working one, and are absolute otherwise."""
+    config = parse_source(keys)
     if isinstance(config, SqlSource) and _holds_a_secret(config):
         holders = sorted(name for name, value in os.environ.items() if value == keys["url"] and name.strip("_"))
         return PlacedSource({key: keys[key] for key in keys if key != "url"}, holders[0] if holders else _URL_VARIABLE)
-    if folder.resolve() == Path.cwd().resolve():
-        return PlacedSource(keys)
     absolute = {"path": config.path} if isinstance(config, FileSource) else {"url": config.url.get_secret_value()}
-    return PlacedSource({**keys, **absolute})
+    placed = keys if folder.resolve() == Path.cwd().resolve() else {**keys, **absolute}
+    return PlacedSource(placed, has_several_files=isinstance(config, FileSource) and not Path(config.path).is_file())
 
 
 def _holds_a_secret(config: SqlSource) -> bool:

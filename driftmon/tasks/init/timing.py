@@ -61,9 +61,10 @@ def words_of(name: str) -> str:
 
 
 def choose_timing(
-    config: FileSource | SqlSource, sample: Sample, named: str | None, time_format: str | None
+    config: FileSource | SqlSource, sample: Sample, named: str | None, time_format: str | None, from_path: str | None
 ) -> Timing | None:
-    times = _named_times(sample, named, time_format) if named else _best_times(config, sample, time_format)
+    """`from_path` is the column, if any, that comes from the files' names."""
+    times = _named_times(sample, named, time_format) if named else _best_times(sample, time_format, from_path)
     if times is None:
         return None
     if times.doubt:
@@ -88,14 +89,13 @@ def _named_times(sample: Sample, name: str, time_format: str | None) -> _Times:
     return times
 
 
-def _best_times(config: FileSource | SqlSource, sample: Sample, time_format: str | None) -> _Times | None:
-    ranked = sorted(_candidates(sample, time_format), key=_merit, reverse=True)
-    yearly_files = isinstance(config, FileSource) and "{year}" in config.path
-    year = next((each for each in ranked if each.column.lower() == "year"), None)
+def _best_times(sample: Sample, time_format: str | None, from_path: str | None) -> _Times | None:
+    found = list(_candidates(sample, time_format))
+    named = next((each for each in found if each.column == from_path), None)
     # A survey is answered within a few weeks of each year, and its file's name says which year it counts for.
-    if yearly_files and year and not any(_months_of_year(each) > 6 for each in ranked):
-        return year
-    return ranked[0] if ranked else None
+    if named and named.column.endswith("year") and max(map(_months_of_year, found)) <= 6:
+        return named
+    return max((each for each in found if each is not named), key=_merit, default=named)
 
 
 def _candidates(sample: Sample, time_format: str | None) -> Iterator[_Times]:
@@ -156,7 +156,7 @@ def _census(config: FileSource | SqlSource, scope: Scope) -> tuple[Ints, Ints] |
 
 
 def _for_many_rows(calendars: list[Calendar], instants: Ints) -> Calendar:
-    """Never hours: the sample of a large compressed file is only its start, so the source may be older than it looks."""
+    """Never hours: the sample of a large compressed file is only its start, so it may be older than it looks."""
     return next(each for each in calendars if each.length >= DAY and np.ptp(instants) < _MOST_WINDOWS * each.length)
 
 

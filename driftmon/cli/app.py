@@ -2,12 +2,11 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperGroup
 
 from driftmon.cli import checks, compare, fit, init, results, run, terminal
 from driftmon.cli.options import DEFAULT_CONFIG, FAILED
@@ -15,7 +14,7 @@ from driftmon.errors import DriftmonError
 
 # What a shell reports for a process that SIGPIPE ended. Typer's own choice is 1, which would read as drift.
 _PIPE_CLOSED = 141
-_COMMANDS = [
+_COMMANDS: list[Callable[..., None]] = [
     init.init,
     compare.compare,
     checks.validate,
@@ -30,25 +29,6 @@ _COMMANDS = [
     checks.sql,
     fit.fit,
 ]
-
-
-class _Commands(TyperGroup):
-    def invoke(self, ctx: Any) -> None:
-        try:
-            try:
-                with terminal.showing_logs():
-                    super().invoke(ctx)
-            finally:
-                sys.stdout.flush()
-        except BrokenPipeError:
-            raise typer.Exit(_PIPE_CLOSED) from None
-        except (typer.Exit, typer.Abort, typer.TyperException):
-            raise
-        except Exception as error:
-            if os.environ.get("DRIFTMON_TRACEBACK"):
-                raise
-            terminal.complain(_sentence(error))
-            raise typer.Exit(FAILED) from None
 
 
 def _sentence(error: Exception) -> str:
@@ -69,7 +49,6 @@ def _show_version(asked: bool) -> None:
 
 # Help is plain, since Rich's would take longer to import than all the rest.
 app = typer.Typer(
-    cls=_Commands,
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,
@@ -98,7 +77,18 @@ def _before_any(
 def invoke(arguments: Sequence[str]) -> int:
     """Runs a command line, and returns its exit status."""
     try:
-        typer.main.get_command(app).main(arguments, prog_name="driftmon")
+        try:
+            with terminal.showing_logs():
+                typer.main.get_command(app).main(arguments, prog_name="driftmon")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        return _PIPE_CLOSED
     except SystemExit as ending:
-        return int(ending.code or 0)
+        return _PIPE_CLOSED if isinstance(ending.__context__, BrokenPipeError) else int(ending.code or 0)
+    except Exception as error:
+        if os.environ.get("DRIFTMON_TRACEBACK") and not isinstance(error, DriftmonError):
+            raise
+        terminal.complain(_sentence(error))
+        return FAILED
     return 0

@@ -72,7 +72,7 @@ def compare(
         terminal.say(f"{current} against {baseline}, by {measure}: ", *listing.tally(results))
         shown = listing.pressing_first(results)[: None if show_all else MOST_ROWS]
         listing.list_results(shown)
-        tell_left_out(len(results) - len(shown), "feature")
+        tell_left_out(len(results) - len(shown), "more feature")
     failed = [result for result in results if result.score.status == "error"]
     for result in failed:
         terminal.complain(f"{result.feature}: {result.detail and result.detail.summary}")

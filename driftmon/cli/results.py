@@ -72,7 +72,7 @@ def history(
 ) -> None:
     """Show stored results, oldest first.
 
-    A long history is cut down to its newest drift and errors, unless --all, --revisions, --json or --csv is given.
+    A long history is cut down to its latest spells of drift, unless --all, --revisions, --json or --csv is given.
     """
     from driftmon.cli.views import exports, selecting
     from driftmon.cli.views import history as view

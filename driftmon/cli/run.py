@@ -86,7 +86,7 @@ def accept(
             terminal.say("Left a request for the next run.")
             return
         if done := rounds.carry_out(store, settings, [settings.monitor(monitor)], requested=True, read_source=False):
-            rounds.list_changes(done)
+            rounds.list_changes(store, done)
             if not undo:
                 terminal.hint(f"\nTo take it back: {suggested(config, 'accept', monitor, '--undo')}.")
             rounds.end(done)

@@ -59,4 +59,4 @@ def _say_row(line: list[Part], note: str, used: int) -> None:
 
 def tell_left_out(count: int, noun: str) -> None:
     if count > 0:
-        terminal.hint(f"--all shows {count:,} more {noun}{'s' * (count > 1)}.")
+        terminal.hint(f"--all shows {count:,} {noun}{'s' * (count > 1)}.")

@@ -1,12 +1,12 @@
 """Gathering what is known of one feature's result: what moved, since when, and in which segments."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from itertools import dropwhile, takewhile
 
 from driftmon import queries
-from driftmon.alerts.notices import DRIFT, Notice
 from driftmon.errors import DriftmonError, UnknownName
+from driftmon.pages.alerts import Firing, firing_by_monitor
 from driftmon.queries import Selection
 from driftmon.results import Result
 from driftmon.store import Store
@@ -22,44 +22,48 @@ class Explanation:
     # The same window in every segment and, for a multiple-choice feature, every option.
     beside: list[Result]
     # Its alert, if that fires now and no earlier window was asked for.
-    alert: Notice | None
+    alert: Firing | None
     acceptance: Acceptance | None
-
-    @property
-    def spell(self) -> list[Result]:
-        """The latest drifting results with no `ok` between them, oldest first."""
-        from_latest = dropwhile(lambda result: result.score.status != "drift", reversed(self.course))
-        unbroken = takewhile(lambda result: result.score.status != "ok", from_latest)
-        return [result for result in unbroken if result.score.status == "drift"][::-1]
 
 
 def explain(
     store: Store, monitor: str, feature: str, *, segment: str | None = None, window: datetime | None = None
 ) -> Explanation | None:
     """By default in the window that alerts last judged, and the segment that matters most. None without any result."""
-    judged = queries.newest(store, [monitor], may_alert=True) or queries.newest(store, [monitor])
-    of_feature = Selection([monitor], feature)
-    if window:
-        beside = _in_window(store, of_feature, window)
-    elif judged and judged[0].window:
-        beside = list(queries.results(store, replace(of_feature, until=to_moment(judged[0].window.end), last=1)))
-    else:
-        beside = list(queries.results(store, replace(of_feature, last=1)))
-    if not beside:
+    held, selection = queries.contents(store, monitor), Selection([monitor], feature)
+    judged = held.history.judged if held else None
+    beside = _in_window(store, selection, window) if window else _newest(store, selection, judged)
+    if not beside or not (shown := beside[0].window):
         return None
-    is_current = not judged or beside[0].window == judged[0].window
-    alerts = _alerts(store, monitor) if is_current else {}
-    result = _most_telling(beside, segment, alerts)
-    assert result.window
-    course = queries.results(
-        store, Selection([monitor], result.feature, result.segment.label, until=to_moment(result.window.end))
-    )
-    accepted = [
-        each for each in queries.acceptances(store, monitor) if each.feature == result.feature and not each.undone
-    ]
-    (result,) = queries.detailed(store, [result])
+    firing = firing_by_monitor(store)[monitor] if judged is None or shown.start >= judged else []
+    alerts = {(alert.feature, alert.segment): alert for alert in firing}
+    (result,) = queries.detailed(store, [_most_telling(beside, segment, alerts)])
+    course = Selection([monitor], result.feature, result.segment.label, until=to_moment(shown.end))
+    standing = (each for each in reversed(queries.acceptances(store, monitor)) if not each.undone)
+    acceptance = next((each for each in standing if each.feature == result.feature), None)
     alert = alerts.get((result.feature, result.segment.label))
-    return Explanation(result, list(course), beside, alert, accepted[-1] if accepted else None)
+    return Explanation(result, list(queries.results(store, course)), beside, alert, acceptance)
+
+
+def spells(results: Iterable[Result]) -> list[list[Result]]:
+    """Each run of a feature and segment's drifting results that no `ok` breaks, in the order of their ends."""
+    found: list[list[Result]] = []
+    unbroken: dict[tuple[str, int], list[Result]] = {}
+    for result in results:
+        place = result.feature, result.segment.number
+        if result.score.status == "ok":
+            unbroken.pop(place, None)
+        elif result.score.status == "drift":
+            if place not in unbroken:
+                found.append(unbroken.setdefault(place, []))
+            unbroken[place].append(result)
+    return sorted(found, key=lambda spell: spell[-1].window.start if spell[-1].window else 0)
+
+
+def _newest(store: Store, selection: Selection, judged: int | None) -> list[Result]:
+    newest = replace(selection, last=1)
+    may_alert = newest if judged is None else replace(newest, until=to_moment(judged + 1))
+    return list(queries.results(store, may_alert)) or list(queries.results(store, newest))
 
 
 def _in_window(store: Store, selection: Selection, moment: datetime) -> list[Result]:
@@ -72,15 +76,7 @@ def _in_window(store: Store, selection: Selection, moment: datetime) -> list[Res
     return found
 
 
-def _alerts(store: Store, monitor: str) -> dict[tuple[str, str], Notice]:
-    return {
-        (notice.labels["feature"], notice.labels["segment"]): notice
-        for notice in queries.firing(store)
-        if (notice.labels["alertname"], notice.labels["monitor"]) == (DRIFT, monitor)
-    }
-
-
-def _most_telling(results: list[Result], segment: str | None, alerts: dict[tuple[str, str], Notice]) -> Result:
+def _most_telling(results: list[Result], segment: str | None, alerts: dict[tuple[str, str], Firing]) -> Result:
     """One that fires or else drifts; among those, all rows before a segment, and then the highest score."""
     labels = {result.segment.label: 0 for result in results}
     if segment is not None and segment not in labels:

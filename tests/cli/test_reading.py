@@ -20,7 +20,6 @@ def rows_of(ended):
     [
         (["status"], 0),
         (["history"], 0),
-        (["backtest", "fruit"], 0),
         (["report"], 0),
         (["explain", "fruit", "fruit"], 2),
     ],
@@ -38,7 +37,7 @@ def test_an_empty_store_exports_nothing_but_stays_well_formed(survey):
 def test_status_leads_with_what_fires(shops):
     lines = shops.cli("status").out.splitlines()
     assert lines[0] == "1 alert firing" and "shop=small" in lines[2]
-    assert [line.split()[1:3] for line in lines[-3:]][0] == ["shop=small", "drift"]
+    assert lines[-3].split()[1:3] == ["shop=small", "drift"]
     assert shops.cli("status", "--segment", "shop=large").out.startswith("No alert firing")
 
 
@@ -50,7 +49,8 @@ def test_status_exports_the_newest_window_of_history(shops):
 def test_a_long_history_is_a_digest_that_says_so(shops):
     digest = shops.cli("history")
     assert digest.out.startswith("sales, 2024-01-02 to 2024-02-09: 3 drift, 114 ok\n")
-    assert len(digest.out.splitlines()) == 2 + 3 and "--all" in digest.err
+    assert len(digest.out.splitlines()) == 3 and "--all" in digest.err
+    assert "2024-02-07 to 2024-02-09  fruit    shop=small  drift" in digest.out
     assert len(shops.cli("history", "--all").out.splitlines()) == 2 + 117
 
 

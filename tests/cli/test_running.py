@@ -92,8 +92,10 @@ def test_accepting_without_the_daemons_secrets_waits_for_the_next_run(survey, si
 
 
 def test_a_backtest_lists_alerts_and_changes_nothing(survey, sink):
-    before = survey.run()
     told = survey.cli("backtest", "fruit").out
+    assert not list(survey.folder.glob("*.db*"))
+    before = survey.run()
+    assert survey.cli("backtest", "fruit").out == told
     assert "1 alert would have fired" in told and "still firing" in told
     (alert,) = json.loads(survey.cli("backtest", "fruit", "--json").out)["alerts"]
     assert (alert["fired"], alert["resolved"]) == ("2023-01-01T00:00:00Z", None)

@@ -6,15 +6,17 @@ from driftmon.cli.tables import MOST_ROWS, Row, table, tell_left_out
 from driftmon.cli.terminal import Styled, say
 from driftmon.cli.views import exports, listing
 from driftmon.pages.wording import counted
+from driftmon.results import ALL_ROWS_LABEL
 from driftmon.tasks.backtest import Backtest, Episode
 from driftmon.windows import to_iso
 
 
 def export(found: Backtest) -> None:
+    segments = {result.segment.label: result.segment.values for result in found.results}
     alerts = [
         {
             "feature": episode.feature,
-            "segment": episode.segment.values,
+            "segment": segments[episode.segment],
             "fired": to_iso(episode.fired.start),
             "resolved": episode.resolved and to_iso(episode.resolved.start),
             "summary": episode.summary,
@@ -25,7 +27,7 @@ def export(found: Backtest) -> None:
 
 
 def show(monitor: str, found: Backtest, show_all: bool) -> None:
-    episodes = sorted(found.episodes, key=lambda episode: episode.fired.start)
+    episodes = found.episodes
     windows, loud = {result.window for result in found.results}, {episode.fired for episode in episodes}
     say(Styled(monitor, "bold"), f", {listing.span(found.results)}: ", *listing.tally(found.results))
     if episodes:
@@ -53,11 +55,11 @@ def _list_features(found: Backtest, most: int | None) -> None:
 
 
 def _list_episodes(episodes: list[Episode]) -> None:
-    segmented = any(episode.segment.values for episode in episodes)
+    segmented = any(episode.segment != ALL_ROWS_LABEL for episode in episodes)
 
     def row(episode: Episode) -> Row:
         ended = episode.resolved.name if episode.resolved else Styled("still firing", "bold red")
-        segment = episode.segment.label if segmented else ""
+        segment = episode.segment if segmented else ""
         return Row([episode.fired.name, ended, episode.feature, segment], episode.summary)
 
     table(["fired", "resolved", "feature", "segment"], map(row, episodes))

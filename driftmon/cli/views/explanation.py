@@ -9,7 +9,7 @@ from driftmon.cli.views import listing
 from driftmon.cli.views.listing import figure
 from driftmon.pages.wording import LIMITS, MEASURES, clock, counted, percent
 from driftmon.results import Bin, Detail, Result
-from driftmon.tasks.explain import Explanation
+from driftmon.tasks.explain import Explanation, spells
 
 _WIDTH_IN_A_PIPE = 100
 _MOST_WINDOWS, _MOST_SEGMENTS = 60, 10
@@ -33,7 +33,7 @@ def show(found: Explanation, show_all: bool) -> None:
         shown = listing.pressing_first(found.beside)[: None if show_all else _MOST_SEGMENTS]
         say()
         listing.list_results(shown, segments=listing.has_segments(found.beside))
-        tell_left_out(len(found.beside) - len(shown), "result")
+        tell_left_out(len(found.beside) - len(shown), "more result")
 
 
 def _say_fact(name: str, fact: str) -> None:
@@ -55,7 +55,7 @@ def _say_score(result: Result) -> None:
 
 
 def _say_course(found: Explanation) -> None:
-    spell = found.spell
+    spell = [[], *spells(found.course)][-1]
     if not spell:
         _say_fact("drift", f"none in {counted(len(found.course), 'window')}")
     elif found.result.score.status == "drift":
@@ -82,18 +82,17 @@ def _sparkline(results: list[Result]) -> list[Styled]:
 
 def _say_alert(found: Explanation) -> None:
     if alert := found.alert:
-        _say_fact("alert", f"firing since {clock(alert.starts_at)} ({alert.labels['severity']})")
-        held, limit = (figure(float(alert.annotations[name])) for name in ("score", "threshold"))
-        if held != figure(found.result.score.score):
-            against = f"against the baseline from before the drift, with a threshold of {limit}"
-            _say_fact("held score", f"{held} nats {against}. {alert.annotations['summary']}")
+        _say_fact("alert", f"firing since {clock(alert.since)} ({alert.state})")
+        if not alert.agrees_with(found.result.score):
+            against = f"against the baseline from before the drift, with a threshold of {figure(alert.threshold)}"
+            _say_fact("held score", f"{figure(alert.score)} nats {against}: {alert.summary}")
     if accepted := found.acceptance:
         note = f": {accepted.note}" if accepted.note else ""
         _say_fact("accepted", f"by {accepted.who} on {clock(accepted.accepted)}{note}")
 
 
 def _draw_bins(detail: Detail, most: int | None) -> None:
-    moved = sorted(detail.bins, key=lambda each: -abs(each.current_share - each.baseline_share))[:most]
+    moved = sorted(detail.bins, key=_movement, reverse=True)[:most]
     bins = sorted(moved, key=detail.bins.index) if detail.ordered else moved
     # The figures and the gaps between columns take the rest.
     room = (terminal.width() or _WIDTH_IN_A_PIPE) - min(40, max(len(each.label) for each in bins)) - 38
@@ -104,8 +103,13 @@ def _draw_bins(detail: Detail, most: int | None) -> None:
         sides = percent(before), Styled(_bar(before * scale), "dim"), percent(now), Styled(_bar(now * scale), "blue")
         return Row([each.label, *sides, f"{each.contribution:+z.4f}"])
 
-    table(["bin", ">baseline", "", ">current", "", ">to score"], map(row, bins))
+    table(["bin", ">baseline", "", ">current", "", ">adds"], map(row, bins))
     tell_left_out(len(detail.bins) - len(bins), "steadier bin")
+
+
+def _movement(each: Bin) -> tuple[float, float]:
+    """On the scale of square roots, a rare bin that doubles outranks a common one that wobbles."""
+    return round(abs(math.sqrt(each.current_share) - math.sqrt(each.baseline_share)), 9), each.contribution
 
 
 def _shares(each: Bin) -> tuple[float, float]:

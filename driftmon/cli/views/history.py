@@ -4,12 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from driftmon import queries
-from driftmon.cli.tables import MOST_ROWS, Row, table
+from driftmon.cli.tables import MOST_ROWS, Row, table, tell_left_out
 from driftmon.cli.terminal import Styled, hint, say
 from driftmon.cli.views import exports, listing, selecting
 from driftmon.queries import Selection, Version
 from driftmon.results import Result
 from driftmon.store import Store
+from driftmon.tasks.explain import spells
 from driftmon.windows import to_iso
 
 # A digest reads back no further than this, so that it is as quick on any store.
@@ -48,12 +49,23 @@ def _recent(store: Store, selection: Selection) -> list[Result]:
 
 
 def _list_digest(store: Store, results: list[Result]) -> None:
-    notable = [result for result in results if result.score.status in ("drift", "error")]
-    shown = results if len(results) <= 2 * MOST_ROWS else (notable or results)[-MOST_ROWS:]
-    listing.list_results(selecting.with_summaries(store, shown), windows=True, segments=listing.has_segments(results))
-    if len(shown) < len(results):
-        which = "drift and errors are" if notable else "are"
-        hint(f"Only the newest {which} shown. Narrow it with --feature, --segment, --since or --until, or add --all.")
+    segments, found = listing.has_segments(results), spells(results)
+    if len(results) <= 2 * MOST_ROWS or not found:
+        listing.list_results(
+            selecting.with_summaries(store, results[-2 * MOST_ROWS :]), windows=True, segments=segments
+        )
+        tell_left_out(len(results) - 2 * MOST_ROWS, "earlier result")
+        return
+    shown = found[-MOST_ROWS:]
+    peaks = selecting.with_summaries(store, (listing.pressing_first(spell)[0] for spell in shown))
+
+    def row(spell: list[Result], peak: Result) -> Row:
+        (_, *cells), note = listing.row(peak, False, segments)
+        return Row([listing.span(spell), *cells], note)
+
+    table(listing.HEADINGS, map(row, shown, peaks))
+    which = f"the latest {len(shown)} of {len(found):,} spells" if len(found) > len(shown) else "the spells"
+    hint(f"These are {which} of drift, each at its worst. Narrow them with --feature or --until, or add --all.")
 
 
 def _list_all(store: Store, selection: Selection, segments: bool, revisions: bool) -> None:

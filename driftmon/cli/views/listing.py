@@ -14,7 +14,7 @@ _RANKS = {status: rank for rank, status in enumerate(STYLES)}
 
 
 def figure(score: float | None) -> str:
-    return "-" if score is None else f"{score:z.4f}"
+    return "-" if score is None else f"{score:z.4f}" if score < 1 else f"{score:#.4g}"
 
 
 def window_name(window: Window) -> str:
@@ -58,7 +58,7 @@ def list_results(results: Iterable[Result], *, windows: bool = False, segments: 
 
 def row(result: Result, windows: bool, segments: bool) -> Row:
     score = result.score
-    cells = [
+    cells: list[Part] = [
         window_name(result.window) if windows and result.window else "",
         result.feature,
         result.segment.label if segments else "",

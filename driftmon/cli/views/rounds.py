@@ -7,14 +7,16 @@ from typing import NoReturn
 import typer
 
 from driftmon import queries
-from driftmon.alerts.notices import DRIFT
+from driftmon.alerts.notices import Notice
 from driftmon.cli import terminal
 from driftmon.cli.options import DRIFTED, FAILED
+from driftmon.cli.tables import Row, table
 from driftmon.cli.terminal import Styled, say
 from driftmon.cli.views import alerts, selecting
 from driftmon.config import Config, Monitor, parse_moment
 from driftmon.daemon.once import Once, run_once
 from driftmon.pages.wording import counted
+from driftmon.results import ALL_ROWS_LABEL
 from driftmon.runner import Outcome
 from driftmon.store import Store, catalog
 from driftmon.store.lock import Held
@@ -54,15 +56,14 @@ def carry_out(
 
 def give_account(store: Store, done: Once, path: Path) -> bool:
     """Says what was done, and returns whether a drift alert of these monitors fires."""
-    names = {outcome.monitor for outcome in done.outcomes}
-    firing = [notice for notice in queries.firing(store) if notice.labels["monitor"] in names]
+    firing = alerts.firing_in(store, (outcome.monitor for outcome in done.outcomes))
     for outcome in done.outcomes:
-        _say_outcome(outcome, sum(notice.labels["monitor"] == outcome.monitor for notice in firing))
+        _say_outcome(outcome, sum(alert.monitor == outcome.monitor for alert in firing))
         if outcome.windows and not (outcome.results or outcome.error or queries.newest(store, [outcome.monitor])):
             terminal.hint(f"{outcome.monitor}: {selecting.why_none(store, outcome.monitor, path)}")
-    list_changes(done)
+    list_changes(store, done)
     alerts.suggest_explaining(firing, path)
-    return any(notice.labels["alertname"] == DRIFT for notice in firing)
+    return any(map(alerts.is_drift, firing))
 
 
 def _say_outcome(outcome: Outcome, firing: int) -> None:
@@ -76,12 +77,29 @@ def _say_outcome(outcome: Outcome, firing: int) -> None:
     say(Styled(outcome.monitor, "bold"), f": {done}; ", alerts.how_many(firing), ".")
 
 
-def list_changes(done: Once) -> None:
-    if changes := [notice for outcome in done.outcomes for notice in outcome.notices]:
+def list_changes(store: Store, done: Once) -> None:
+    """The alerts that began to fire, then those that resolved."""
+    notices = [notice for outcome in done.outcomes for notice in outcome.notices]
+    began = {_place(notice) for notice in notices if notice.firing}
+    firing = alerts.firing_in(store, (outcome.monitor for outcome in done.outcomes))
+    if fired := [alert for alert in firing if (alert.monitor, alert.feature, alert.segment) in began]:
         say()
-        alerts.list_alerts(changes, _MOST_CHANGES)
-        if len(changes) > _MOST_CHANGES:
-            say(f"and {len(changes) - _MOST_CHANGES:,} more")
+        alerts.list_alerts(fired[:_MOST_CHANGES])
+        _say_rest(len(fired))
+    if resolved := [notice for notice in notices if not notice.firing]:
+        say()
+        rows = (Row(_place(notice), notice.annotations["reason"]) for notice in resolved[:_MOST_CHANGES])
+        table(["resolved in", "feature", "segment"], rows)
+        _say_rest(len(resolved))
+
+
+def _place(notice: Notice) -> tuple[str, str, str]:
+    return notice.labels["monitor"], notice.labels.get("feature", ""), notice.labels.get("segment", ALL_ROWS_LABEL)
+
+
+def _say_rest(changes: int) -> None:
+    if changes > _MOST_CHANGES:
+        say(f"and {changes - _MOST_CHANGES:,} more")
 
 
 def tell_acceptances(store: Store, monitor: str, acceptances: Sequence[catalog.Acceptance]) -> None:

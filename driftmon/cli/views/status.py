@@ -5,14 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from driftmon import queries
-from driftmon.alerts.notices import Notice
 from driftmon.cli.tables import MOST_ROWS, tell_left_out
 from driftmon.cli.terminal import Styled, say
 from driftmon.cli.views import alerts, exports, listing, selecting
+from driftmon.pages.alerts import Firing
 from driftmon.pages.wording import counted
 from driftmon.queries import Selection
 from driftmon.results import Result
 from driftmon.store import Store
+from driftmon.store.catalog import Health
 from driftmon.windows import DAY, HOUR
 
 
@@ -21,32 +22,43 @@ def export(store: Store, selection: Selection, form: exports.Form) -> None:
 
 
 def show(store: Store, selection: Selection, show_all: bool, path: Path) -> None:
-    firing, health = [each for each in queries.firing(store) if _concerns(each, selection)], queries.health(store)
+    firing = [alert for alert in alerts.firing_in(store, selection.monitors) if _concerns(alert, selection)]
+    health, listed = queries.health(store), firing[: None if show_all else MOST_ROWS]
     if health:
         count = alerts.how_many(len(firing))
         say(Styled(count.text.capitalize(), count.style))
-        alerts.list_alerts(firing, None if show_all else MOST_ROWS)
-        tell_left_out(0 if show_all else len(firing) - MOST_ROWS, "alert")
+        alerts.list_alerts(listed)
+        tell_left_out(len(firing) - len(listed), "more alert")
     by_monitor: dict[str, list[Result]] = {monitor: [] for monitor in selection.monitors}
     for result in listing.pressing_first(_newest(store, selection)):
         by_monitor[result.monitor].append(result)
     # Monitors share the rows of one screen.
-    most, left_out = None if show_all else max(3, MOST_ROWS // len(by_monitor)), 0
+    most = None if show_all else max(3, MOST_ROWS // len(by_monitor))
     for monitor, results in by_monitor.items():
-        own = health.get(monitor)
         if health:
             say()
-        if results and (window := results[0].window):
-            ran = Styled(f"  (ran {_ago(own.last_success)})" if own and own.last_success else "", "dim")
-            say(Styled(monitor, "bold"), f", {listing.window_name(window)}: ", *listing.tally(results), ran)
-        else:
-            selecting.say_why_none(store, monitor, path)
-        if own and own.error:
-            say(Styled(f"Its last run failed. {own.error}", "red"))
-        listing.list_results(selecting.with_summaries(store, results[:most]), segments=listing.has_segments(results))
-        left_out += len(results) - len(results[:most])
-    tell_left_out(left_out, "result")
+        _say_heading(store, monitor, results, health.get(monitor), path)
+        shown = (_unless_told(result, listed) for result in selecting.with_summaries(store, results[:most]))
+        listing.list_results(shown, segments=listing.has_segments(results))
+    tell_left_out(sum(len(results) - len(results[:most]) for results in by_monitor.values()), "more result")
     alerts.suggest_explaining(firing, path)
+
+
+def _say_heading(store: Store, monitor: str, results: list[Result], health: Health | None, path: Path) -> None:
+    if results and (window := results[0].window):
+        ran = Styled(f"  (ran {_ago(health.last_success)})" if health and health.last_success else "", "dim")
+        say(Styled(monitor, "bold"), f", {listing.window_name(window)}: ", *listing.tally(results), ran)
+    else:
+        selecting.say_why_none(store, monitor, path)
+    if health and health.error:
+        say(Styled(f"Its last run failed. {health.error}", "red"))
+
+
+def _unless_told(result: Result, listed: list[Firing]) -> Result:
+    """Drops a summary that an alert above has given."""
+    told = result.detail and (result.monitor, result.feature, result.segment.label, result.detail.summary)
+    repeats = any((each.monitor, each.feature, each.segment, each.summary) == told for each in listed)
+    return result._replace(detail=None) if repeats else result
 
 
 def _newest(store: Store, selection: Selection) -> list[Result]:
@@ -55,14 +67,12 @@ def _newest(store: Store, selection: Selection) -> list[Result]:
     return [result for result in queries.results(store, replace(selection, last=1)) if result.feature_id in watched]
 
 
-def _concerns(notice: Notice, selection: Selection) -> bool:
+def _concerns(alert: Firing, selection: Selection) -> bool:
     """An alert about a whole monitor concerns each of its features and segments."""
-    feature, segment = notice.labels.get("feature"), notice.labels.get("segment")
-    return (
-        notice.labels["monitor"] in selection.monitors
-        and (not feature or selection.feature in (None, feature) or feature.startswith(f"{selection.feature}["))
-        and (not segment or selection.segment in (None, segment))
-    )
+    if not alert.feature:
+        return True
+    is_option = alert.feature.startswith(f"{selection.feature}[")
+    return (selection.feature in (None, alert.feature) or is_option) and selection.segment in (None, alert.segment)
 
 
 def _ago(instant: float) -> str:

@@ -1,0 +1,153 @@
+"""One read-only connection, whose every call ends when the deadline does."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from driftmon.deadline import Deadline
+from driftmon.errors import DriftmonError, SourceError
+from driftmon.sources.sql.address import Address
+from driftmon.sources.sql.dialects.portable import CONNECT_SECONDS
+from driftmon.sources.sql.failures import explain
+from driftmon.sources.sql.fields import Row, Select
+
+log = logging.getLogger(__name__)
+_Answer = TypeVar("_Answer")
+_POLL_SECONDS = 0.05
+# How long a database gets to cancel a statement or close, before the run goes on without waiting for it.
+_PARTING_SECONDS = 2
+# The server's own limit is renewed once it would outlast the deadline by this much.
+_SLACK_SECONDS = 5
+
+
+class Session:
+    """A driver that waits for a hung server cannot be interrupted, so each call is made on a thread of its own."""
+
+    def __init__(self, address: Address, deadline: Deadline) -> None:
+        self.address, self.dialect, self._deadline = address, address.dialect, deadline
+        self._connection: Any = None
+        self._cursor: Any = None
+        self._worker: threading.Thread | None = None
+        self._renew_limit_at = math.inf
+        # Every query that was built rather than written out, for `Table.statements`.
+        self.sent: list[str] = []
+
+    @cached_property
+    def _engine(self) -> sa.Engine:
+        if self.address.is_missing_file:
+            raise SourceError(f"{self.address} does not exist. Check the path in `url`.")
+        return self._wait(partial(self.dialect.create_engine, self.address.url, self._deadline.remaining))
+
+    @cached_property
+    def compiler(self) -> sa.Dialect:
+        """Under named parameters no percent sign is doubled, so what is rendered is what the database gets."""
+        return type(self._engine.dialect)(paramstyle="named")  # type: ignore[call-arg]
+
+    def render(self, statement: Select | str) -> str:
+        """With its values quoted in place, so that people can read and run it too."""
+        if isinstance(statement, str):
+            return statement
+        return str(statement.compile(dialect=self.compiler, compile_kwargs={"literal_binds": True}))
+
+    def execute(self, statement: Select | str) -> Sequence[Row]:
+        """Runs a statement whose rows are not wanted, and describes its columns as DB-API does."""
+        sql = self._prepare(statement)
+        return self._wait(partial(self._execute, sql))
+
+    def chunks(self, statement: Select | str) -> Iterator[Sequence[Row]]:
+        """Must be read to the end before the next statement."""
+        sql = self._prepare(statement)
+        self.sent += [] if isinstance(statement, str) else [sql]
+        stream = self.dialect.stream(self._cursor, sql)
+        while chunk := self._wait(partial(next, stream, ())):
+            yield chunk
+
+    def rows(self, statement: Select | str) -> list[Row]:
+        return [row for chunk in self.chunks(statement) for row in chunk]
+
+    def close(self) -> None:
+        _in_background(partial(self._disconnect, self._worker)).join(_PARTING_SECONDS)
+
+    def _prepare(self, statement: Select | str) -> str:
+        if self._cursor is None:
+            self._wait(partial(self._connect, self._engine), CONNECT_SECONDS + _PARTING_SECONDS)
+            self.dialect.begin(self)
+            self._renew_limit_at = 0 if math.isfinite(self._deadline.remaining) else math.inf
+        if time.monotonic() >= self._renew_limit_at:
+            self._renew_limit_at = time.monotonic() + _SLACK_SECONDS
+            seconds = max(math.ceil(self._deadline.remaining), 0) + 1
+            if limit := self.dialect.time_limit(self._connection.dbapi_connection, seconds):
+                self.execute(limit)
+        sql = self.render(statement)
+        log.debug("%s is sent: %s", self.address, self.address.without_secrets(sql))
+        return sql
+
+    def _connect(self, engine: sa.Engine) -> None:
+        self._connection = engine.raw_connection()
+        self._cursor = self.dialect.cursor(self._connection.dbapi_connection)
+
+    def _execute(self, sql: str) -> Sequence[Row]:
+        self._cursor.execute(sql)
+        description: Sequence[Row] = self._cursor.description or ()
+        if description:
+            self._cursor.fetchall()
+        return description
+
+    def _disconnect(self, worker: threading.Thread | None) -> None:
+        if worker:
+            worker.join()
+        if self._connection is not None:
+            # Unlike `close`, this tries no rollback first, which a dropped connection would fail with a traceback.
+            self._connection.invalidate()
+
+    def _wait(self, call: Callable[[], _Answer], patience: float = math.inf) -> _Answer:
+        self._deadline.check()
+        answer: Future[_Answer] = Future()
+        worker = self._worker = _in_background(partial(_settle, answer, call))
+        give_up = time.monotonic() + patience
+        try:
+            while worker.is_alive():
+                worker.join(_POLL_SECONDS)
+                self._deadline.check()
+                if time.monotonic() > give_up:
+                    raise SourceError(f"{self.address} does not answer. Check that it is running, and not overloaded.")
+        except BaseException:
+            self._cancel(worker)
+            raise
+        try:
+            return answer.result()
+        except DriftmonError:
+            raise
+        except Exception as error:
+            raise explain(error, self.address) from None
+
+    def _cancel(self, worker: threading.Thread) -> None:
+        if self._cursor is not None and worker.is_alive():
+            cancel = partial(self.dialect.cancel, self._engine, self._connection.dbapi_connection, self._cursor)
+            _in_background(cancel).join(_PARTING_SECONDS)
+
+
+def _settle(answer: Future[_Answer], call: Callable[[], _Answer]) -> None:
+    try:
+        answer.set_result(call())
+    except Exception as error:
+        answer.set_exception(error)
+
+
+def _in_background(call: Callable[[], None]) -> threading.Thread:
+    def quietly() -> None:
+        # Cancelling and closing fail when the database is gone, and the run has reported that already.
+        with suppress(Exception):
+            call()
+
+    thread = threading.Thread(target=quietly, name="driftmon-sql", daemon=True)
+    thread.start()
+    return thread

@@ -1,0 +1,160 @@
+"""The same rows in a table of any engine and in a Parquet file, and a comparison of what the two give."""
+
+import math
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from driftmon.config import FileSource, SqlSource
+from driftmon.sources import open_source
+from driftmon.sources.base import Scope, Tally
+from tests.servers import execute
+
+INSTANT = pa.timestamp("us", "UTC")
+DECIMAL = pa.decimal128(12, 2)
+_ENGINES = ("sqlite", "duckdb", "postgres", "mariadb", "trino")
+_TYPES = {
+    pa.int64(): ("INTEGER", "BIGINT", "BIGINT", "BIGINT", "BIGINT"),
+    pa.float64(): ("REAL", "DOUBLE", "FLOAT8", "DOUBLE", "DOUBLE"),
+    pa.float32(): ("REAL", "FLOAT", "REAL", "FLOAT", "REAL"),
+    DECIMAL: ("DECIMAL(12,2)",) * 5,
+    pa.bool_(): ("BOOLEAN",) * 5,
+    pa.string(): ("TEXT COLLATE NOCASE", "VARCHAR COLLATE NOCASE", 'TEXT COLLATE "und-x-icu"', "TEXT", "VARCHAR"),
+    pa.date32(): ("DATE",) * 5,
+    pa.timestamp("us"): ("DATETIME", "TIMESTAMP", "TIMESTAMP", "DATETIME(6)", "TIMESTAMP(6)"),
+    INSTANT: ("DATETIME", "TIMESTAMPTZ", "TIMESTAMPTZ", "TIMESTAMP(6) NULL", "TIMESTAMP(6) WITH TIME ZONE"),
+    pa.list_(pa.string()): (None, "VARCHAR[]", "TEXT[]", None, "ARRAY(VARCHAR)"),
+}
+
+
+@dataclass
+class Database:
+    engine: str
+    url: str
+    folder: Path
+
+    @property
+    def has_nan(self):
+        return self.engine not in ("sqlite", "mariadb")
+
+    def execute(self, *statements):
+        return execute(self.url, *statements)
+
+    def quote(self, name):
+        mark = "`" if self.engine == "mariadb" else '"'
+        return mark + name.replace(mark, mark * 2) + mark
+
+    def load(self, columns, name="t"):
+        """Makes the table, and a file with the same rows."""
+        table = pa.table(columns)
+        pq.write_table(table, self.folder / f"{name}.parquet")
+        declared = ", ".join(f"{self.quote(field.name)} {self._type(field.type)}" for field in table.schema)
+        self.execute(f"CREATE TABLE {self.quote(name)} ({declared})")
+        self.insert(table, name)
+
+    def insert(self, columns, name="t"):
+        table = pa.table(columns)
+        literals = [[self._literal(value) for value in _as_written(column)] for column in table.columns]
+        rows = [f"({', '.join(row)})" for row in zip(*literals, strict=True)]
+        source = "VALUES {}"
+        if self.engine == "trino":
+            names = [f"c{index}" for index in range(table.num_columns)]
+            casts = (f"CAST({each} AS {self._type(kind)})" for each, kind in zip(names, table.schema.types, strict=True))
+            source = f"SELECT {', '.join(casts)} FROM (VALUES {{}}) v({', '.join(names)})"
+        inserts = [
+            f"INSERT INTO {self.quote(name)} " + source.replace("{}", ", ".join(rows[first : first + 2000]))
+            for first in range(0, len(rows), 2000)
+        ]
+        self.execute(*(["SET time_zone = '+00:00'"] if self.engine == "mariadb" else []), "SELECT 1", *inserts)
+
+    def fill(self, rows, columns, name="t"):
+        """Makes a large table in the database itself, from expressions in `i`, which counts from 0."""
+        numbers = {
+            "sqlite": f"(WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT {rows}) SELECT i FROM n)",
+            "duckdb": f"range({rows}) n(i)",
+            "postgres": f"generate_series(0, {rows - 1}::bigint) i",
+            "mariadb": f"(SELECT CAST(seq AS SIGNED) AS i FROM seq_0_to_{rows - 1}) n",
+            "trino": f"(SELECT a * 1000 + b AS i FROM UNNEST(sequence(0, {rows // 1000})) x(a),"
+            f" UNNEST(sequence(0, 999)) y(b) WHERE a * 1000 + b < {rows})",
+        }
+        self.execute(f"CREATE TABLE {name} AS SELECT {columns} FROM {numbers[self.engine]}")
+
+    def table(self, scope=None, notes=None, deadline=None, **source):
+        config = SqlSource(url=self.url, **(source if {"query", "table"} & set(source) else {"table": "t", **source}))
+        return closing(open_source(config, scope or Scope(), notes, deadline))
+
+    def file(self, scope, where):
+        return closing(open_source(FileSource(path=str(self.folder / "t.parquet"), where=where), scope))
+
+    def assert_agrees_with_file(self, scope, grids, where=None):
+        """`grids` go by column, or by a tuple of columns. Returns the table's census and counts."""
+        with self.file(scope, where or {}) as file, self.table(scope, where=where or {}) as table:
+            expected, census = file.census(), table.census()
+            assert rows_by_window(census) == rows_by_window(expected)
+            assert list(census.segments) == list(expected.segments)
+            tallies = tallies_of(grids, census.windows)
+            wanted, counts = file.count(tallies, census.segments), table.count(tallies, census.segments)
+        assert _causes([*census.set_aside, *counts.set_aside]) == _causes([*expected.set_aside, *wanted.set_aside])
+        assert counts.errors == wanted.errors
+        assert counts.snapshots.keys() == wanted.snapshots.keys()
+        assert counts.snapshots
+        for key, snapshot in counts.snapshots.items():
+            assert_same(snapshot, wanted.snapshots[key], key)
+        return census, counts
+
+    def _type(self, kind):
+        return _TYPES[kind][_ENGINES.index(self.engine)]
+
+    def _literal(self, value):
+        if value is None:
+            return "NULL"
+        if isinstance(value, list):
+            return f"CAST(ARRAY[{', '.join(map(self._literal, value))}] AS {self._type(pa.list_(pa.string()))})"
+        if isinstance(value, datetime) and value.tzinfo and self.engine == "mariadb":
+            value = value.astimezone(UTC).replace(tzinfo=None)
+        if isinstance(value, float) and not math.isfinite(value):
+            if self.engine == "sqlite":
+                return f"{math.copysign(9, value)}e999"
+            return f"CAST('{'NaN' if math.isnan(value) else 'Infinity' if value > 0 else '-Infinity'}' AS DOUBLE PRECISION)"
+        if isinstance(value, float):
+            return f"{value:.17e}"
+        if isinstance(value, int | Decimal):
+            return str(value)
+        text = str(value).replace("'", "''")
+        assert isinstance(value, str | date)
+        return "'{}'".format(text.replace("\\", "\\\\") if self.engine == "mariadb" else text)
+
+
+def tallies_of(grids, windows):
+    def columns(key):
+        return tuple((name,) for name in ((key,) if isinstance(key, str) else key))
+
+    pairs = grids.items() if isinstance(grids, dict) else grids
+    return [Tally(f"{key} {type(grid).__name__}", columns(key), grid, frozenset(windows)) for key, grid in pairs]
+
+
+def rows_by_window(census):
+    return {start: holding.rows for start, holding in census.windows.items()}
+
+
+def assert_same(snapshot, expected, key):
+    assert snapshot.labels == expected.labels, key
+    for name in ("segments", "rows", "counts", "squares", "cuts"):
+        found, wanted = getattr(snapshot, name), getattr(expected, name)
+        assert (found is None) == (wanted is None), (key, name)
+        if wanted is not None:
+            np.testing.assert_allclose(found, wanted, rtol=1e-12, err_msg=f"{name} of {key} {snapshot.labels[:20]}")
+
+
+def _as_written(column):
+    return (column.cast(pa.string()).cast(pa.float64()) if column.type == pa.float32() else column).to_pylist()
+
+
+def _causes(sentences):
+    return [sentence.partition(", such as")[0] for sentence in sentences]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from driftmon.cli import tables, terminal
-from driftmon.cli.options import Decimal, Sheet, SkipRows
+from driftmon.cli.options import Decimal, Encoding, Sheet, SkipRows
 from driftmon.cli.terminal import Styled
 
 if TYPE_CHECKING:
@@ -24,12 +24,12 @@ def fit(
     feature: Annotated[str, typer.Option(metavar="NAME", help="The column to fit.")],
     table: Annotated[str | None, typer.Option(metavar="NAME", help="The database's table or view.")] = None,
     query: Annotated[str | None, typer.Option(metavar="SQL", help="A SELECT to read in place of a table.")] = None,
-    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="The encoding of text files.")] = None,
+    encoding: Encoding = None,
     decimal: Decimal = None,
     sheet: Sheet = None,
     skip_rows: SkipRows = 0,
 ) -> None:
-    """Rank the distributions that could describe a column, and print the best to paste into a feature."""
+    """Find the distribution that suits a column, for `expect`."""
     from driftmon.tasks import fit as task
 
     reading = {"table": table, "query": query, "encoding": encoding, "decimal": decimal, "sheet": sheet}

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from driftmon.cli import terminal
-from driftmon.cli.options import DEFAULT_CONFIG, ConfigFile, Decimal, Sheet, SkipRows, suggested
+from driftmon.cli.options import DEFAULT_CONFIG, ConfigFile, Decimal, Encoding, Sheet, SkipRows, suggested
 from driftmon.cli.terminal import Styled
 
 
@@ -17,12 +17,12 @@ def init(
     query: Annotated[str | None, typer.Option(metavar="SQL", help="A SELECT to read in place of a table.")] = None,
     time: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column that dates each row.")] = None,
     time_format: Annotated[str | None, typer.Option(metavar="PATTERN", help="How it does, as in %d/%m/%Y.")] = None,
-    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="The encoding of text files.")] = None,
+    encoding: Encoding = None,
     decimal: Decimal = None,
     sheet: Sheet = None,
     skip_rows: SkipRows = 0,
 ) -> None:
-    """Look at files or a table, and write a configuration to start from."""
+    """Write a first configuration for files or a table."""
     from driftmon.tasks import init as task
 
     reading = {"table": table, "query": query, "encoding": encoding, "decimal": decimal, "sheet": sheet}

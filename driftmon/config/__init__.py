@@ -5,7 +5,7 @@ from driftmon.config.expectations import Binomial, Expect, FeatureType, Lognorma
 from driftmon.config.features import Feature
 from driftmon.config.loading import load
 from driftmon.config.monitors import Monitor
-from driftmon.config.options import parse_source, source_keys
+from driftmon.config.options import parse_source, parse_threshold, source_keys
 from driftmon.config.receivers import Receiver, Severity
 from driftmon.config.root import Auth, Config
 from driftmon.config.sources import FileSource, SqlSource
@@ -46,5 +46,6 @@ __all__ = [
     "parse_duration",
     "parse_moment",
     "parse_source",
+    "parse_threshold",
     "source_keys",
 ]

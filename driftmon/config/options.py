@@ -1,4 +1,4 @@
-"""A source named on the command line, under the rules of one that is configured."""
+"""A source or threshold given on the command line, under the rules of one that is configured."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from driftmon.config.locations import is_database_url, sqlite_url
 from driftmon.config.messages import predicate
 from driftmon.config.sources import FileSource, SqlSource
+from driftmon.config.verdicts import Threshold, read_threshold
 from driftmon.errors import DriftmonError
 
 _DATABASE_FILES = {".db": "sqlite", ".sqlite": "sqlite", ".sqlite3": "sqlite", ".duckdb": "duckdb"}
@@ -36,3 +37,15 @@ def parse_source(keys: Mapping[str, str | int]) -> FileSource | SqlSource:
     if isinstance(source, SqlSource) and bool(source.table) == bool(source.query):
         raise DriftmonError("A database needs either --table NAME or --query 'SELECT …'.")
     return source
+
+
+def parse_threshold(given: object) -> Threshold:
+    """A number, its text, `auto`, or a mapping that tunes `auto`."""
+    try:
+        return read_threshold(given)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        fault = "is not a known key." if error["type"] == "extra_forbidden" else predicate(error)
+        raise DriftmonError(f"The threshold's `{error['loc'][0]}` {fault}") from None
+    except ValueError as error:
+        raise DriftmonError(f"The threshold {given!r} {error}") from None

@@ -6,7 +6,7 @@ from driftmon.config.locations import Address, PublicUrl, StoreUrl
 from driftmon.config.monitors import Monitor
 from driftmon.config.receivers import HeaderValue, Receiver
 from driftmon.config.values import Many, Model, offer
-from driftmon.errors import DriftmonError
+from driftmon.errors import UnknownName
 
 
 class Auth(Model):
@@ -46,10 +46,10 @@ class Config(Model):
         return (self.external_url or f"http://{self.listen}").rstrip("/")
 
     def monitor(self, name: str) -> Monitor:
-        """Raises DriftmonError, with the nearest name, if there is none."""
+        """Raises UnknownName, with the nearest name, if there is none."""
         by_name = {monitor.name: monitor for monitor in self.monitors}
         if name not in by_name:
-            raise DriftmonError(f"There is no monitor {name!r}.{offer(name, by_name)}")
+            raise UnknownName(f"There is no monitor {name!r}.{offer(name, by_name)}")
         return by_name[name]
 
     def receivers_of(self, monitor: Monitor) -> tuple[Receiver, ...]:

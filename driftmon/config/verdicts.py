@@ -43,7 +43,7 @@ Threshold = float | Auto
 Smoothing = Literal["auto", "kernel"] | Epsilon | Pseudocount
 
 
-def _threshold(given: Any) -> Any:
+def read_threshold(given: Any) -> Threshold:
     if given == "auto" or isinstance(given, dict | Auto):
         return Auto.model_validate({} if given == "auto" else given)
     try:
@@ -67,7 +67,7 @@ def _label_name(name: str) -> str:
 
 
 TypedThreshold = Annotated[
-    Threshold, BeforeValidator(_threshold, json_schema_input_type=Literal["auto"] | Score | Auto)
+    Threshold, BeforeValidator(read_threshold, json_schema_input_type=Literal["auto"] | Score | Auto)
 ]
 TypedSmoothing = Annotated[Smoothing, BeforeValidator(_smoothing)]
 

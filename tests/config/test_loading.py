@@ -9,7 +9,19 @@ from pathlib import Path
 import pytest
 from sqlalchemy import make_url
 
-from driftmon.config import Auto, Epsilon, Expect, Feature, First, Poisson, Rolling, Seasonal, Span, load
+from driftmon.config import (
+    Auto,
+    Epsilon,
+    Expect,
+    Feature,
+    First,
+    Poisson,
+    Rolling,
+    Seasonal,
+    Span,
+    load,
+    parse_threshold,
+)
 from driftmon.errors import ConfigError, DriftmonError
 
 MINIMAL = "monitors: {name: m, source: a.csv, baseline: first}\n"
@@ -177,6 +189,17 @@ def test_a_file_saved_on_windows_loads_the_same(loaded, tmp_path, encoding):
     clean = loaded(text)
     (tmp_path / "driftmon.yaml").write_text(text, encoding=encoding, newline="\r\n")
     assert load(tmp_path / "driftmon.yaml") == clean
+
+
+def test_a_threshold_given_as_an_option_follows_the_same_rules():
+    assert [parse_threshold(given) for given in ("1e-3", "auto", {"usual": False})] == [
+        0.001,
+        Auto(),
+        Auto(usual=False),
+    ]
+    for given in ("nan", -1, "0,1", {"at_least": -1}, {"least": 1}):
+        with pytest.raises(DriftmonError, match="The threshold"):
+            parse_threshold(given)
 
 
 def test_an_unknown_monitor_gets_the_nearest_name(loaded):

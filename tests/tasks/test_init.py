@@ -13,6 +13,12 @@ from driftmon.config import First, Rolling, Seasonal, load
 from tests.servers import execute
 
 
+@pytest.fixture(autouse=True)
+def patient_census(monkeypatch):
+    """On a busy machine, a small source must not pass for one that is too large to count."""
+    monkeypatch.setattr("driftmon.tasks.init.timing._CENSUS_SECONDS", 120)
+
+
 def initialised(project, *arguments):
     project.cli("init", *arguments)
     return load(project.config, unset=[]).monitors[0]

@@ -84,7 +84,7 @@ def _timing(draft: Draft) -> Iterator[str]:
     yield f"window: {draft.window}  # {sizes}."
     if timing.rows is not None and timing.rows < _FEW_ROWS:
         yield "# So few rows say little of a distribution: expect mostly `inconclusive` results."
-    if timing.rows is None:
+    if timing.rows is None and draft.window == "day":
         yield "# start: 90d  # The source is large. This would keep the first run from counting all its history."
     if draft.window != "year":
         yield "timezone: UTC  # Days begin by this zone's clocks, such as America/New_York's."

@@ -15,8 +15,6 @@ from driftmon.cli.options import (
     Sheet,
     ShowAll,
     SkipRows,
-    ThresholdText,
-    parse_threshold,
 )
 from driftmon.cli.tables import MOST_ROWS, tell_left_out
 from driftmon.errors import DriftmonError
@@ -28,7 +26,7 @@ def compare(
     feature: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A column; repeatable. By default, every usable one.")
     ] = None,
-    threshold: ThresholdText = None,
+    threshold: Annotated[str, typer.Option(metavar="X", help="A score, or auto.")] = "auto",
     measure: Annotated[
         Literal["kl", "reverse_kl", "js", "psi"], typer.Option(help="What the threshold is held against.")
     ] = "kl",
@@ -46,7 +44,7 @@ def compare(
     Needs no configuration, and stores nothing.
     """
     from driftmon.cli.views import exports, listing
-    from driftmon.config import FileSource, parse_source, source_keys
+    from driftmon.config import FileSource, parse_source, parse_threshold, source_keys
     from driftmon.deadline import Deadline
     from driftmon.tasks.compare import compare as score
 

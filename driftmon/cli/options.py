@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,10 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from driftmon.errors import DriftmonError
-
 if TYPE_CHECKING:
-    from driftmon.config import Config, Threshold
+    from driftmon.config import Config
     from driftmon.store import Store
 
 DRIFTED, FAILED = 1, 2
@@ -23,7 +20,6 @@ DEFAULT_CONFIG = Path("driftmon.yaml")
 ConfigFile = Annotated[Path, typer.Option("--config", "-c", metavar="FILE", help="The configuration.")]
 MonitorName = Annotated[str, typer.Argument(metavar="MONITOR", help="A monitor's name.", show_default=False)]
 MonitorNames = Annotated[list[str] | None, typer.Option("--monitor", metavar="NAME", help="Only this one; repeatable.")]
-ThresholdText = Annotated[str | None, typer.Option("--threshold", metavar="X", help="A score, or auto.")]
 Json = Annotated[bool, typer.Option("--json", help="Print every result in full, as one JSON object.")]
 ShowAll = Annotated[bool, typer.Option("--all", help="Show every row of a long table.")]
 Encoding = Annotated[str | None, typer.Option("--encoding", metavar="NAME", help="That of text files, if not UTF-8.")]
@@ -41,19 +37,6 @@ def reading(path: Path) -> Iterator[tuple[Config, Store]]:
     config = load(path, unset=[])
     with Store(config.store.get_secret_value(), create=False) as store:
         yield config, store
-
-
-def parse_threshold(text: str | None) -> Threshold | None:
-    from driftmon.config import Auto
-
-    if text is None or text == "auto":
-        return Auto() if text else None
-    try:
-        if 0 <= float(text) < math.inf:
-            return float(text)
-    except ValueError:
-        pass
-    raise DriftmonError(f"--threshold takes `auto` or a number from 0 up, such as 0.1, not {text!r}.")
 
 
 def suggested(path: Path, *words: str) -> str:

@@ -13,8 +13,6 @@ from driftmon.cli.options import (
     MonitorName,
     MonitorNames,
     ShowAll,
-    ThresholdText,
-    parse_threshold,
     reading,
     suggested,
 )
@@ -113,7 +111,7 @@ def explain(
 
 def backtest(
     monitor: MonitorName,
-    threshold: ThresholdText = None,
+    threshold: Annotated[str | None, typer.Option(metavar="X", help="A score or auto, for every feature.")] = None,
     show_all: ShowAll = False,
     json: Json = False,
     config: ConfigFile = DEFAULT_CONFIG,
@@ -124,11 +122,12 @@ def backtest(
     """
     from driftmon.cli.views import backtest as view
     from driftmon.cli.views import selecting
+    from driftmon.config import parse_threshold
     from driftmon.deadline import Deadline
     from driftmon.tasks import backtest as task
 
     with reading(config) as (settings, store):
-        chosen, limit = settings.monitor(monitor), parse_threshold(threshold)
+        chosen, limit = settings.monitor(monitor), None if threshold is None else parse_threshold(threshold)
         with terminal.progress() as bars:
             found = task.backtest(store, chosen, limit, Deadline(progress=bars(monitor)))
         if json:

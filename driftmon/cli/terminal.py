@@ -97,9 +97,12 @@ def progress() -> Iterator[Callable[[str], Progress]]:
 
     def add_bar(name: str) -> Progress:
         task = bars.add_task(printable(name), total=None)
-        return lambda doing, done, total: bars.update(
-            task, description=printable(f"{name}: {doing}"), completed=done, total=total or None
-        )
+
+        def show(doing: str, done: float, total: float) -> None:
+            description, finished = printable(f"{name}: {doing.lower()}"), 0 < total <= done
+            bars.update(task, description=description, completed=done, total=total or None, visible=not finished)
+
+        return show
 
     with bars:
         yield add_bar

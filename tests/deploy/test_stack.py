@@ -43,8 +43,9 @@ def configure(project, store, alertmanager):
     addresses = {"alertmanager:9093": alertmanager, "/data/": f"{(DEPLOY.parent / 'config').as_posix()}/"}
     settings = yaml.safe_load(localised("compose/config/driftmon.yaml", addresses))
     rows = answers({2023: BEFORE, 2024: AFTER})
-    project.write("fruit.csv", {"year": rows["year"], AWKWARD: rows["fruit"], "shop": AWKWARD})
-    settings["monitors"].append({**FRUIT, "name": "awkward", "features": [AWKWARD], "segment_by": ["shop"]})
+    project.write("awkward.parquet", {"year": rows["year"], AWKWARD: rows["fruit"], "shop": AWKWARD})
+    awkward = {"name": "awkward", "source": {"path": "awkward.parquet"}, "features": [AWKWARD], "segment_by": ["shop"]}
+    settings["monitors"].append({**FRUIT, **awkward})
     project.write("driftmon.yaml", yaml.safe_dump({**settings, "store": store, "listen": project.listen}))
 
 

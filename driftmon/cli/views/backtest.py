@@ -31,9 +31,8 @@ def show(monitor: str, found: Backtest, show_all: bool) -> None:
     windows, loud = {result.window for result in found.results}, {episode.fired for episode in episodes}
     say(Styled(monitor, "bold"), f", {listing.span(found.results)}: ", *listing.tally(found.results))
     if episodes:
-        say(
-            f"{counted(len(episodes), 'alert')} would have fired, in {len(loud):,} of {counted(len(windows), 'window')}."
-        )
+        occasions = f"{len(loud):,} of {counted(len(windows), 'window')}"
+        say(f"{counted(len(episodes), 'alert')} would have fired, in {occasions}.")
     else:
         say("No alert would have fired.")
     say()

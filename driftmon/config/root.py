@@ -5,7 +5,7 @@ from pydantic import Field
 from driftmon.config.locations import Address, PublicUrl, StoreUrl
 from driftmon.config.monitors import Monitor
 from driftmon.config.receivers import HeaderValue, Receiver
-from driftmon.config.values import Many, Model, offer
+from driftmon.config.values import Many, Model
 from driftmon.errors import UnknownName
 
 
@@ -49,7 +49,7 @@ class Config(Model):
         """Raises UnknownName, with the nearest name, if there is none."""
         by_name = {monitor.name: monitor for monitor in self.monitors}
         if name not in by_name:
-            raise UnknownName(f"There is no monitor {name!r}.{offer(name, by_name)}")
+            raise UnknownName("monitor", name, by_name)
         return by_name[name]
 
     def receivers_of(self, monitor: Monitor) -> tuple[Receiver, ...]:

@@ -65,7 +65,9 @@ class Database:
         source = "VALUES {}"
         if self.engine == "trino":
             names = [f"c{index}" for index in range(table.num_columns)]
-            casts = (f"CAST({each} AS {self._type(kind)})" for each, kind in zip(names, table.schema.types, strict=True))
+            casts = (
+                f"CAST({each} AS {self._type(kind)})" for each, kind in zip(names, table.schema.types, strict=True)
+            )
             source = f"SELECT {', '.join(casts)} FROM (VALUES {{}}) v({', '.join(names)})"
         inserts = [
             f"INSERT INTO {self.quote(name)} " + source.replace("{}", ", ".join(rows[first : first + 2000]))

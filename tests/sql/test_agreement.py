@@ -15,7 +15,26 @@ from tests.sql.databases import DECIMAL, INSTANT, tallies_of
 
 ODD_NAME = 'price "net"; 100% :x %(y)s ?'
 EDGES = Edges((-1.0, *around(0.0), *around(0.1), 0.7, 1.0, 2.5, 1000.0, 1e300))
-TEXTS = ["a", "A", "a ", " a", "\ta\n", "é", "e\u0301", "e", "it's", "b\\", "50%", ":x", "😀", "NA", "1", "1.0", "", " "]
+TEXTS = [
+    "a",
+    "A",
+    "a ",
+    " a",
+    "\ta\n",
+    "é",
+    "e\u0301",
+    "e",
+    "it's",
+    "b\\",
+    "50%",
+    ":x",
+    "😀",
+    "NA",
+    "1",
+    "1.0",
+    "",
+    " ",
+]
 NUMBER_TEXTS = ["0.1", " 0.7 ", "2.50", "2.5", "1e3", "-1", "1,234.5", "$5", "70%", "inf", "NA", "null", "", "n/a", "x"]
 
 

@@ -97,7 +97,9 @@ def test_unreadable_times_are_set_aside_with_an_example(database):
     times = ["2024-02-28", " 2024-02-28", "2024-02-30", "2024-03-01 10:00", "", "soon", None, "2024-03-01"] * 2
     database.load({"at": times + ["2024-03-02"] * 50, "n": np.arange(66)})
     census, _ = database.assert_agrees_with_file(Scope(time="at", calendar=Calendar("month")), GRIDS)
-    assert census.set_aside == ["Set aside 8 rows whose 'at' cannot be read as a time, such as '2024-02-30' in the table t."]
+    assert census.set_aside == [
+        "Set aside 8 rows whose 'at' cannot be read as a time, such as '2024-02-30' in the table t."
+    ]
 
 
 @pytest.mark.parametrize(
@@ -124,7 +126,10 @@ def test_placeholders_among_times_are_set_aside(open_database, engine, kind, pla
 
 def test_a_column_without_any_time_is_an_error(database):
     database.load({"at": ["red", "green"]})
-    with database.table(Scope(time="at", calendar=Calendar("day"))) as table, pytest.raises(SourceError, match="'green'"):
+    with (
+        database.table(Scope(time="at", calendar=Calendar("day"))) as table,
+        pytest.raises(SourceError, match="'green'"),
+    ):
         table.census()
 
 

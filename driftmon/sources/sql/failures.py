@@ -11,7 +11,8 @@ _LONGEST_DETAIL = 300
 # Drivers share no error codes, so causes are told by their words. The first that matches decides.
 _CAUSES = (
     (
-        r"password|access denied for user .* \(using|error 401|unauthorized|role .* does not exist",
+        r"authentication failed|no password supplied|access denied for user .* \(using|error 401"
+        r"|role .* does not exist",
         "refused the user or password",
         "Check them in `url` and `password`.",
     ),

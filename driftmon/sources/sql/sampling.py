@@ -1,6 +1,6 @@
 """A bounded sample of rows from all over a table."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -67,12 +67,20 @@ def draw_sample(scoped: Scoped, fields: Mapping[str, Field], pool: Pool) -> Samp
         times, *columns = zip(*chunk, strict=True)
         moments += map(decoded, times)
         for (name, field), values in zip(fields.items(), columns, strict=True):
-            pieces[name].append(to_arrow(field, values, booleans=field.flag and set(values) <= {0, 1, None}))
+            pieces[name].append(to_arrow(field, values))
     survey = scoped.survey
     fates = [WHOLE] * len(moments) if survey is None else list(map(survey.fate, survey.clock.instants(moments)))
     in_scope = from_numpy(np.array([isinstance(fate, int) for fate in fates], dtype=np.bool_))
-    samples = {name: column_sample(join_pieces(own).filter(in_scope)) for name, own in pieces.items() if own}
+    samples = {name: column_sample(_joined(fields[name], own).filter(in_scope)) for name, own in pieces.items() if own}
     return Sample(samples, np.array([fate for fate in fates if isinstance(fate, int)], dtype=np.int64))
+
+
+def _joined(field: Field, pieces: Sequence[pa.Array]) -> pa.Array:
+    column = join_pieces(pieces)
+    # MySQL's BOOLEAN is a TINYINT(1), which people also keep ratings in.
+    if field.flag and set(values := column.to_pylist()) <= {0, 1, None}:
+        return to_arrow(field, values, booleans=True)
+    return column
 
 
 def _glance(scoped: Scoped, source: sa.FromClause, conditions: list[Expression]) -> Pool:

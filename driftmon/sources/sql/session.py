@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 
 from driftmon.deadline import Deadline
-from driftmon.errors import DriftmonError, SourceError
+from driftmon.errors import SourceError, TimedOut
 from driftmon.sources.sql.address import Address
 from driftmon.sources.sql.dialects.portable import CONNECT_SECONDS
 from driftmon.sources.sql.failures import explain
@@ -119,17 +119,17 @@ class Session:
                 self._deadline.check()
                 if time.monotonic() > give_up:
                     raise SourceError(f"{self.address} does not answer. Check that it is running, and not overloaded.")
-        except BaseException:
+        except TimedOut as error:
+            raise TimedOut(f"{self.address} had not answered. {error}") from None
+        finally:
             self._cancel(worker)
-            raise
         try:
             return answer.result()
-        except DriftmonError:
-            raise
         except Exception as error:
             raise explain(error, self.address) from None
 
     def _cancel(self, worker: threading.Thread) -> None:
+        """Does nothing if the worker has finished."""
         if self._cursor is not None and worker.is_alive():
             cancel = partial(self.dialect.cancel, self._engine, self._connection.dbapi_connection, self._cursor)
             _in_background(cancel).join(_PARTING_SECONDS)

@@ -49,7 +49,7 @@ class Table:
             self.deadline.progress("Counting", done, len(queries))
             query.count(counts)
         counts.snapshots = {key: each for key, each in counts.snapshots.items() if key[0] not in counts.errors}
-        counts.set_aside = scan.set_aside(self._spans(tallies))
+        counts.set_aside = scan.set_aside(self._spans(tallies)) if self._scope.weight or self._scope.count else []
         return counts
 
     def statements(self, tallies: Sequence[Tally], segments: Sequence[SegmentKey]) -> list[str]:

@@ -10,7 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftmon.sources.arrow import from_numpy, from_texts, is_null, is_number, is_text, text_scalar, to_numpy
+from driftmon.sources.arrow import (
+    from_numpy,
+    from_texts,
+    is_null,
+    is_number,
+    is_text,
+    text_scalar,
+    to_numpy,
+    value_type,
+)
 from driftmon.sources.numbers import read_numbers
 from driftmon.stats.arrays import Flags, Floats, Ints
 from driftmon.stats.grids import MISSING_LABEL
@@ -69,10 +78,11 @@ def places_of(values: pa.Array, labels: Sequence[str], kind: Kind) -> Ints:
     return np.where(is_null(places), len(labels) + is_null(found), to_numpy(places)).astype(np.int64)
 
 
-def matches(values: pa.Array, wanted: Sequence[str | None]) -> Flags:
-    """Which values a `where` keeps. None among `wanted` keeps the missing ones."""
-    kind: Kind = "number" if is_number(values.type) else "boolean"
-    return to_numpy(pc.is_in(labels_of(values, kind), labels_of(from_texts(wanted), kind)))
+def matches(column: pa.Array, wanted: Sequence[str | None]) -> Flags:
+    """Which rows a `where` keeps. None among `wanted` keeps the missing ones."""
+    kind: Kind = "number" if is_number(value_type(column)) else "boolean"
+    coded = encode(column)
+    return to_numpy(pc.is_in(labels_of(coded.values, kind), labels_of(from_texts(wanted), kind))).take(coded.codes)
 
 
 def as_written(floats: pa.Array) -> Floats:

@@ -8,17 +8,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftmon.sources.arrow import from_numpy, from_texts, is_list, is_null, text_scalar, to_numpy
+from driftmon.sources.arrow import from_numpy, from_texts, is_list, is_null, to_numpy
 from driftmon.sources.choices import join_lists, listed_options, ticks_of
-from driftmon.sources.labels import Coded, encode, labels_of
+from driftmon.sources.labels import Coded, labels_of
 from driftmon.sources.sums import add_at, renumber, sum_by_key
 from driftmon.stats.arrays import Flags, Floats, Ints
 from driftmon.stats.grids import MISSING, OTHER_LABEL, UNNAMED, Choices, Grid, Labels
-from driftmon.stats.snapshots import ALL_ROWS, MOST_LABELS, Snapshot
+from driftmon.stats.snapshots import ALL_ROWS, MOST_LABELS, Snapshot, fewest_ticks
 
 LABELS_OF_A_SEGMENT = 25
-# An option is a rare write-in below either of these.
-FEWEST_TICKS, SMALLEST_SHARE_OF_ANSWERS = 3, 0.01
+_OTHER = from_texts([OTHER_LABEL])
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +48,9 @@ def label_snapshots(grid: Labels | Choices, counts: ValueCounts) -> dict[int, Sn
     if isinstance(grid, Choices):
         answers = _Answers(grid, labels_of(join_lists(values) if is_list(values.type) else values))
         return {start: answers.snapshot(entries) for start, entries in _by_window(counts, answers.codes)}
-    labels, codes = _in_order(labels_of(values, grid.kind))
+    named = labels_of(values, grid.kind)
+    labels, codes = _in_order(named)
+    codes[to_numpy(pc.is_in(named, _OTHER))] = UNNAMED
     return {start: _snapshot(grid, labels, each, _rows(each)) for start, each in _by_window(counts, codes)}
 
 
@@ -64,13 +65,12 @@ def snapshot_of(
 
 def _in_order(labels: pa.StringArray) -> tuple[pa.StringArray, Ints]:
     """The distinct labels in order, and the code of each of `labels`."""
-    other = pc.equal(labels, text_scalar(OTHER_LABEL))
-    encoded = pc.if_else(other, text_scalar(None), labels).dictionary_encode()
-    order = pc.sort_indices(encoded.dictionary)
-    ranks = np.full(len(order) + 1, UNNAMED, dtype=np.int64)
-    ranks[to_numpy(order)] = np.arange(len(order))
-    codes = ranks[np.where(is_null(encoded), -1, to_numpy(encoded.indices))]
-    return encoded.dictionary.take(order), np.where(is_null(labels), MISSING, codes)
+    ranks = to_numpy(pc.rank(labels, tiebreaker="dense")).astype(np.int64) - 1
+    missing = is_null(labels)
+    # Nulls rank last, so the ranks of the others leave no gap.
+    examples = np.zeros(ranks.max(initial=-1, where=~missing) + 1, dtype=np.int64)
+    examples[ranks[~missing]] = np.flatnonzero(~missing)
+    return labels.take(from_numpy(examples)), np.where(missing, MISSING, ranks)
 
 
 def _by_window(counts: ValueCounts, codes: Ints) -> Iterator[tuple[int, _Entries]]:
@@ -136,10 +136,8 @@ class _Answers:
         self._grid = grid
         self.codes = np.where(is_null(answers), MISSING, np.arange(len(answers)))
         owners, options = ticks_of(answers, grid)
-        named = encode(pa.concat_arrays([options.values, from_texts([OTHER_LABEL])]))
-        order = pc.sort_indices(named.values)
-        ranks = np.argsort(to_numpy(order))[named.codes]
-        self._labels, self._options, self._other = named.values.take(order), ranks[options.codes], ranks[-1]
+        self._labels, codes = _in_order(pa.concat_arrays([options.values, _OTHER]))
+        self._options, self._other = codes[options.codes], codes[-1]
         self._listed = to_numpy(pc.is_in(self._labels, from_texts(listed_options(grid))))
         self._first_tick = np.searchsorted(owners, np.arange(len(answers) + 1))
 
@@ -147,7 +145,7 @@ class _Answers:
         answered = np.flatnonzero(entries.codes != MISSING)
         owners, options = self._ticks(entries.codes, answered)
         present, places = renumber(options, len(self._labels))
-        least = max(FEWEST_TICKS, SMALLEST_SHARE_OF_ANSWERS * entries.sums[0, answered].sum())
+        least = fewest_ticks(entries.sums[0, answered].sum())
         rare = (np.bincount(places, entries.sums[0, owners]) < least) & ~self._listed[present]
         own = options != self._other
         writers = np.unique(owners[rare[places] | ~own])

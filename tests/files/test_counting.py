@@ -4,6 +4,7 @@ import tempfile
 import threading
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from driftmon.deadline import Deadline
 from driftmon.errors import SourceError, Stopped
 from driftmon.sources import frames
 from driftmon.sources.base import WHOLE, Scope, Tally
-from driftmon.sources.counting import count, label_counter
+from driftmon.sources.counting import batches, count, label_counter
 from driftmon.sources.frames import Frame
 from driftmon.stats.grids import Categories, Choices, Edges, Joint, Labels, around
 from driftmon.stats.snapshots import ALL_ROWS, FIRST_NAMED, POOLED
@@ -208,6 +209,19 @@ def test_a_column_that_a_file_lacks_is_missing_unless_the_whole_window_lacks_it(
         day(2): (3, 2),
         day(3): (1, 0),
     }
+
+
+def test_small_files_are_gathered_and_large_ones_are_not_with_the_same_counts(tmp_path, monkeypatch):
+    frame, scope = table(np.random.default_rng(0), 2000), replace(DAILY, weight="w", segment_by=("shop",))
+    for place, (first, end) in enumerate(pairwise([*range(0, 400, 20), 1200, 1210, 2000])):
+        save(tmp_path / f"{place:02}.{'csv' if place == 5 else 'parquet'}", frame[first:end])
+    monkeypatch.setattr(batches, "_ROWS_OF_A_SMALL_TABLE", 100)
+    monkeypatch.setattr(batches, "_GATHERED_TABLES", 8)
+    source = files(tmp_path, scope)
+    census = source.census()
+    snapshots = source.count(tallies(census.windows), census.segments).snapshots
+    for feature in FEATURES:
+        assert sums_in(snapshots, feature) == approx(sums_by_pandas(frame, scope, census.segments, feature))
 
 
 def test_each_file_is_read_by_the_name_that_it_has_for_a_column(tmp_path):

@@ -81,5 +81,6 @@ def test_places_tell_other_labels_from_missing_ones():
 
 
 def test_where_matches_by_label():
+    assert matches(pa.array([Decimal("2.500"), Decimal(3)]), ["2.50"]).tolist() == [True, False]
     assert matches(pa.array([2.5, 3.0, None]), ["2.50", None]).tolist() == [True, False, True]
     assert matches(pa.array(["TRUE", "7", "007", "no"]), ["true", "007", "NO"]).tolist() == [True, False, True, False]

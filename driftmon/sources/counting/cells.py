@@ -33,7 +33,8 @@ def cells_of(values: NDArray[Any], edges: Floats, nan_cell: int) -> Cells:
         low, high = int(values.min()), int(values.max())
         if high - low < len(values) // 4 and high < 2**62:
             each = _cells_of_floats(np.arange(low, high + 1).astype(np.float64), edges, nan_cell)
-            return each.take(np.subtract(values, low, dtype=np.int64), mode="clip")
+            places: Ints = np.subtract(values, low, dtype=np.int64)
+            return each.take(places, mode="clip")
     return _cells_of_floats(values.astype(np.float64, copy=False), edges, nan_cell)
 
 

@@ -12,6 +12,9 @@ from driftmon.sources.base import Census, Holding, Scope
 from driftmon.sources.names import find_column, no_such_column
 from driftmon.windows import to_iso
 
+# Above this a weight or count is a placeholder, and the sum of its squares might not be finite.
+HEAVIEST = 1e100
+
 
 class Extent(NamedTuple):
     """The first and last window of a part, and its rows in scope."""
@@ -35,6 +38,14 @@ class Unusable(NamedTuple):
     def tell(self, reason: str) -> list[str]:
         rows = "1 row" if self.rows == 1 else f"{self.rows:,} rows"
         return [f"Set aside {rows} whose {reason}, such as {self.example or 'an empty one'}."] if self.rows else []
+
+
+def tell_of_weights(found: Iterable[tuple[str, Unusable]]) -> list[str]:
+    """A sentence for each column of weights or counts that had unusable rows."""
+    by_column: defaultdict[str, Unusable] = defaultdict(Unusable)
+    for name, unusable in found:
+        by_column[name] = by_column[name].plus(unusable)
+    return [line for name, each in by_column.items() for line in each.tell(f"{name!r} is negative or not a number")]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Counting features in tables: each part is read once, one column at a time, for all of them."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
 
@@ -9,18 +8,19 @@ import numpy as np
 
 from driftmon.deadline import Deadline
 from driftmon.sources.base import Column, Counts, Scope, SegmentKey, Tally
+from driftmon.sources.counting.batches import Batch, batches
 from driftmon.sources.counting.cell_counter import CellCounter
-from driftmon.sources.counting.contents import Unusable
-from driftmon.sources.counting.groups import Grouped, Layout, group, weigh
+from driftmon.sources.counting.contents import Unusable, tell_of_weights
+from driftmon.sources.counting.groups import Grouped, Layout, group
 from driftmon.sources.counting.label_counter import LabelCounter, TooManyValues
-from driftmon.sources.counting.rows import rows_in_scope
-from driftmon.sources.counting.tables import Plan, Stretch, Table, parts_in, stretches
-from driftmon.sources.counting.workers import Turns, in_order
+from driftmon.sources.counting.tables import Table, parts_in
+from driftmon.sources.counting.workers import Turns, in_order, in_turns
+from driftmon.sources.segments import segment_numbers
 from driftmon.stats.grids import Edges, Joint
 from driftmon.stats.snapshots import Snapshot
 
 # Bytes for the distinct values of all features together, and the least that one of them gets.
-_BUDGET, _SMALLEST_BUDGET = 96 * 2**20, 8 * 2**20
+_BUDGET, _SMALLEST_BUDGET = 128 * 2**20, 8 * 2**20
 
 
 def count(
@@ -29,7 +29,7 @@ def count(
     counts = Counts()
     while tallies := [tally for tally in tallies if tally.windows and tally.feature not in counts.errors]:
         jobs = _jobs(tallies, scope, segments)
-        set_aside = _Pass(jobs, scope, segments, deadline).read(tables)
+        set_aside = _read(tables, jobs, scope, segments, deadline)
         # Any further pass reads rows that the first has told of.
         counts.set_aside = counts.set_aside or set_aside
         counts.errors |= {job.tally.feature: job.error for job in jobs if job.error}
@@ -58,7 +58,7 @@ class _Job:
         if self.error or grouped is None or grouped.windows[0] >= self.counter.windows:
             turns.skip()
             return
-        if all(map(grouped.rows.stretch.source.has, self.tally.columns)):
+        if all(map(grouped.rows.origin.has, self.tally.columns)):
             self.asked_in.update(grouped.windows.tolist())
         try:
             self.counter.add([grouped.rows.column(column) for column in self.tally.columns], grouped, turns)
@@ -83,44 +83,29 @@ def _jobs(tallies: Sequence[Tally], scope: Scope, segments: Sequence[SegmentKey]
     return jobs
 
 
-class _Pass:
-    """One reading of the parts that overlap the jobs' windows."""
+def _read(
+    tables: Sequence[Table], jobs: Sequence[_Job], scope: Scope, segments: Sequence[SegmentKey], deadline: Deadline
+) -> list[str]:
+    """One pass over the parts that overlap the jobs' windows. Gives a sentence for each kind of row set aside."""
+    windows = frozenset[int]().union(*{job.tally.windows for job in jobs})
+    columns: list[Column] = [(name,) for name in (*scope.segment_by, scope.weight, scope.count) if name]
+    columns += [column for job in jobs for column in job.tally.columns]
+    plan = parts_in(tables, windows)
 
-    def __init__(self, jobs: Sequence[_Job], scope: Scope, segments: Sequence[SegmentKey], deadline: Deadline) -> None:
-        self._jobs, self._segments, self._deadline = jobs, segments, deadline
-        self._windows = frozenset[int]().union(*{job.tally.windows for job in jobs})
-        self._columns: list[Column] = [(name,) for name in (*scope.segment_by, scope.weight, scope.count) if name]
-        self._columns += [column for job in jobs for column in job.tally.columns]
-
-    def read(self, tables: Sequence[Table]) -> list[str]:
-        """Gives a sentence for each kind of row that was set aside."""
-        plan = parts_in(tables, self._windows)
-        total = sum(len(parts) for _, parts in plan)
-        set_aside: defaultdict[str, Unusable] = defaultdict(Unusable)
-        for done, found in enumerate(in_order(self._count_part, self._tasks(plan), self._deadline), 1):
-            self._deadline.progress("Counting", done, total)
-            for name, unusable in found.items():
-                set_aside[name] = set_aside[name].plus(unusable)
-        return [line for name, each in set_aside.items() for line in each.tell(f"{name!r} is negative or not a number")]
-
-    def _tasks(self, plan: Plan) -> Iterator[tuple[Stretch, Turns]]:
-        turns = None
-        for stretch in stretches(plan, self._columns, self._deadline):
-            turns = Turns(len(self._jobs), turns)
-            yield stretch, turns
-
-    def _count_part(self, task: tuple[Stretch, Turns]) -> dict[str, Unusable]:
-        stretch, turns = task
-        try:
-            self._deadline.check()
-            rows = rows_in_scope(stretch)[0].within(self._windows)
-            if not len(rows):
-                return {}
-            weighed, set_aside = weigh(rows, self._segments)
-            grouped = lru_cache(maxsize=4)(partial(group, weighed))
-            for job in self._jobs:
-                self._deadline.check()
+    def count_batch(load: Callable[[], Batch], turns: Turns) -> tuple[int, list[tuple[str, Unusable]]]:
+        batch = load()
+        if len(batch.rows):
+            numbers = segment_numbers(batch.rows.segment_columns(), segments) if scope.segment_by else None
+            grouped = lru_cache(maxsize=4)(partial(group, batch, numbers))
+            for job in jobs:
+                deadline.check()
                 job.add(grouped(job.layout), turns)
-            return set_aside
-        finally:
-            turns.forgo()
+        return batch.parts, batch.set_aside
+
+    done, total, set_aside = 0, sum(len(parts) for _, parts in plan), []
+    loads = batches(plan, list(dict.fromkeys(columns)), windows, deadline)
+    for parts, found in in_turns(count_batch, loads, len(jobs), deadline):
+        done += parts
+        set_aside += found
+        deadline.progress("Counting", done, total)
+    return tell_of_weights(set_aside)

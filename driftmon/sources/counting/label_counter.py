@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,7 @@ from driftmon.stats.snapshots import Snapshot
 
 # What one window's distinct values and their counts may take: some ten million short ones.
 MOST_BYTES_OF_A_WINDOW = 512 * 2**20
+_BATCHES = 16
 
 
 class TooManyValues(Exception):
@@ -36,21 +38,40 @@ class _Sums:
     def size(self) -> int:
         return int(self.values.nbytes + self.keys.nbytes + self.sums.nbytes)
 
-    def below(self, group: int) -> "_Sums":
-        """The sums of lower groups, with only the values that those use."""
-        end = np.searchsorted(self.keys, group * len(self.values))
-        groups, codes = np.divmod(self.keys[:end], max(len(self.values), 1))
+    def between(self, first: int, end: int) -> "_Sums":
+        """The sums of these groups, with only the values that they use."""
+        span = slice(*np.searchsorted(self.keys, np.array([first, end]) * len(self.values)))
+        if span == slice(0, len(self.keys)) and len(self.values) <= len(self.keys):
+            return self
+        groups, codes = np.divmod(self.keys[span], len(self.values))
         used, codes = renumber(codes, len(self.values))
-        return _Sums(self.values.take(from_numpy(used)), groups * len(used) + codes, self.sums[:, :end].copy())
+        return _Sums(self.values.take(from_numpy(used)), groups * len(used) + codes, self.sums[:, span].copy())
+
+
+def _joined(pieces: Sequence[_Sums], groups: range) -> _Sums:
+    if len(pieces) == 1:
+        return pieces[0]
+    coded = encode(pa.concat_arrays([piece.values for piece in pieces]))
+    width, offset, keys = len(coded.values), 0, []
+    for piece in pieces:
+        own_groups, codes = np.divmod(piece.keys, len(piece.values))
+        keys.append((own_groups - groups.start) * width + coded.codes[offset + codes])
+        offset += len(piece.values)
+    amounts = list(np.concatenate([piece.sums for piece in pieces], axis=1))
+    distinct, sums = sum_by_key(np.concatenate(keys), len(groups) * width, amounts)
+    return _Sums(coded.values, distinct + groups.start * width, sums)
 
 
 class LabelCounter:
-    """Past its `budget` of bytes it gives up its later windows, which then need another pass."""
+    """Keeps each part's sums until they fill its `budget` of bytes, and then joins them.
+
+    If that frees too little, it gives up its later windows, which then need another pass.
+    """
 
     def __init__(self, grid: Labels | Choices, layout: Layout, budget: int) -> None:
         self._grid, self._layout, self._budget = grid, layout, budget
         self._pieces: list[_Sums] = []
-        self._room = budget // 4
+        self._room = budget
         # How many of the layout's windows are being counted.
         self.windows = len(layout.windows)
 
@@ -61,52 +82,50 @@ class LabelCounter:
         values = coded.values if pa.types.is_string(coded.values.type) else labels_of(coded.values)
         keys, span = grouped.keys(coded.codes, len(values))
         keys, sums = sum_by_key(keys, span.stop - span.start, grouped.amounts)
-        piece = _Sums(values, keys + span.start, sums)
         with turns.step():
-            self._keep(piece, int(grouped.windows[-1]))
+            piece = _Sums(values, keys + span.start, sums).between(0, self.windows * self._layout.segments)
+            if len(piece.keys):
+                self._pieces.append(piece)
+                self._room -= piece.size
+            if self._room < 0:
+                self._condense()
 
     def snapshots(self) -> Iterator[tuple[int, Snapshot]]:
-        if self._pieces:
-            whole = self._joined()
-            groups, codes = np.divmod(whole.keys, len(whole.values))
+        for _, batch in self._batches():
+            groups, codes = np.divmod(batch.keys, len(batch.values))
             windows, segments = np.divmod(groups, self._layout.segments)
-            counts = ValueCounts(Coded(whole.values, codes), self._layout.starts[windows], segments, whole.sums)
+            counts = ValueCounts(Coded(batch.values, codes), self._layout.starts[windows], segments, batch.sums)
             yield from label_snapshots(self._grid, counts).items()
 
-    def _keep(self, piece: _Sums, last_window: int) -> None:
-        if last_window >= self.windows or len(piece.values) > len(piece.keys):
-            piece = piece.below(self.windows * self._layout.segments)
-        if not len(piece.keys):
-            return
-        self._pieces.append(piece)
-        self._room -= piece.size
-        if self._room < 0:
-            whole = self._joined()
-            self._pieces = [self._shed(whole) if whole.size > self._budget else whole]
-            # Joining only once as much again has come keeps its cost in proportion to the rows.
-            self._room = max(self._pieces[0].size, self._budget // 4)
-
-    def _joined(self) -> _Sums:
-        pieces, self._pieces = self._pieces, []
-        if len(pieces) == 1:
-            return pieces[0]
-        coded = encode(pa.concat_arrays([piece.values for piece in pieces]))
-        width, offset, keys = len(coded.values), 0, []
-        for piece in pieces:
-            groups, codes = np.divmod(piece.keys, len(piece.values))
-            keys.append(groups * width + coded.codes[offset + codes])
-            offset += len(piece.values)
-        amounts = list(np.concatenate([piece.sums for piece in pieces], axis=1))
-        return _Sums(coded.values, *sum_by_key(np.concatenate(keys), self._layout.groups * width, amounts))
-
-    def _shed(self, whole: _Sums) -> _Sums:
-        last_kept = whole.keys[len(whole.keys) * self._budget // whole.size * 3 // 4]
-        first, cut = np.array([whole.keys[0], last_kept]) // (len(whole.values) * self._layout.segments)
-        self.windows = int(max(cut, first + 1))
-        whole = whole.below(self.windows * self._layout.segments)
-        if whole.size > MOST_BYTES_OF_A_WINDOW:
+    def _condense(self) -> None:
+        kept: list[_Sums] = []
+        size = 0
+        for first_window, batch in self._batches():
+            if kept and size + batch.size > self._budget * 3 // 4:
+                self.windows = first_window
+                break
+            kept.append(batch)
+            size += batch.size
+        if size > MOST_BYTES_OF_A_WINDOW:
+            self._pieces = []
             raise TooManyValues(
-                f"Its {len(whole.values):,} distinct values in one window take over {MOST_BYTES_OF_A_WINDOW >> 20} MB."
-                " Leave out an identifier or free text, and give numbers `type: continuous`."
+                f"Its {len(kept[0].values):,} distinct values in one window pass the limit of"
+                f" {MOST_BYTES_OF_A_WINDOW >> 20} MB."
+                " Leave out identifiers and free text; give numbers `type: continuous`."
             )
-        return whole
+        # A window that is over the budget by itself may double, which keeps the cost in proportion to the rows.
+        self._pieces, self._room = kept, self._budget - size if size <= self._budget * 3 // 4 else size
+
+    def _batches(self) -> Iterator[tuple[int, _Sums]]:
+        """The joined sums of a few windows at a time, each with its first window. Small joins need little memory."""
+        segments = self._layout.segments
+        sizes = np.zeros(self.windows)
+        for piece in self._pieces:
+            windows = piece.keys // (len(piece.values) * segments)
+            np.add.at(sizes, windows, piece.size / len(windows))
+        filled = np.flatnonzero(sizes)
+        _, firsts = np.unique(sizes.cumsum()[filled] // (self._budget / _BATCHES), return_index=True)
+        for first, end in pairwise([*filled[firsts].tolist(), self.windows]):
+            groups = range(first * segments, end * segments)
+            pieces = [piece.between(groups.start, groups.stop) for piece in self._pieces]
+            yield first, _joined([piece for piece in pieces if len(piece.keys)], groups)

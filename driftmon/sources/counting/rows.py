@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from driftmon.sources.arrow import from_numpy, is_null
 from driftmon.sources.base import WHOLE, Column
 from driftmon.sources.counting.cells import cells_of
 from driftmon.sources.counting.contents import Contents, Unusable
-from driftmon.sources.counting.tables import Stretch
+from driftmon.sources.counting.tables import Stretch, Table
 from driftmon.sources.labels import Coded, encode, labels_of, matches
 from driftmon.sources.sums import renumber
 from driftmon.sources.times import read_times
@@ -21,10 +22,22 @@ from driftmon.windows import DAY, EARLIEST, Calendar
 _LONGEST_EXAMPLE = 60
 
 
+class Origin(Protocol):
+    """A part of a table, or several small tables that were gathered."""
+
+    @property
+    def table(self) -> Table: ...
+
+    def has(self, column: Column) -> bool: ...
+
+    def column(self, column: Column) -> pa.Array:
+        """All missing values, if it lacks the column."""
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
-    stretch: Stretch
-    # Their places in the part; None for all of it.
+    origin: Origin
+    # Their places in the origin; None for all of it.
     places: Ints | None
     # Row `i` lies in the window `starts[windows[i]]`. Starts ascend, and some may have no rows.
     starts: Ints
@@ -34,11 +47,11 @@ class Rows:
         return len(self.windows)
 
     def column(self, column: Column) -> pa.Array:
-        whole = self.stretch.column(column)
+        whole = self.origin.column(column)
         return whole if self.places is None else whole.take(from_numpy(self.places))
 
     def segment_columns(self) -> list[Coded]:
-        return [encode(self.column((name,))) for name in self.stretch.source.table.scope.segment_by]
+        return [encode(self.column((name,))) for name in self.origin.table.scope.segment_by]
 
     @cached_property
     def by_window(self) -> Ints:
@@ -66,17 +79,16 @@ class Rows:
         """Describes the flagged rows by their values in a column."""
         flagged = self.keeping(flags).column((name,))
         examples = labels_of(flagged.filter(from_numpy(~is_null(flagged)))[:100]).drop_null()
-        place = self.stretch.source.table.place
+        place = self.origin.table.place
         return Unusable(len(flagged), f"{examples[0].as_py()[:_LONGEST_EXAMPLE]!r} in {place}" if len(examples) else "")
 
 
 def rows_in_scope(stretch: Stretch) -> tuple[Rows, Contents]:
     """The rows, and what there is to tell of those whose times were of no use."""
-    table = stretch.source.table
+    table = stretch.table
     rows = Rows(stretch, None, np.array([WHOLE]), np.zeros(stretch.part.rows, dtype=np.int64))
     for name, wanted in table.where.items():
-        coded = encode(rows.column((name,)))
-        rows = rows.keeping(matches(coded.values, wanted).take(coded.codes))
+        rows = rows.keeping(matches(rows.column((name,)), wanted))
     scope, report = table.scope, Contents()
     if scope.time is None or scope.calendar is None or table.form is None or not len(rows):
         return rows, report

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from driftmon.sources.arrow import decoded, from_numpy
 from driftmon.sources.base import Column
 from driftmon.sources.counting.contents import all_columns
 from driftmon.sources.counting.rows import Rows, rows_in_scope
-from driftmon.sources.counting.tables import OpenTable, Plan, Stretch, Table, parts_in, stretches
+from driftmon.sources.counting.tables import OpenTable, Plan, Stretch, Table, parts_in
 from driftmon.sources.counting.workers import in_order
 from driftmon.sources.names import find_column
 from driftmon.sources.samples import column_sample, join_pieces
@@ -47,7 +47,9 @@ def sample_surveyed(
         found, _ = rows_in_scope(task[1])
         return _draw(found if wanted is None else found.within(wanted), rows, columns, seed=task[0])
 
-    return _gather(list(in_order(draw, enumerate(stretches(plan, columns, deadline)), deadline)), columns, deadline)
+    # Tables are opened ahead of their turn, which hides the wait for a remote one.
+    stretches = chain.from_iterable(in_order(lambda step: OpenTable(step[0], columns).parts(step[1]), plan, deadline))
+    return _gather(list(in_order(draw, enumerate(stretches), deadline)), columns, deadline)
 
 
 def sample_unseen(tables: Sequence[Table], columns: Sequence[Column], deadline: Deadline) -> Sample:
@@ -104,7 +106,7 @@ def _spread_parts(tables: Sequence[Table], columns: Sequence[Column]) -> Plan:
 def _draw(rows: Rows, all_rows: int, columns: Iterable[Column], seed: int) -> _Drawn:
     """The part's share of a sample from `all_rows`, rounded up."""
     rows = rows.at(_pick(math.ceil(len(rows) * SAMPLE_ROWS / max(all_rows, 1)), len(rows), seed))
-    has = rows.stretch.source.has
+    has = rows.origin.has
     found = {column: decoded(rows.column(column)) for column in columns if len(rows) and has(column)}
     return _Drawn(rows.starts[rows.windows], found)
 

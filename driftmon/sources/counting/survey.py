@@ -12,7 +12,6 @@ from driftmon.sources.counting.contents import Contents, Extent, no_readable_tim
 from driftmon.sources.counting.rows import rows_in_scope
 from driftmon.sources.counting.tables import OpenTable, Stretch, Table
 from driftmon.sources.counting.workers import in_order
-from driftmon.sources.names import find_column
 from driftmon.sources.segments import first_arrivals
 from driftmon.sources.times import TimeForm, UnclearDates, infer_form
 
@@ -75,7 +74,7 @@ def _survey_with_own_form(table: Table, others: Sequence[Table], deadline: Deadl
 def _times_are_foreign(table: Table) -> bool:
     """Whether it has times and none can be read. A stray folder, such as `latest` among dates, is only set aside."""
     unread = bool(table.contents.unreadable.example) and not table.contents.timed
-    return unread and not find_column([table.scope.time or ""], table.constants)
+    return unread and not table.constant([table.scope.time or ""])
 
 
 def _survey(tables: Sequence[Table], deadline: Deadline) -> Iterator[Table]:

@@ -7,12 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from driftmon.deadline import Deadline
 from driftmon.errors import SourceError
 from driftmon.sources.arrow import from_numpy, from_texts
 from driftmon.sources.base import Column, Scope
 from driftmon.sources.counting.contents import Contents, Extent
-from driftmon.sources.counting.workers import in_order
 from driftmon.sources.formats.base import Part, TableFile
 from driftmon.sources.names import find_column, no_such_column
 from driftmon.sources.times import TimeForm
@@ -29,6 +27,10 @@ class Table:
     constants: Mapping[str, str | None] = field(default_factory=dict)
     form: TimeForm | None = None
     contents: Contents = field(default_factory=Contents)
+
+    def constant(self, names: Sequence[str]) -> str | None:
+        """The path's own name for a column."""
+        return find_column(names, self.constants) if self.constants else None
 
 
 class OpenTable:
@@ -48,39 +50,38 @@ class OpenTable:
 
     @property
     def columns(self) -> list[str]:
-        own = [name for name in self._file.columns if not find_column([name], self.table.constants)]
+        own = [name for name in self._file.columns if not self.table.constant([name])]
         return [*dict.fromkeys([*own, *self._read, *self.table.constants])]
+
+    def parts(self, only: Collection[int] | None = None) -> Iterator["Stretch"]:
+        return (Stretch(self.table, self._names, part) for part in self._file.parts(self._read, only))
+
+    def glimpse(self) -> Iterator["Stretch"]:
+        return (Stretch(self.table, self._names, part) for part in self._file.glimpse(self._read))
+
+    def _find(self, column: Column) -> str | None:
+        return self.table.constant(column) or self._file.find(column)
+
+
+class Stretch:
+    """A part of a table, whose columns go by the names that they are asked for by."""
+
+    def __init__(self, table: Table, names: Mapping[Column, str | None], part: Part) -> None:
+        self.table, self._names, self.part = table, names, part
+        # One column may be counted on several grids, and need not be decoded for each.
+        self._latest: tuple[str, pa.Array] | None = None
 
     def has(self, column: Column) -> bool:
         return self._names.get(column) is not None
 
-    def parts(self, only: Collection[int] | None = None) -> Iterator["Stretch"]:
-        return (Stretch(self, part) for part in self._file.parts(self._read, only))
-
-    def glimpse(self) -> Iterator["Stretch"]:
-        return (Stretch(self, part) for part in self._file.glimpse(self._read))
-
-    def read(self, part: Part, column: Column) -> pa.Array:
-        """All missing values, if the table lacks the column."""
-        name = self._names.get(column)
-        if name is not None and name not in self.table.constants:
-            return part.column(name)
-        value = None if name is None else self.table.constants[name]
-        return pa.DictionaryArray.from_arrays(from_numpy(np.zeros(part.rows, np.int8)), from_texts([value]), safe=False)
-
-    def _find(self, column: Column) -> str | None:
-        return find_column(column, self.table.constants) or self._file.find(column)
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """A part, with the table that it is of."""
-
-    source: OpenTable
-    part: Part
-
     def column(self, column: Column) -> pa.Array:
-        return self.source.read(self.part, column)
+        name = self._names.get(column)
+        if name is None or name in self.table.constants:
+            value = from_texts([name and self.table.constants[name]])
+            return pa.DictionaryArray.from_arrays(from_numpy(np.zeros(self.part.rows, np.int8)), value, safe=False)
+        if self._latest is None or self._latest[0] != name:
+            self._latest = name, self.part.column(name)
+        return self._latest[1]
 
 
 # Tables, each with the indexes of the parts to read.
@@ -97,9 +98,3 @@ def parts_in(tables: Iterable[Table], windows: Collection[int]) -> Plan:
 
     holders = [table for table in tables if any(start in windows for start in table.contents.windows)]
     return [(table, {extent.part for extent in table.contents.extents if overlaps(extent)}) for table in holders]
-
-
-def stretches(plan: Plan, columns: Sequence[Column], deadline: Deadline) -> Iterator[Stretch]:
-    # Tables are opened ahead of their turn, which hides the wait for a remote one.
-    for source, parts in in_order(lambda step: (OpenTable(step[0], columns), step[1]), plan, deadline):
-        yield from source.parts(parts)

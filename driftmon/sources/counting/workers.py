@@ -40,7 +40,7 @@ def in_order(work: Callable[[Item], Outcome], items: Iterable[Item], deadline: D
 
 
 class Turns:
-    """Lets a task of `in_order` take each of its steps only after the task before it has taken the same step.
+    """Lets a task take each of its steps only after the task before it has taken the same step.
 
     Sums of floats depend on their order, which must not be left to the timing of threads.
     """
@@ -67,3 +67,24 @@ class Turns:
         """Passes the steps that are left, so that a task which ends early holds up no other."""
         while self._left:
             self.skip()
+
+
+def in_turns(
+    work: Callable[[Item, Turns], Outcome], items: Iterable[Item], steps: int, deadline: Deadline
+) -> Iterator[Outcome]:
+    """`in_order`, for work that adds to shared sums in so many steps."""
+
+    def with_turns() -> Iterator[tuple[Item, Turns]]:
+        turns = None
+        for item in items:
+            turns = Turns(steps, turns)
+            yield item, turns
+
+    def run(task: tuple[Item, Turns]) -> Outcome:
+        try:
+            deadline.check()
+            return work(*task)
+        finally:
+            task[1].forgo()
+
+    return in_order(run, with_turns(), deadline)

@@ -1,0 +1,126 @@
+"""The rows to count, a batch at a time. Small files are gathered, since each batch costs the same for each feature."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, groupby
+
+import numpy as np
+import pyarrow as pa
+
+from driftmon.deadline import Deadline
+from driftmon.sources.arrow import decoded
+from driftmon.sources.base import Column
+from driftmon.sources.counting.contents import HEAVIEST, Unusable
+from driftmon.sources.counting.rows import Rows, rows_in_scope
+from driftmon.sources.counting.tables import OpenTable, Plan, Stretch, Table
+from driftmon.sources.counting.workers import in_order
+from driftmon.sources.numbers import read_numbers
+from driftmon.stats.arrays import Floats
+
+_ROWS_OF_A_SMALL_TABLE = 5000
+_GATHERED_VALUES, _GATHERED_TABLES = 1_000_000, 256
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Rows in the windows due whose weight and count are usable."""
+
+    rows: Rows
+    # What each row adds to each of a layout's sums; None for 1.
+    amounts: list[Floats | None]
+    # By the column that was unusable.
+    set_aside: list[tuple[str, Unusable]]
+    parts: int = 1
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    """Columns in memory, with no file left open."""
+
+    table: Table
+    # Only those that the table has.
+    columns: Mapping[Column, pa.Array]
+    length: int
+
+    def has(self, column: Column) -> bool:
+        return column in self.columns
+
+    def column(self, column: Column) -> pa.Array:
+        return self.columns[column] if self.has(column) else pa.nulls(self.length)
+
+
+def batches(
+    plan: Plan, columns: Sequence[Column], windows: frozenset[int], deadline: Deadline
+) -> Iterator[Callable[[], Batch]]:
+    """Each is to be called by the thread that will count it, which then does the decoding."""
+
+    def opened(step: tuple[Table, set[int]]) -> Iterable[Batch | Stretch]:
+        table, parts = step
+        stretches = OpenTable(table, columns).parts(parts)
+        if len(parts) > 1 or sum(table.contents.windows.values()) > _ROWS_OF_A_SMALL_TABLE:
+            return stretches
+        return [_loaded(_batch(stretch, windows), columns) for stretch in stretches]
+
+    found = chain.from_iterable(in_order(opened, plan, deadline))
+    for _, alike in groupby(found, lambda each: isinstance(each, Batch) and _types(each.rows, columns)):
+        small: list[Batch] = []
+        rows = 0
+        for each in alike:
+            if isinstance(each, Stretch):
+                yield partial(_batch, each, windows)
+                continue
+            small.append(each)
+            rows += len(each.rows)
+            if len(small) == _GATHERED_TABLES or rows * len(columns) >= _GATHERED_VALUES:
+                yield partial(_gathered, small, columns)
+                small, rows = [], 0
+        if small:
+            yield partial(_gathered, small, columns)
+
+
+def _batch(stretch: Stretch, windows: frozenset[int]) -> Batch:
+    rows, scope = rows_in_scope(stretch)[0].within(windows), stretch.table.scope
+    factors = {name: read_numbers(rows.column((name,))).values for name in (scope.count, scope.weight) if name}
+    if not factors:
+        return Batch(rows, [None], [])
+    kept, set_aside = np.ones(len(rows), dtype=np.bool_), []
+    for name, values in factors.items():
+        if (unusable := kept & ~((values >= 0) & (values <= HEAVIEST))).any():
+            set_aside.append((name, rows.unusable(name, unusable)))
+            kept &= ~unusable
+    if scope.count:
+        kept &= factors[scope.count] > 0
+    count, weight = (factors[name][kept] if name else None for name in (scope.count, scope.weight))
+    if weight is None:
+        return Batch(rows.keeping(kept), [count], set_aside)
+    total = weight if count is None else count * weight
+    return Batch(rows.keeping(kept), [count, total, total * weight], set_aside)
+
+
+def _loaded(batch: Batch, columns: Sequence[Column]) -> Batch:
+    rows = batch.rows
+    arrays = {column: decoded(rows.column(column)) for column in columns if rows.origin.has(column)}
+    return replace(batch, rows=Rows(_Loaded(rows.origin.table, arrays, len(rows)), None, rows.starts, rows.windows))
+
+
+def _types(rows: Rows, columns: Sequence[Column]) -> list[pa.DataType | None]:
+    return [rows.column(column).type if rows.origin.has(column) else None for column in columns]
+
+
+def _gathered(small: Sequence[Batch], columns: Sequence[Column]) -> Batch:
+    origin = small[0].rows.origin
+    arrays = {
+        column: pa.concat_arrays([batch.rows.column(column) for batch in small])
+        for column in filter(origin.has, columns)
+    }
+    starts, windows = np.unique(
+        np.concatenate([each.rows.starts[each.rows.windows] for each in small]), return_inverse=True
+    )
+    amounts = zip(*(batch.amounts for batch in small), strict=True)
+    return Batch(
+        Rows(_Loaded(origin.table, arrays, len(windows)), None, starts, windows),
+        [None if each[0] is None else np.concatenate(each) for each in amounts],
+        [found for batch in small for found in batch.set_aside],
+        len(small),
+    )

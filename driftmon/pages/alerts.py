@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from math import inf
+from math import inf, isclose
 
 from driftmon import queries
 from driftmon.alerts.notices import DRIFT, FAILING, Notice
-from driftmon.results import ALL_ROWS_LABEL
+from driftmon.results import ALL_ROWS_LABEL, Score
 from driftmon.store import Store
 from driftmon.store.catalog import Health
 
@@ -27,11 +27,17 @@ class Firing:
     score: float | None
     threshold: float | None
     window: str
+    # The address that receivers were given, relative to the overview.
+    link: str
 
     @property
     def rank(self) -> tuple[int, bool, float]:
         multiple = (self.score or 0) / self.threshold if self.threshold else inf
         return STATE_ORDER.index(self.state), self.segment != ALL_ROWS_LABEL, -multiple
+
+    def agrees_with(self, score: Score) -> bool:
+        # An alert keeps four digits.
+        return isclose(self.score or 0, score.score or 0, rel_tol=1e-3)
 
 
 def firing_by_monitor(store: Store) -> dict[str, list[Firing]]:
@@ -57,15 +63,18 @@ def state_of(alerts: Sequence[Firing], health: Health | None) -> str:
 
 def _firing(notice: Notice) -> Firing:
     labels, notes = notice.labels, notice.annotations
-    name = labels["alertname"]
+    name, feature, segment = labels["alertname"], labels.get("feature", ""), labels.get("segment", ALL_ROWS_LABEL)
+    # A page names what the sentence is about beside it.
+    subject = (feature or labels["monitor"]) + ("" if segment == ALL_ROWS_LABEL else f" ({segment})")
     return Firing(
         labels["severity"] if name == DRIFT else "failing" if name == FAILING else "stale",
         labels["monitor"],
-        labels.get("feature", ""),
-        labels.get("segment", ALL_ROWS_LABEL),
-        notes["summary"],
+        feature,
+        segment,
+        notes["summary"].removeprefix(f"{subject}: "),
         notice.starts_at,
         float(notes["score"]) if name == DRIFT else None,
         float(notes["threshold"]) if name == DRIFT else None,
         notes.get("window", ""),
+        notes["link"].rpartition("/")[2],
     )

@@ -10,7 +10,7 @@ from driftmon.results import Bin, Detail, Result
 # Up to so many categories keep their own order; of more, those that moved come first.
 _AT_A_GLANCE = 10
 # A bin stands out if it moved at least this part as much as the one that moved most.
-_NOTABLE = 0.5
+_NOTABLE = 0.25
 
 
 class Shares(NamedTuple):
@@ -72,5 +72,5 @@ def panel(result: Result) -> Panel:
         levels[-1],
         [Level(round(100 * level / levels[-1], 2), f"{100 * level:g}%") for level in levels],
         (min(contributions), max(contributions)),
-        detail.map and draw_maps(detail.map),
+        draw_maps(detail.map) if detail.map else None,
     )

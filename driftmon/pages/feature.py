@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import takewhile
 
 from driftmon import queries
 from driftmon.config import Monitor
@@ -13,6 +14,7 @@ from driftmon.pages.monitor import settled_window
 from driftmon.pages.scores import ScoreChart, score_chart, urgency
 from driftmon.pages.shares import ShareChart, share_chart
 from driftmon.pages.timeline import MOST_WINDOWS, Timeline
+from driftmon.pages.wording import configured
 from driftmon.results import ALL_ROWS_LABEL, Result, Window
 from driftmon.store import Store
 from driftmon.store.catalog import Acceptance, StoredFeature
@@ -43,6 +45,13 @@ class Past:
     def drifts(self) -> list[Result]:
         return [result for result in self.results if result.score.status == "drift"]
 
+    def streak(self, until: Window) -> list[Window]:
+        """The windows that drifted in a row up to this one, newest first; none if they may reach back further."""
+        earlier = [each for each in self.results[::-1] if each.window and each.window.start <= until.start]
+        drifted = list(takewhile(lambda result: result.score.status == "drift", earlier))
+        cut_short = len(drifted) == len(earlier) and len(self.results) == MOST_WINDOWS
+        return [] if cut_short else [each.window for each in drifted if each.window]
+
 
 @dataclass(frozen=True)
 class FeatureView:
@@ -65,37 +74,43 @@ class FeatureView:
 
 def feature_view(store: Store, monitor: Monitor, alerts: Sequence[Firing], place: Place) -> FeatureView:
     contents = queries.contents(store, monitor.name)
-    if not contents or not (recent := queries.windows(store, queries.Selection([monitor.name], last=8))):
+    if not contents:
         raise NoSuchWindow(f"The monitor {monitor.name!r} has no results yet.")
-    feature = _feature_named(contents, place.feature)
-    moment = place.moment or to_moment(settled_window(contents, recent).start)
-    later = queries.windows(store, queries.Selection([monitor.name], since=moment))
+    feature, later = _feature_named(contents, place.feature), _windows_from(store, contents, place.moment)
+    # The charts end with the newest window, unless the chosen one is too far back for that.
+    window, last = later[0], later[-1 if len(later) <= MOST_WINDOWS else MOST_WINDOWS // 2]
+    selection = queries.Selection([monitor.name], feature.name, place.segment, None, to_moment(last.end), MOST_WINDOWS)
+    results, here = _own(store, selection), replace(selection, until=to_moment(window.end), last=1)
+    chosen = next(map(panel, queries.detailed(store, (each for each in results if each.window == window))), None)
+    windows = [each.window for each in results if each.window]
+    return FeatureView(
+        monitor=monitor,
+        feature=feature.name,
+        segment=place.segment,
+        watched=feature.watched,
+        alert=next((each for each in alerts if (each.feature, each.segment) == (feature.name, place.segment)), None),
+        window=window,
+        previous=next((each for each in windows[::-1] if each.start < window.start), None),
+        next=next((each for each in windows if each.start > window.start), None),
+        newest=later[-1],
+        panel=chosen,
+        segments=_ranked(store, _own(store, replace(here, segment=None))),
+        options=_ranked(store, _options(store, feature, here)),
+        past=_past(store, monitor, results, window) if results else None,
+    )
+
+
+def _windows_from(store: Store, contents: queries.Contents, moment: datetime | None) -> list[Window]:
+    """The window that holds the moment, and all after it."""
+    everything = queries.Selection([contents.history.monitor])
+    if not (recent := queries.windows(store, replace(everything, last=8))):
+        raise NoSuchWindow(f"The monitor {contents.history.monitor!r} has no results yet.")
+    moment = moment or to_moment(settled_window(contents, recent).start)
+    later = queries.windows(store, replace(everything, since=moment))
     if not later or later[0].start > to_instant(moment, contents.zone):
         nearest = later[0] if later else recent[-1]
         raise NoSuchWindow(f"No window with rows holds {moment.isoformat(' ')}. Try {nearest.name}.")
-    window = later[0]
-    # The charts end with the newest window, unless the chosen one is too far back for that.
-    last = later[-1] if len(later) <= MOST_WINDOWS else later[MOST_WINDOWS // 2]
-    selection = queries.Selection([monitor.name], feature.name, place.segment, None, to_moment(last.end), MOST_WINDOWS)
-    results = list(queries.detailed(store, _own(store, selection)))
-    result = next((each for each in results if each.window == window), None)
-    here = replace(selection, until=to_moment(window.end), last=1)
-    windows = [each.window for each in results if each.window]
-    return FeatureView(
-        monitor,
-        feature.name,
-        place.segment,
-        feature.watched,
-        next((each for each in alerts if (each.feature, each.segment) == (feature.name, place.segment)), None),
-        window,
-        next((each for each in windows[::-1] if each.start < window.start), None),
-        next((each for each in windows if each.start > window.start), None),
-        recent[-1],
-        result and panel(result),
-        _ranked(store, _own(store, replace(here, segment=None))),
-        _ranked(store, _options(store, feature, here)),
-        _past(store, results, result) if results else None,
-    )
+    return later
 
 
 def _feature_named(contents: queries.Contents, name: str) -> StoredFeature:
@@ -121,11 +136,14 @@ def _ranked(store: Store, results: list[Result]) -> list[Result]:
     return list(queries.detailed(store, ranked)) if len(ranked) > 1 else []
 
 
-def _past(store: Store, results: list[Result], chosen: Result | None) -> Past:
-    timeline = Timeline(results)
+def _past(store: Store, monitor: Monitor, results: list[Result], chosen: Window) -> Past:
+    timeline, feature = Timeline(results), results[0].feature
+    settings = configured(monitor, feature)
+    # A map has hundreds of cells, too many and too small to follow one by one.
+    detailed = [] if settings.columns and settings.smoothing == "kernel" else list(queries.detailed(store, results))
     acceptances = [
         each
-        for each in queries.acceptances(store, results[0].monitor)
-        if each.feature == results[0].feature and not each.undone and each.window_start in timeline.slots
+        for each in queries.acceptances(store, monitor.name)
+        if each.feature == feature and not each.undone and each.window_start in timeline.slots
     ]
-    return Past(timeline, results, score_chart(timeline, results), share_chart(timeline, results, chosen), acceptances)
+    return Past(timeline, results, score_chart(timeline, results), share_chart(timeline, detailed, chosen), acceptances)

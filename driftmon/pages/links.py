@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from urllib.parse import urlencode
 
+from driftmon.pages.alerts import Firing
 from driftmon.results import ALL_ROWS_LABEL, Window
 from driftmon.windows import to_iso
 
@@ -23,6 +24,9 @@ class Links:
         place = {"monitor": monitor, "feature": feature, "segment": _unless_all(segment)}
         return _address("feature", {**place, "window": window and to_iso(window.start)})
 
+    def alert(self, alert: Firing) -> str:
+        return alert.link
+
     def results(self, monitor: str, feature: str | None = None, segment: str | None = None) -> str:
         return _address("api/v1/results", {"monitor": monitor, "feature": feature, "segment": segment})
 
@@ -40,6 +44,9 @@ class Anchors(Links):
 
     def feature(self, monitor: str, feature: str, segment: str = ALL_ROWS_LABEL, window: Window | None = None) -> str:
         return self._anchors.get((monitor, feature), "")
+
+    def alert(self, alert: Firing) -> str:
+        return self.feature(alert.monitor, alert.feature) or self.monitor(alert.monitor)
 
 
 def _unless_all(segment: str) -> str | None:

@@ -54,6 +54,10 @@ class MonitorView:
     # The columns that are not watched, each with the reason.
     left_out: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def firing_segments(self) -> set[str]:
+        return {alert.segment for group in self.alerts for alert in group if alert.feature}
+
 
 @dataclass(frozen=True)
 class Stretch:

@@ -68,5 +68,5 @@ def _row(store: Store, monitor: Monitor, state: str, health: Health | None, allo
         results = queries.results(store, queries.Selection([monitor.name], segment=ALL_ROWS_LABEL, last=last))
         ranked = sorted((result for result in results if result.feature in watched), key=urgency)
         worst = list({result.window: result for result in ranked}.values())
-    timeline = Timeline(worst)
+    timeline = Timeline(worst, room=_MOST_WINDOWS)
     return MonitorRow(monitor, state, health, len(watched), timeline, cells(timeline, worst, named=True))

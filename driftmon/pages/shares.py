@@ -1,23 +1,19 @@
-"""A feature's shares over time: a small chart for each bin, or for each group of ranges where bins come and go."""
+"""A feature's shares over time: a small chart for each bin."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from driftmon.pages.bins import Shares, raw_shares
+from driftmon.pages.ranges import FIFTHS, Histogram, on_common_ranges
 from driftmon.pages.scores import round_levels
 from driftmon.pages.timeline import Slot, Timeline
-from driftmon.results import Result
+from driftmon.results import Result, Window
+from driftmon.stats.grids import MISSING_LABEL, NOT_A_NUMBER_LABEL, OTHER_LABEL
 
-_MOST_CATEGORIES = 12
-_MOST_RANGES = 24
-_FIFTHS = [f"{name} fifth of the baseline" for name in ("Lowest", "Second", "Middle", "Fourth", "Highest")]
-_MISSING = "(missing)"
-_POOL = "(other)"
-_NOTHING = Shares(0, 0)
-
-# One window's shares, by label.
-Histogram = dict[str, Shares]
+_MOST_ROWS = 16
+# A few stray rows should not fill a chart.
+_LEAST_TOP = 0.02
+_REMAINDERS = (OTHER_LABEL, NOT_A_NUMBER_LABEL, MISSING_LABEL)
 
 
 class ShareRow(NamedTuple):
@@ -31,89 +27,40 @@ class ShareRow(NamedTuple):
 class ShareChart(NamedTuple):
     rows: list[ShareRow]
     left_out: int
+    in_fifths: bool
 
 
-def share_chart(timeline: Timeline, results: Sequence[Result], chosen: Result | None) -> ShareChart:
-    """Where not all bins fit, those that moved in the chosen window come first, then those that moved in any."""
-    scored = [(timeline.slot(each), each.detail) for each in results if each.detail and each.detail.bins]
-    slots, histograms = [slot for slot, _ in scored], [raw_shares(detail) for _, detail in scored]
-    ordered = any(detail.ordered for _, detail in scored)
-    if ordered:
-        histograms = _on_common_ranges(histograms)
-    here = next(
-        (each for slot, each in zip(slots, histograms, strict=True) if chosen and slot.window == chosen.window), {}
+def share_chart(timeline: Timeline, results: Sequence[Result], chosen: Window) -> ShareChart:
+    details = {timeline.slot(each): each.detail for each in results if each.detail and each.detail.bins}
+    ordered = any(detail.ordered for detail in details.values())
+    histograms: list[Histogram] = (
+        on_common_ranges(list(details.values())) if ordered else [{**raw_shares(each)} for each in details.values()]
     )
+    by_slot = dict(zip(details, histograms, strict=True))
+    labels = list(dict.fromkeys(label for each in sorted(histograms, key=len, reverse=True) for label in each))
+    kept = _moved_most(by_slot, chosen)
+    rows = [_row(timeline, label, by_slot) for label in sorted(labels, key=_REMAINDERS.__contains__) if label in kept]
+    return ShareChart(rows, max(len(labels) - _MOST_ROWS, 0), ordered and FIFTHS[0] in labels)
+
+
+def _moved_most(histograms: dict[Slot, Histogram], chosen: Window) -> set[str]:
+    """A move in the chosen window counts for more than one in any other."""
     moved: dict[str, float] = {}
-    for histogram in sorted(histograms, key=len, reverse=True):
+    for slot, histogram in histograms.items():
+        weight = 10 if slot.window == chosen else 1
         for label, shares in histogram.items():
-            moved[label] = max(moved.get(label, 0), shares.moved + here.get(label, _NOTHING).moved * 10)
-    kept = set(sorted(moved, key=lambda label: -moved[label])[: _MOST_RANGES if ordered else _MOST_CATEGORIES])
-    labels = sorted((label for label in moved if label in kept), key=_is_aside)
-    return ShareChart([_row(timeline, label, slots, histograms) for label in labels], len(moved) - len(kept))
+            if shares and any(shares):
+                moved[label] = max(moved.get(label, 0), weight * shares.moved)
+    return set(sorted(moved, key=lambda label: -moved[label])[:_MOST_ROWS])
 
 
-def _row(timeline: Timeline, label: str, slots: list[Slot], histograms: list[Histogram]) -> ShareRow:
-    # A category without a bin has no rows, unless there is a pool for it to be in.
-    known = [
-        (slot, histogram.get(label, _NOTHING))
-        for slot, histogram in zip(slots, histograms, strict=True)
-        if label in histogram or _is_aside(label) or _POOL not in histogram
-    ]
-    top = round_levels(max(max(shares) for _, shares in known) or 1, most=10)[-1]
+def _row(timeline: Timeline, label: str, histograms: dict[Slot, Histogram]) -> ShareRow:
+    known = []
+    for slot, histogram in histograms.items():
+        # A category without a bin has no rows, unless there is a pool for it to be in.
+        may_be_pooled = OTHER_LABEL in histogram and label not in _REMAINDERS
+        if shares := histogram.get(label, None if may_be_pooled else Shares(0, 0)):
+            known.append((slot, shares))
+    top = round_levels(max(_LEAST_TOP, *(max(shares) for _, shares in known)), most=10)[-1]
     current = timeline.steps(((slot, 100 * shares.current / top) for slot, shares in known), filled=True)
     return ShareRow(label, top, current, timeline.steps((slot, 100 * shares.baseline / top) for slot, shares in known))
-
-
-def _on_common_ranges(histograms: list[Histogram]) -> list[Histogram]:
-    """Ranges differ between windows: an empty one joins its neighbour, and a moving baseline moves their edges."""
-    seen = Counter(label for histogram in histograms for label in histogram if not _is_aside(label))
-    if len(seen) == max(sum(not _is_aside(label) for label in histogram) for histogram in histograms):
-        return histograms
-    common = {label for label, times in seen.items() if times == len(histograms)}
-    if sum(histograms[-1][label].baseline for label in common) < 0.5:
-        return [_in_fifths(histogram) for histogram in histograms]
-    # What lies between two ranges that every window has is the same range in all of them.
-    runs = [_runs_between(histogram, common) for histogram in histograms]
-    fewest = {place: run for each in sorted(runs, key=_labels_in, reverse=True) for place, run in each.items()}
-    names = {place: run[0] if len(run) == 1 else f"{run[0]} … {run[-1]}" for place, run in sorted(fewest.items())}
-    return [
-        _joined(histogram, {name: each.get(place, []) for place, name in names.items()})
-        for histogram, each in zip(histograms, runs, strict=True)
-    ]
-
-
-def _runs_between(histogram: Histogram, common: set[str]) -> dict[int, list[str]]:
-    """The common ranges at odd places, and the ranges before, between and after them at even ones."""
-    runs: dict[int, list[str]] = {}
-    passed = 0
-    for label in histogram:
-        if not _is_aside(label):
-            runs.setdefault(2 * passed + (label in common), []).append(label)
-            passed += label in common
-    return runs
-
-
-def _labels_in(runs: dict[int, list[str]]) -> int:
-    return sum(map(len, runs.values()))
-
-
-def _in_fifths(histogram: Histogram) -> Histogram:
-    ranges = {label: shares.baseline for label, shares in histogram.items() if not _is_aside(label)}
-    groups: dict[str, list[str]] = {name: [] for name in _FIFTHS}
-    below, total = 0.0, sum(ranges.values()) or 1
-    for label, share in ranges.items():
-        groups[_FIFTHS[min(int(5 * (below + share / 2) / total), 4)]].append(label)
-        below += share
-    return _joined(histogram, groups)
-
-
-def _joined(histogram: Histogram, groups: dict[str, list[str]]) -> Histogram:
-    joined = {
-        name: Shares(sum(histogram[label].current for label in run), sum(histogram[label].baseline for label in run))
-        for name, run in groups.items()
-    }
-    return joined | {label: shares for label, shares in histogram.items() if _is_aside(label)}
-
-
-def _is_aside(label: str) -> bool:
-    return label in (_MISSING, _POOL, "(not a number)")

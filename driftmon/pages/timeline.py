@@ -1,7 +1,7 @@
 """The time axis that all charts by window share. Places on it are percentages of its width."""
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from driftmon.results import Result, Window
@@ -15,9 +15,9 @@ _LONGEST_GAP = 12
 _LEAST_LENGTH = 10
 # Beyond this length there is no room for space between windows.
 _AIRY_LENGTH = 130
-_TICK_SPACING = 12
-# How many characters of a window's name give its decade, year, month, day, hour and all of it.
-_NAME_PARTS = (3, 4, 7, 10, 13, 19)
+_ROOM_A_CHARACTER = 0.95
+# How many characters of a window's name give its year, month, day, hour and all of it.
+_NAME_PARTS = (4, 7, 10, 13, 19)
 
 
 class Slot(NamedTuple):
@@ -32,18 +32,21 @@ class Tick(NamedTuple):
 
 
 class Timeline:
-    def __init__(self, results: Iterable[Result]) -> None:
+    """With `room` for so many windows, it ends at the right, so that the newest windows of several line up."""
+
+    def __init__(self, results: Iterable[Result], room: int = 0) -> None:
         by_start = {result.window.start: result.window for result in results if result.window}
         self.windows = [by_start[start] for start in sorted(by_start)]
         places = [0.0]
         for before, window in pairwise(self.windows):
             places.append(places[-1] + 1 + _gap(before, window))
-        length = max(places[-1] + 1, _LEAST_LENGTH)
+        length = max(places[-1] + 1, room or _LEAST_LENGTH)
+        offset = length - places[-1] - 1 if room else 0
         self.step = 100 / length
         self.airy = length <= _AIRY_LENGTH
         self.width = round(self.step * (0.86 if self.airy else 1), 3)
         self.slots = {
-            window.start: Slot(window, round(place * self.step, 3), to_iso(window.start))
+            window.start: Slot(window, round((offset + place) * self.step, 3), to_iso(window.start))
             for window, place in zip(self.windows, places, strict=False)
         }
 
@@ -62,16 +65,17 @@ class Timeline:
         slots = list(self.slots.values())
         for length in _NAME_PARTS:
             marked = [slot for last, slot in pairwise(slots) if last.window.name[:length] != slot.window.name[:length]]
-            if len(marked) >= 4 and len(marked) < len(slots) - 1:
+            if 4 <= len(marked) < len(slots) - 1:
                 break
         else:
             marked = slots
         ticks: list[Tick] = []
         for slot in marked:
+            # A time of day is long enough without its year.
+            label = slot.window.name[5:] if min(length, len(slot.window.name)) > 10 else slot.window.name[:length]
             x = round(slot.x + self.width / 2, 3)
-            if not ticks or x - ticks[-1].x >= _TICK_SPACING or (x - ticks[-1].x >= 9 and len(slot.window.name) == 4):
-                name = slot.window.name
-                ticks.append(Tick(x, name[5:] if len(name) > 10 < length else name[: max(length, 4)]))
+            if not ticks or x - ticks[-1].x >= _ROOM_A_CHARACTER * (len(label) + 4):
+                ticks.append(Tick(x, label))
         return ticks
 
     def steps(self, heights: Iterable[tuple[Slot, float]], *, filled: bool = False) -> str:
@@ -85,8 +89,12 @@ class Timeline:
 
     def _run(self, run: Sequence[tuple[Slot, float]], filled: bool) -> str:
         margin = (self.step - self.width) / 2
-        start = f"M{run[0][0].x - margin:.2f} {100 if filled else 100 - run[0][1]:.1f}"
-        levels = "".join(f"V{100 - height:.1f}H{slot.x + self.step - margin:.2f}" for slot, height in run)
+        start = f"M{run[0][0].x - margin:.2f} {100 if filled else round(100 - run[0][1], 1):g}"
+        # Neighbours of one height make one step, which keeps a report small.
+        levels = "".join(
+            f"V{y:g}H{list(level)[-1][0].x + self.step - margin:.2f}"
+            for y, level in groupby(run, lambda each: round(100 - each[1], 0 if filled else 1))
+        )
         return start + levels + ("V100Z" if filled else "")
 
 

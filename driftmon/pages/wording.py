@@ -2,7 +2,7 @@
 
 from math import floor, log10
 
-from driftmon.config import First, Monitor, Reference, Rolling, Seasonal, Span
+from driftmon.config import Feature, First, Monitor, Reference, Rolling, Seasonal, Span
 from driftmon.results import Score, Segment
 from driftmon.windows import HOUR, to_moment
 
@@ -77,10 +77,17 @@ def describe(monitor: Monitor, feature: str = "") -> str:
         window = unit if monitor.window == length else f"{monitor.window / length:g} {unit}s"
     else:
         window = monitor.window or "run"
-    stated = next((each.expect for each in monitor.features or () if each.name == feature), None)
+    stated = configured(monitor, feature).expect if feature else None
     if not stated:
         return f"Each {window} against {_baseline_words(monitor)}"
     return f"Each {window} against " + ("stated shares" if stated.shares else f"a stated {stated.family} distribution")
+
+
+def configured(monitor: Monitor, feature: str) -> Feature:
+    """A feature's settings. One that the configuration does not name has none of its own."""
+    return next(
+        (each for each in monitor.features or () if each.name == feature), Feature.model_construct(name=feature)
+    )
 
 
 def _baseline_words(monitor: Monitor) -> str:

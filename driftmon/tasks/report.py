@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Sequence
+from heapq import nlargest
 from typing import NamedTuple
 
+from driftmon import queries
 from driftmon.config import Config, Monitor
 from driftmon.pages.alerts import Firing, firing_by_monitor
 from driftmon.pages.bins import Panel, panel
@@ -40,9 +42,10 @@ def report(store: Store, config: Config, monitors: Sequence[str] = ()) -> str:
     chapters, remaining = [], MOST_SECTIONS
     for place, row in enumerate(summary.rows):
         allowance = min(remaining, max(3, remaining // (len(chosen) - place)))
-        chapters.append(_chapter(store, row.monitor, alerts[row.monitor.name], allowance))
-        remaining -= len(chapters[-1].sections)
-    places: list[tuple[str, str | None]] = [(monitor.name, None) for monitor in chosen]
+        if row.health:
+            chapters.append(_chapter(store, row.monitor, alerts[row.monitor.name], allowance))
+            remaining -= len(chapters[-1].sections)
+    places: list[tuple[str, str | None]] = [(view.monitor.name, None) for view, _ in chapters]
     places += [(view.monitor.name, view.feature) for chapter in chapters for view, _ in chapter.sections]
     return render("report", Anchors(places), overview=summary, chapters=chapters, now=time.time())
 
@@ -61,9 +64,10 @@ def _chapter(store: Store, monitor: Monitor, alerts: list[Firing], allowance: in
     segments = {alert.feature: alert.segment for alert in reversed(alerts) if alert.feature}
     features = [row.feature for row in view.heat.rows] if view.heat else []
     places = [Place(name, segments.get(name, ALL_ROWS_LABEL)) for name in features[:allowance]]
-    return Chapter(view, [_section(feature_view(store, monitor, alerts, place)) for place in places])
+    return Chapter(view, [_section(store, feature_view(store, monitor, alerts, place)) for place in places])
 
 
-def _section(view: FeatureView) -> Section:
-    peak = max(view.past.drifts, key=urgency, default=None) if view.past else None
-    return Section(view, panel(peak) if peak and peak.window != view.window else None)
+def _section(store: Store, view: FeatureView) -> Section:
+    strongest = nlargest(1, view.past.drifts, key=urgency) if view.past else []
+    elsewhere = queries.detailed(store, (result for result in strongest if result.window != view.window))
+    return Section(view, next(map(panel, elsewhere), None))

@@ -29,7 +29,7 @@ def _token_of(request: Request) -> str:
     # Werkzeug takes a bearer token with "=" inside it for a list of parameters.
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() == "bearer":
-        return token.strip().encode("latin-1").decode(errors="replace")
+        return token.strip()
     return (request.authorization and request.authorization.password) or ""
 
 

@@ -12,20 +12,25 @@ from driftmon.errors import DriftmonError
 log = logging.getLogger(__name__)
 
 
+class _Cheroot(wsgi.Server):
+    max_request_header_size = max_request_body_size = 64 * 1024
+    # How often the server looks for idle connections, which is also how long it takes to stop.
+    expiration_interval = 0.25
+
+    def error_log(self, msg: str = "", level: int = logging.INFO, traceback: bool = False) -> None:
+        log.log(level, "%s", msg, exc_info=traceback)
+
+
 class Server:
     """Listens from the start of a `with` block until its end."""
 
     def __init__(self, app: Flask, address: tuple[str, int]) -> None:
-        self._server = wsgi.Server(address, app, server_name="driftmon", request_queue_size=128, shutdown_timeout=2)
-        self._server.max_request_header_size = 64 * 1024
-        self._server.max_request_body_size = 64 * 1024
-        self._server.error_log = _log
-        # How often the server looks for idle connections, which is also how long it takes to stop.
-        self._server.expiration_interval = 0.25
+        self._address = address
+        self._server = _Cheroot(address, app, server_name="driftmon", request_queue_size=128, shutdown_timeout=2)
         self._thread = threading.Thread(target=self._server.serve, name="http", daemon=True)
 
     def __enter__(self) -> Self:
-        host, port = self._server.bind_addr
+        host, port = self._address
         try:
             self._server.prepare()
         except OSError as error:
@@ -39,7 +44,3 @@ class Server:
     def __exit__(self, *_: object) -> None:
         self._server.stop()
         self._thread.join()
-
-
-def _log(msg: str = "", level: int = logging.INFO, traceback: bool = False) -> None:
-    log.log(level, "%s", msg, exc_info=traceback)

@@ -1,0 +1,68 @@
+"""Putting the windows of a continuous feature on the same ranges, since each has bins of its own."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from math import inf
+from typing import NamedTuple
+
+from driftmon.pages.bins import Shares, raw_shares
+from driftmon.results import Detail
+from driftmon.scoring.labels import range_labels
+
+FIFTHS = [f"{name} fifth" for name in ("Lowest", "Second", "Middle", "Fourth", "Highest")]
+# An edge is common if this part of the windows have it.
+_NEARLY_ALL = 0.95
+
+# One window's shares by label, with None for a range that its bins do not line up with.
+Histogram = dict[str, Shares | None]
+
+
+class _Range(NamedTuple):
+    low: float
+    high: float
+    shares: Shares
+
+
+def on_common_ranges(details: Sequence[Detail]) -> list[Histogram]:
+    """On the edges that they have in common or, where those tell too little, on fifths of each window's baseline."""
+    seen = Counter(edge for detail in details for edge in getattr(detail, "edges", ()))
+    common = sorted(edge for edge, windows in seen.items() if windows >= _NEARLY_ALL * len(details))
+    enough = len(common) >= min(3, max(len(getattr(detail, "edges", ())) for detail in details))
+    labels, histograms = range_labels(common), []
+    for detail in details:
+        # What is left after the ranges are taken out is special codes and missing values.
+        rest, bounds = raw_shares(detail), pairwise([-inf, *getattr(detail, "edges", ()), inf])
+        ranges = [
+            _Range(low, high, rest.pop(label))
+            for label, (low, high) in zip(range_labels(getattr(detail, "edges", ())), bounds, strict=True)
+            if label in rest
+        ]
+        joined = zip(labels, _between(ranges, common), strict=True) if enough else _in_fifths(ranges)
+        histograms.append({**dict(joined), **rest})
+    return histograms
+
+
+def _between(ranges: list[_Range], edges: list[float]) -> list[Shares | None]:
+    parts: list[list[Shares]] = [[] for _ in range(len(edges) + 1)]
+    straddled: set[int] = set()
+    for low, high, shares in ranges:
+        first, last = bisect_right(edges, low), sum(edge < high for edge in edges)
+        parts[first].append(shares)
+        if last > first:
+            straddled.update(range(first, last + 1))
+    return [None if place in straddled else _total(part) for place, part in enumerate(parts)]
+
+
+def _in_fifths(ranges: list[_Range]) -> list[tuple[str, Shares | None]]:
+    parts: list[list[Shares]] = [[] for _ in FIFTHS]
+    below, total = 0.0, sum(each.shares.baseline for each in ranges) or 1
+    for *_, shares in ranges:
+        parts[min(int(5 * (below + shares.baseline / 2) / total), 4)].append(shares)
+        below += shares.baseline
+    return [(label, _total(part)) for label, part in zip(FIFTHS, parts, strict=True)]
+
+
+def _total(parts: list[Shares]) -> Shares:
+    return Shares(sum(part.current for part in parts), sum(part.baseline for part in parts))

@@ -137,7 +137,7 @@ class Soak:
         eventually(lambda: replica.metric("driftmon_notifications_pending") == [0] and self.receiver_agrees(), 180)
         fired = {
             (pd.Timestamp(alert["annotations"]["window"]) - pd.Timestamp("2000-01-01")).days // CYCLE
-            for alert in self.sink.alerts("firing")
+            for alert in self.sink.alerts("firing") + self.sink.alerts("resolved")
             if alert["labels"]["monitor"] == "pinned"
         }
         planted = {day // CYCLE for day in self.rows if day % CYCLE >= CYCLE - 5}

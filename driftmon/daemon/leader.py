@@ -1,5 +1,6 @@
 """What a daemon does while it holds the store's lock: schedule, run and deliver."""
 
+import logging
 import time
 from collections.abc import Sequence
 
@@ -12,6 +13,10 @@ from driftmon.daemon.workers import Workers
 from driftmon.runner import Outcome
 from driftmon.store import catalog
 from driftmon.store.lock import Lock
+
+log = logging.getLogger(__name__)
+
+_MOST_CHANGES_LOGGED = 10
 
 
 class Leader:
@@ -61,9 +66,28 @@ class Leader:
             requests = catalog.requests.find(db)
         for request in requests:
             if request.id not in self._requests_seen and request.monitor in self._names:
-                self._workers.submit(request.monitor, read_source=request.action == "recount")
+                self._workers.submit(request.monitor, read_source=request.action != "judge")
         self._requests_seen = {request.id for request in requests}
 
     def _finished(self, outcome: Outcome) -> None:
-        if outcome.notices or outcome.error:
+        if outcome.notices:
             self._delivery.wake()
+        _log_outcome(outcome)
+
+
+def _log_outcome(outcome: Outcome) -> None:
+    """A run that found nothing new is not worth a line."""
+    name = outcome.monitor
+    if outcome.windows or outcome.results or outcome.unfinished:
+        rest = " The next run goes on from there." if outcome.unfinished else ""
+        log.info("%s: windows counted: %d; results stored: %d.%s", name, outcome.windows, outcome.results, rest)
+    if outcome.error:
+        log.error("%s: %s", name, outcome.error)
+    for notice in outcome.notices[:_MOST_CHANGES_LOGGED]:
+        alert, notes = notice.labels["alertname"], notice.annotations
+        if notice.firing:
+            log.warning("%s: %s fires. %s", name, alert, notes["summary"])
+        else:
+            log.info("%s: %s is resolved (%s). It was: %s", name, alert, notes["reason"], notes["summary"])
+    if len(outcome.notices) > _MOST_CHANGES_LOGGED:
+        log.warning("%s: in all, %d alerts changed.", name, len(outcome.notices))

@@ -1,6 +1,5 @@
 """Running monitors on threads: `workers` at a time, none twice at once, and none for ever."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable
@@ -11,11 +10,9 @@ import sqlalchemy as sa
 from driftmon import runner
 from driftmon.config import Config, Monitor
 from driftmon.deadline import Deadline, Progress
-from driftmon.errors import DriftmonError, Stopped
+from driftmon.errors import Stopped
 from driftmon.runner import Outcome
 from driftmon.store import Store
-
-log = logging.getLogger(__name__)
 
 # A run ends by itself at its first check past `timeout`. It has this long to get there, or a tenth of `timeout`.
 GRACE_SECONDS = 5.0
@@ -132,15 +129,13 @@ class Workers:
         return runner.run_monitor(store, config, run.monitor, run.deadline, read_source=read_source)
 
     def _fail(self, monitor: Monitor, message: str) -> Outcome:
-        try:
-            runner.record_failure(self._store, self._config, monitor, message)
-        except DriftmonError as error:
-            log.error("%s: %s %s", monitor.name, message, error)
-        return Outcome(monitor.name, error=message)
+        notices = runner.record_failure(self._store, self._config, monitor, message)
+        return Outcome(monitor.name, error=message, notices=notices)
 
     def _end(self, run: _Run, outcome: Outcome) -> None:
         with self._changed:
             del self._running[run.monitor.name]
+            run.deadline.progress("done", 1, 1)
             self._finished(outcome)
             self._start_waiting()
             self._changed.notify_all()

@@ -27,16 +27,16 @@ class _Range(NamedTuple):
 
 def on_common_ranges(details: Sequence[Detail]) -> list[Histogram]:
     """On the edges that they have in common or, where those tell too little, on fifths of each window's baseline."""
-    seen = Counter(edge for detail in details for edge in getattr(detail, "edges", ()))
+    seen = Counter(edge for detail in details for edge in detail.edges)
     common = sorted(edge for edge, windows in seen.items() if windows >= _NEARLY_ALL * len(details))
-    enough = len(common) >= min(3, max(len(getattr(detail, "edges", ())) for detail in details))
+    enough = len(common) >= min(3, max(len(detail.edges) for detail in details))
     labels, histograms = range_labels(common), []
     for detail in details:
         # What is left after the ranges are taken out is special codes and missing values.
-        rest, bounds = raw_shares(detail), pairwise([-inf, *getattr(detail, "edges", ()), inf])
+        rest, bounds = raw_shares(detail), pairwise([-inf, *detail.edges, inf])
         ranges = [
             _Range(low, high, rest.pop(label))
-            for label, (low, high) in zip(range_labels(getattr(detail, "edges", ())), bounds, strict=True)
+            for label, (low, high) in zip(range_labels(detail.edges), bounds, strict=True)
             if label in rest
         ]
         joined = zip(labels, _between(ranges, common), strict=True) if enough else _in_fifths(ranges)

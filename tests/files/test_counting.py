@@ -20,6 +20,7 @@ from driftmon.errors import SourceError, Stopped
 from driftmon.sources import frames
 from driftmon.sources.base import WHOLE, Scope, Tally
 from driftmon.sources.counting import batches, count, label_counter
+from driftmon.sources.files import source as file_source
 from driftmon.sources.frames import Frame
 from driftmon.stats.grids import Categories, Choices, Edges, Joint, Labels, around
 from driftmon.stats.snapshots import ALL_ROWS, FIRST_NAMED, POOLED
@@ -215,7 +216,7 @@ def test_small_files_are_gathered_and_large_ones_are_not_with_the_same_counts(tm
     frame, scope = table(np.random.default_rng(0), 2000), replace(DAILY, weight="w", segment_by=("shop",))
     for place, (first, end) in enumerate(pairwise([*range(0, 400, 20), 1200, 1210, 2000])):
         save(tmp_path / f"{place:02}.{'csv' if place == 5 else 'parquet'}", frame[first:end])
-    monkeypatch.setattr(batches, "_ROWS_OF_A_SMALL_TABLE", 100)
+    monkeypatch.setattr(file_source, "_SMALL_FILE", 12_000)
     monkeypatch.setattr(batches, "_GATHERED_TABLES", 8)
     source = files(tmp_path, scope)
     census = source.census()

@@ -13,12 +13,10 @@ from driftmon.sources.arrow import decoded
 from driftmon.sources.base import Column
 from driftmon.sources.counting.contents import HEAVIEST, Unusable
 from driftmon.sources.counting.rows import Rows, rows_in_scope
-from driftmon.sources.counting.tables import OpenTable, Plan, Stretch, Table
-from driftmon.sources.counting.workers import in_order
+from driftmon.sources.counting.tables import Stretch, Table, for_each
 from driftmon.sources.numbers import read_numbers
 from driftmon.stats.arrays import Floats
 
-_ROWS_OF_A_SMALL_TABLE = 5000
 _GATHERED_VALUES, _GATHERED_TABLES = 1_000_000, 256
 
 
@@ -51,18 +49,17 @@ class _Loaded:
 
 
 def batches(
-    plan: Plan, columns: Sequence[Column], windows: frozenset[int], deadline: Deadline
+    tables: Sequence[Table], columns: Sequence[Column], windows: frozenset[int], deadline: Deadline
 ) -> Iterator[Callable[[], Batch]]:
     """Each is to be called by the thread that will count it, which then does the decoding."""
 
-    def opened(step: tuple[Table, set[int]]) -> Iterable[Batch | Stretch]:
-        table, parts = step
-        stretches = OpenTable(table, columns).parts(parts)
-        if len(parts) > 1 or sum(table.contents.windows.values()) > _ROWS_OF_A_SMALL_TABLE:
+    def opened(table: Table) -> Iterable[Batch | Stretch]:
+        stretches = table.stretches(columns)
+        if not table.is_small or len(table.contents.extents) > 1:
             return stretches
         return [_loaded(_batch(stretch, windows), columns) for stretch in stretches]
 
-    found = chain.from_iterable(in_order(opened, plan, deadline))
+    found = chain.from_iterable(for_each(opened, tables, deadline))
     for _, alike in groupby(found, lambda each: isinstance(each, Batch) and _types(each.rows, columns)):
         small: list[Batch] = []
         rows = 0

@@ -13,7 +13,7 @@ from driftmon.sources.counting.cell_counter import CellCounter
 from driftmon.sources.counting.contents import Unusable, tell_of_weights
 from driftmon.sources.counting.groups import Grouped, Layout, group
 from driftmon.sources.counting.label_counter import LabelCounter, TooManyValues
-from driftmon.sources.counting.tables import Table, parts_in
+from driftmon.sources.counting.tables import Table, narrowed
 from driftmon.sources.counting.workers import Turns, in_order, in_turns
 from driftmon.sources.segments import segment_numbers
 from driftmon.stats.grids import Edges, Joint
@@ -90,7 +90,7 @@ def _read(
     windows = frozenset[int]().union(*{job.tally.windows for job in jobs})
     columns: list[Column] = [(name,) for name in (*scope.segment_by, scope.weight, scope.count) if name]
     columns += [column for job in jobs for column in job.tally.columns]
-    plan = parts_in(tables, windows)
+    tables = narrowed(tables, windows)
 
     def count_batch(load: Callable[[], Batch], turns: Turns) -> tuple[int, list[tuple[str, Unusable]]]:
         batch = load()
@@ -102,8 +102,8 @@ def _read(
                 job.add(grouped(job.layout), turns)
         return batch.parts, batch.set_aside
 
-    done, total, set_aside = 0, sum(len(parts) for _, parts in plan), []
-    loads = batches(plan, list(dict.fromkeys(columns)), windows, deadline)
+    done, total, set_aside = 0, sum(len(table.contents.extents) for table in tables), []
+    loads = batches(tables, list(dict.fromkeys(columns)), windows, deadline)
     for parts, found in in_turns(count_batch, loads, len(jobs), deadline):
         done += parts
         set_aside += found

@@ -12,9 +12,9 @@ import pyarrow as pa
 from driftmon.deadline import Deadline
 from driftmon.sources.arrow import decoded, from_numpy
 from driftmon.sources.base import Column
-from driftmon.sources.counting.contents import all_columns
+from driftmon.sources.counting.contents import Extent, all_columns
 from driftmon.sources.counting.rows import Rows, rows_in_scope
-from driftmon.sources.counting.tables import OpenTable, Plan, Stretch, Table, parts_in
+from driftmon.sources.counting.tables import OpenTable, Stretch, Table, for_each, narrowed
 from driftmon.sources.counting.workers import in_order
 from driftmon.sources.names import find_column
 from driftmon.sources.samples import column_sample, join_pieces
@@ -36,20 +36,23 @@ class _Drawn(NamedTuple):
 def sample_surveyed(
     tables: Sequence[Table], columns: Sequence[Column], windows: Collection[int] | None, deadline: Deadline
 ) -> Sample:
-    if windows is None:
-        plan, wanted = _spread_parts(tables, columns), None
-        rows = sum(each.rows for table, parts in plan for each in table.contents.extents if each.part in parts)
+    wanted = None if windows is None else frozenset(windows)
+    if wanted is None:
+        tables = _spread_parts(tables, columns)
+        rows = sum(extent.rows for table in tables for extent in table.contents.extents)
     else:
-        plan, wanted = parts_in(tables, windows), frozenset(windows)
-        rows = sum(number for table, _ in plan for start, number in table.contents.windows.items() if start in wanted)
+        tables = narrowed(tables, wanted)
+        rows = sum(number for table in tables for start, number in table.contents.windows.items() if start in wanted)
 
     def draw(task: tuple[int, Stretch]) -> _Drawn:
         found, _ = rows_in_scope(task[1])
         return _draw(found if wanted is None else found.within(wanted), rows, columns, seed=task[0])
 
-    # Tables are opened ahead of their turn, which hides the wait for a remote one.
-    stretches = chain.from_iterable(in_order(lambda step: OpenTable(step[0], columns).parts(step[1]), plan, deadline))
-    return _gather(list(in_order(draw, enumerate(stretches), deadline)), columns, deadline)
+    stretches = chain.from_iterable(for_each(lambda table: table.stretches(columns), tables, deadline))
+    drawn = in_order(
+        draw, enumerate(stretches), deadline, lambda task: task[1].table.is_small and not task[1].table.is_remote
+    )
+    return _gather(list(drawn), columns, deadline)
 
 
 def sample_unseen(tables: Sequence[Table], columns: Sequence[Column], deadline: Deadline) -> Sample:
@@ -72,7 +75,7 @@ def sample_unseen(tables: Sequence[Table], columns: Sequence[Column], deadline: 
 def columns_unseen(tables: Sequence[Table], deadline: Deadline) -> list[str]:
     """Those of a few of the tables, the last one's first."""
     few = [tables[place] for place in islice(_spread(len(tables)), _MOST_GLIMPSED_TABLES // 4)]
-    return all_columns(in_order(lambda table: OpenTable(table).columns, few, deadline))
+    return all_columns(for_each(lambda table: OpenTable(table).columns, few, deadline))
 
 
 def _spread(count: int) -> Iterator[int]:
@@ -86,9 +89,9 @@ def _is_enough(parts: int, rows: int, columns: Sequence[Column]) -> bool:
     return rows >= SAMPLE_ROWS and parts >= (_FEWEST_PARTS if costly else _ENOUGH_PARTS)
 
 
-def _spread_parts(tables: Sequence[Table], columns: Sequence[Column]) -> Plan:
+def _spread_parts(tables: Sequence[Table], columns: Sequence[Column]) -> list[Table]:
     extents = [(place, extent) for place, table in enumerate(tables) for extent in table.contents.extents]
-    chosen: defaultdict[int, set[int]] = defaultdict(set)
+    chosen: defaultdict[int, list[Extent]] = defaultdict(list)
     unseen, headers, parts, rows = set(columns), set(), 0, 0
     for place, extent in (extents[each] for each in _spread(len(extents))):
         # A question that only a few files ask must be in the sample too.
@@ -96,11 +99,11 @@ def _spread_parts(tables: Sequence[Table], columns: Sequence[Column]) -> Plan:
         brought = set() if header in headers else {column for column in unseen if find_column(column, header)}
         headers.add(header)
         if brought or not _is_enough(parts, rows, columns):
-            chosen[place].add(extent.part)
+            chosen[place].append(extent)
             unseen, parts, rows = unseen - brought, parts + 1, rows + extent.rows
         elif not unseen:
             break
-    return [(tables[place], chosen[place]) for place in sorted(chosen)]
+    return [tables[place].with_extents(chosen[place]) for place in sorted(chosen)]
 
 
 def _draw(rows: Rows, all_rows: int, columns: Iterable[Column], seed: int) -> _Drawn:

@@ -1,7 +1,8 @@
 """The census of tables: the form of their times, and which windows and segments they have rows in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -10,13 +11,15 @@ from driftmon.deadline import Deadline
 from driftmon.sources.arrivals import MOST_SEGMENTS
 from driftmon.sources.counting.contents import Contents, Extent, no_readable_time
 from driftmon.sources.counting.rows import rows_in_scope
-from driftmon.sources.counting.tables import OpenTable, Stretch, Table
+from driftmon.sources.counting.tables import OpenTable, Stretch, Table, for_each
 from driftmon.sources.counting.workers import in_order
 from driftmon.sources.segments import first_arrivals
 from driftmon.sources.times import TimeForm, UnclearDates, infer_form
 
 # Far more than are named, so that a segment which is large in the table is not lost by being small in a part.
 _ARRIVALS_OF_A_PART = 20 * MOST_SEGMENTS
+# A table's parts, or for a small one their contents already, and then the table itself to mark their end.
+_Step = Stretch | Contents | OpenTable
 
 
 def form_of(tables: Sequence[Table], deadline: Deadline, glimpse: bool = False) -> TimeForm | None:
@@ -78,17 +81,17 @@ def _times_are_foreign(table: Table) -> bool:
 
 
 def _survey(tables: Sequence[Table], deadline: Deadline) -> Iterator[Table]:
-    def opened(table: Table) -> OpenTable:
-        return OpenTable(table, [(name,) for name in table.scope.segment_by])
+    def opened(table: Table) -> Iterable[_Step]:
+        source = OpenTable(table, [(name,) for name in table.scope.segment_by])
+        parts: Iterable[_Step] = list(map(_contents, source.parts())) if table.is_small else source.parts()
+        return chain(parts, [source])
 
-    def work() -> Iterator[Stretch | OpenTable]:
-        """Each table's parts, and then the table itself to mark their end."""
-        for source in in_order(opened, tables, deadline):
-            yield from source.parts()
-            yield source
+    def looked_at(step: _Step) -> Contents | OpenTable:
+        return _contents(step) if isinstance(step, Stretch) else step
 
+    steps = chain.from_iterable(for_each(opened, tables, deadline))
     parts: list[Contents] = []
-    for found in in_order(lambda each: _contents(each) if isinstance(each, Stretch) else each, work(), deadline):
+    for found in in_order(looked_at, steps, deadline, lambda step: not isinstance(step, Stretch)):
         if isinstance(found, Contents):
             parts.append(found)
         else:

@@ -2,18 +2,23 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 
+from driftmon.deadline import Deadline
 from driftmon.errors import SourceError
 from driftmon.sources.arrow import from_numpy, from_texts
 from driftmon.sources.base import Column, Scope
 from driftmon.sources.counting.contents import Contents, Extent
+from driftmon.sources.counting.workers import in_order
 from driftmon.sources.formats.base import Part, TableFile
 from driftmon.sources.names import find_column, no_such_column
 from driftmon.sources.times import TimeForm
+
+Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,16 @@ class Table:
     constants: Mapping[str, str | None] = field(default_factory=dict)
     form: TimeForm | None = None
     contents: Contents = field(default_factory=Contents)
+    # Whether opening it costs more than its rows do, and whether it is read over a network.
+    is_small: bool = False
+    is_remote: bool = False
+
+    def with_extents(self, extents: Sequence[Extent]) -> "Table":
+        return replace(self, contents=replace(self.contents, extents=extents))
+
+    def stretches(self, columns: Iterable[Column]) -> Iterator["Stretch"]:
+        """Opens it now, to read the parts that its extents name."""
+        return OpenTable(self, columns).parts({extent.part for extent in self.contents.extents})
 
     def constant(self, names: Sequence[str]) -> str | None:
         """The path's own name for a column."""
@@ -84,12 +99,14 @@ class Stretch:
         return self._latest[1]
 
 
-# Tables, each with the indexes of the parts to read.
-Plan = Sequence[tuple[Table, set[int]]]
+def for_each(work: Callable[[Table], Outcome], tables: Sequence[Table], deadline: Deadline) -> Iterator[Outcome]:
+    """In order, but ahead of their turn, which hides the wait for a remote table."""
+    remote = any(table.is_remote for table in tables)
+    return in_order(work, tables, deadline, lambda table: table.is_small and not remote, waits=remote)
 
 
-def parts_in(tables: Iterable[Table], windows: Collection[int]) -> Plan:
-    """The parts that may have rows in these windows."""
+def narrowed(tables: Iterable[Table], windows: Collection[int]) -> list[Table]:
+    """The tables with rows in these windows, each with only the extents that overlap them."""
     starts = sorted(windows)
 
     def overlaps(extent: Extent) -> bool:
@@ -97,4 +114,4 @@ def parts_in(tables: Iterable[Table], windows: Collection[int]) -> Plan:
         return place < len(starts) and starts[place] <= extent.last
 
     holders = [table for table in tables if any(start in windows for start in table.contents.windows)]
-    return [(table, {extent.part for extent in table.contents.extents if overlaps(extent)}) for table in holders]
+    return [table.with_extents(list(filter(overlaps, table.contents.extents))) for table in holders]

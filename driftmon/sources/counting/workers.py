@@ -3,8 +3,9 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -23,20 +24,41 @@ _MOST_WORKERS = 16
 np.empty(30 * 2**20, dtype=np.uint8)
 
 
-def in_order(work: Callable[[Item], Outcome], items: Iterable[Item], deadline: Deadline) -> Iterator[Outcome]:
-    """Like `map`. It takes only a few items ahead, so that a long input needs no more memory than a short one."""
-    workers = min(pa.cpu_count(), _MOST_WORKERS)
-    started: deque[Future[Outcome]] = deque()
+def in_order(
+    work: Callable[[Item], Outcome],
+    items: Iterable[Item],
+    deadline: Deadline,
+    is_slight: Callable[[Item], bool] = lambda item: False,
+    waits: bool = False,
+) -> Iterator[Outcome]:
+    """Like `map`. It takes only a few items ahead, so that a long input needs no more memory than a short one.
+
+    Slight work is done by the caller's thread, since passing the interpreter's lock to and fro would cost more. Work
+    that mostly `waits` for a network gets more threads than there are cores.
+    """
+    workers = _MOST_WORKERS if waits else min(pa.cpu_count(), _MOST_WORKERS)
+    started: deque[Callable[[], Outcome]] = deque()
+
+    def finish(all_but: int) -> Iterator[Outcome]:
+        while len(started) > all_but:
+            deadline.check()
+            yield started.popleft()()
+
     # After an error the waiting tasks still run, since one that was cancelled would never pass on its turns.
     with ThreadPoolExecutor(workers, thread_name_prefix="counting") as pool:
-        for item in items:
-            deadline.check()
-            started.append(pool.submit(work, item))
-            if len(started) > 2 * workers:
-                yield started.popleft().result()
-        while started:
-            deadline.check()
-            yield started.popleft().result()
+        remaining = iter(items)
+        while True:
+            try:
+                item = next(remaining)
+            except StopIteration:
+                break
+            except Exception:
+                # As with `map`, the outcomes of the items before a failure come before it.
+                yield from finish(0)
+                raise
+            started.append(partial(work, item) if is_slight(item) else pool.submit(work, item).result)
+            yield from finish(2 * workers)
+        yield from finish(0)
 
 
 class Turns:

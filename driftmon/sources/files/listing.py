@@ -97,7 +97,7 @@ class _Walk:
         self.sieved = False
 
     def files(self) -> Iterator[File]:
-        real = Path(self._folder).resolve().as_posix() if isinstance(self._storage, Disk) else self._folder
+        real = self._folder if self._storage.is_remote else Path(self._folder).resolve().as_posix()
         level = [_Node("", Entry("", True), _constants_of(self._folder), self._reach({0}), real.rstrip("/"))]
         self._seen.add(level[0].real_path)
         while level:

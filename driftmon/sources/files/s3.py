@@ -16,6 +16,8 @@ _ADVICE = "Check the bucket's name, the AWS credentials and region, and for anot
 class Bucket:
     """Its paths begin with the bucket's name."""
 
+    is_remote = True
+
     def __init__(self, name: str) -> None:
         endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
         region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from driftmon.stats.samples import Sample
 
 _MOST_OPEN_FILES, _MOST_OPEN_BYTES = 48, 32 * 2**20
+_SMALL_FILE = 256 * 2**10
 
 
 class Files:
@@ -108,7 +109,8 @@ class Files:
         stored, contents = (record.form, record.contents) if record else (self._ledger.form, Contents())
         form = TimeForm(**stored) if stored else None
         path, opener = self._listing.folder + file.name, partial(self._open, file)
-        return Table(path, opener, self._scope, self._config.where, file.constants, form, contents)
+        reach = file.size <= _SMALL_FILE, self._listing.storage.is_remote
+        return Table(path, opener, self._scope, self._config.where, file.constants, form, contents, *reach)
 
     def _open(self, file: File) -> TableFile:
         """The first few stay open from the census to the count, since a workbook is slow to read again."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 import zlib
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -29,6 +30,8 @@ class Entry(NamedTuple):
 class Storage(Protocol):
     """Paths have forward slashes, and a folder's ends with one."""
 
+    is_remote: bool
+
     @property
     def filesystem(self) -> FileSystem: ...
 
@@ -44,7 +47,9 @@ class Storage(Protocol):
 
 
 class Disk:
-    @property
+    is_remote = False
+
+    @cached_property
     def filesystem(self) -> FileSystem:
         from pyarrow.fs import LocalFileSystem
 

@@ -66,9 +66,8 @@ def backfill(path):
 
 def measure(path):
     read = (READ_CSV if path.suffix == ".csv" else READ_JSON).format(path.name, KINDS[path.name].get("sep", ","))
-    reads, backfills = zip(
-        *((cost_of([sys.executable, "-c", read], path.parent), backfill(path)) for _ in range(RUNS)), strict=True
-    )
+    rounds = [(cost_of([sys.executable, "-c", read], path.parent), backfill(path)) for _ in range(RUNS)]
+    reads, backfills = zip(*rounds, strict=True)
     own, ours = min(reads), min(backfills)
     print(
         f"{path.name:12} {path.stat().st_size / 2**20:5.0f} MB | pyarrow {own.seconds:5.2f} s"

@@ -65,6 +65,7 @@ def test_empty_and_repeated_names_are_made_distinct(opened):
         ("By,Ann\n\nday,price\n1,2\n", ["day", "price"]),
         ("a,b\n1,x;y;z\n2,x;y;z\n", ["a", "b"]),
         ("Price, EUR;Weight, kg\n1,5;2,5\n", ["Price, EUR", "Weight, kg"]),
+        ('a,"b; c",d\n1,2,"x; y"\n', ["a", "b; c", "d"]),
         ("price\n1,5\n2,25\n", ["price"]),
         ("clubs\nChess;Art\nChess;Choir\nArt\n", ["clubs"]),
         ("a,b\n", ["a", "b"]),

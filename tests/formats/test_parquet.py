@@ -9,13 +9,18 @@ from driftmon.errors import SourceError
 from driftmon.sources.formats import parquet
 
 
+@pytest.fixture(params=["whole", "by column"])
+def either_way(request, monkeypatch):
+    monkeypatch.setattr(parquet, "_FEW_ROWS", 5000 if request.param == "whole" else 0)
+
+
 def saved(columns, **options):
     sink = pa.BufferOutputStream()
     pq.write_table(pa.table(columns), sink, **options)
     return sink.getvalue().to_pybytes()
 
 
-def test_struct_fields_and_lists_are_columns(read):
+def test_struct_fields_and_lists_are_columns(read, either_way):
     content = saved(
         {"in": [{"a": 1, "b": {"c": "x"}}, None], "tags": [["p"], None], "in.d": [1, 2], "x": [[{"y": 1}]] * 2}
     )
@@ -24,15 +29,16 @@ def test_struct_fields_and_lists_are_columns(read):
 
 
 def test_tiny_row_groups_make_one_part_with_text_as_a_dictionary(opened):
-    labels = [f"label {row % 7}" for row in range(100)]
-    file = opened(saved({"a": labels}, row_group_size=3), "a.parquet")
+    labels = [f"label {row % 7}" for row in range(6000)]
+    file = opened(saved({"a": labels}, row_group_size=100), "a.parquet")
     (part,) = file.parts(["a"])
     assert pa.types.is_dictionary(part.column("a").type)
-    assert (file.rows, part.rows, part.column("a").to_pylist()) == (100, 100, labels)
+    assert (file.rows, part.rows, part.column("a").to_pylist()) == (6000, 6000, labels)
 
 
 def test_a_huge_row_group_comes_in_slices_that_can_be_skipped(opened, monkeypatch):
     monkeypatch.setattr(parquet, "_MOST_ROWS", 100)
+    monkeypatch.setattr(parquet, "_FEW_ROWS", 0)
     file = opened(saved({"a": range(700), "b": ["x"] * 700}, row_group_size=350), "a.parquet")
     every = {part.index: part.column("a").to_pylist() for part in file.parts(["a", "b"])}
     assert max(map(len, every.values())) == 100
@@ -58,7 +64,7 @@ def test_a_file_without_rows_has_no_parts(read):
     assert read(saved({"a": pa.array([], pa.int64())}), "a.parquet") == {"a": []}
 
 
-def test_a_cut_off_or_damaged_file_is_named(read):
+def test_a_cut_off_or_damaged_file_is_named(read, either_way):
     content = saved({"a": range(1000)})
     for broken in (content[:-20], content[:4] + bytes(200) + content[204:]):
         with pytest.raises(SourceError, match=r"a\.parquet cannot be read as Parquet"):

@@ -57,10 +57,11 @@ def _split(text: str) -> tuple[str, list[Row]]:
     return max(tables, key=lambda table: _evenness(table[1]), default=None) or (NO_SEPARATOR, _head(text, NO_SEPARATOR))
 
 
-def _evenness(rows: list[Row]) -> tuple[int, bool]:
-    """How many rows are as wide as the header, and whether it has more than one name."""
+def _evenness(rows: list[Row]) -> tuple[int, int, bool]:
+    """How many rows are as wide as the header, how few quotes are left over, and whether there are several names."""
     header = rows[find_header(rows)]
-    return sum(len(row) == len(header) for row in rows), filled(header) > 1
+    quotes = sum("".join(row).count('"') for row in rows)
+    return sum(len(row) == len(header) for row in rows), -quotes, filled(header) > 1
 
 
 def _is_table(rows: list[Row]) -> bool:

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
@@ -91,8 +92,9 @@ class JsonLines(TextFile):
                     self._fields[name] = (path, kind)
 
     def body(self) -> Iterator[Block]:
-        return iter([self._array_as_lines()]) if self._is_array else self.blocks()
+        return iter([self._array_as_lines]) if self._is_array else self.blocks()
 
+    @cached_property
     def _array_as_lines(self) -> Block:
         whole = self.head(LARGEST_JSON_ARRAY)
         if not whole.last:

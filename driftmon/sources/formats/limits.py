@@ -9,4 +9,4 @@ FREE_EXPANSION = 256 * MB
 # For what cannot be streamed: a workbook, and Parquet inside gzip.
 MOST_UNPACKED = 1024 * MB
 MOST_CELLS = 20_000_000
-LARGEST_JSON_ARRAY = 64 * MB
+LARGEST_JSON_ARRAY = 32 * MB

@@ -19,8 +19,9 @@ from driftmon.sources.formats.stored import StoredFile
 # Most writers' row groups are no larger than this.
 _MOST_ROWS = 1 << 20
 _LARGEST_COLUMN = 128 * MB
-# Smaller row groups are read together, since each part has a fixed cost.
-_FEWEST_ROWS = 1 << 16
+# Each part and each column read has a fixed cost, so small row groups are joined and a small file is read whole.
+_JOINED_ROWS = 1 << 17
+_FEW_ROWS = 5000
 _SLICE_CELLS = 4_000_000
 _SLICE_BYTES = 64 * MB
 _GLIMPSE_CELLS = 8_000_000
@@ -32,7 +33,8 @@ class _Stretch:
 
     groups: list[int]
     rows: int
-    slice_rows: int = 0
+    size: int
+    slice_rows: int
 
 
 @dataclass
@@ -48,19 +50,26 @@ class _Groups:
 
 class Parquet(TableFile):
     def __init__(self, file: StoredFile) -> None:
-        self._file, self._source = file, file.seekable()
+        self._file = file
         self._marks = DecimalMarks(file, {})
         self._threads = threading.local()
         with file.reading("Parquet"):
-            plain = pq.ParquetFile(self._source, pre_buffer=False)
-            self._metadata = plain.metadata
-            self._leaves = dict(_leaves(plain.schema_arrow, ()))
+            source = file.seekable()
+            # One request serves a small file, where S3 would otherwise get one for each column.
+            self._source = pa.BufferReader(source.read_at(source.size(), 0)) if source.size() <= MB else source
+            self._plain = _open(self._source)
+            self._metadata = self._plain.metadata
+            self._leaves = dict(_leaves(self._plain.schema_arrow, ()))
         check_width(len(self._leaves), file.path)
         self._paths = {".".join(path): path for path in self._leaves}
         self.columns = list(self._paths)
         self.rows = self._metadata.num_rows
 
     def parts(self, columns: Sequence[str], only: Container[int] | None = None) -> Iterator[Part]:
+        if 0 < self._metadata.num_rows <= _FEW_ROWS and self._source.size() <= MB:
+            if only is None or 0 in only:
+                yield WholePart(0, partial(self._read_whole, columns))
+            return
         indexes = count()
         for stretch in self._stretches():
             own = list(islice(indexes, -(-stretch.rows // (stretch.slice_rows or stretch.rows))))
@@ -68,10 +77,10 @@ class Parquet(TableFile):
             if wanted and not stretch.slice_rows:
                 yield _Groups(own[0], stretch.rows, self, stretch.groups)
             elif wanted:
-                batches = self._batches(stretch.groups, columns, stretch.slice_rows)
-                for index, batch in zip(range(own[0], wanted[-1] + 1), batches, strict=False):
+                slices = self._slices(stretch.groups, columns, stretch.slice_rows)
+                for index, table in zip(range(own[0], wanted[-1] + 1), slices, strict=False):
                     if only is None or index in only:
-                        yield WholePart(index, partial(self._decode, batch, columns))
+                        yield WholePart(index, partial(self._decode, table, columns))
 
     def glimpse(self, columns: Sequence[str]) -> Iterator[Part]:
         if self._metadata.num_rows * len(columns) <= _GLIMPSE_CELLS:
@@ -82,55 +91,58 @@ class Parquet(TableFile):
         rows = max(_GLIMPSE_CELLS // len(columns) // len(places), 1)
         for place in places:
             stretch = stretches[place]
-            for batch in islice(self._batches(stretch.groups, columns, min(rows, stretch.slice_rows or rows)), 1):
-                yield WholePart(place, partial(self._decode, batch, columns))
+            for table in islice(self._slices(stretch.groups, columns, min(rows, stretch.slice_rows or rows)), 1):
+                yield WholePart(place, partial(self._decode, table, columns))
 
     def read_column(self, groups: list[int], name: str) -> pa.Array:
-        if not hasattr(self._threads, "reader"):
-            self._threads.reader = self._reader()
         with self._file.reading("Parquet"):
+            if not hasattr(self._threads, "reader"):
+                self._threads.reader = self._reader()
             return self._leaf(self._threads.reader.read_row_groups(groups, [name], use_threads=False), name)
 
-    def _reader(self) -> pq.ParquetFile:
+    def _read_whole(self, columns: Sequence[str]) -> Decoded:
         with self._file.reading("Parquet"):
-            return pq.ParquetFile(
-                self._source,
-                metadata=self._metadata,
-                read_dictionary=[".".join(path) for path, kind in self._leaves.items() if is_text(kind)],
-                # Without these two, a whole file or column is held in memory.
-                pre_buffer=False,
-                buffer_size=MB,
-                # In nanoseconds, Spark's times before 1677 or after 2262 would wrap around.
-                coerce_int96_timestamp_unit="us",
-            )
+            return self._decode(self._plain.read(list(dict.fromkeys(columns)), use_threads=False), columns)
+
+    def _reader(self) -> pq.ParquetFile:
+        texts = [".".join(path) for path, kind in self._leaves.items() if is_text(kind)]
+        return _open(self._source, metadata=self._metadata, read_dictionary=texts, buffer_size=MB)
 
     def _stretches(self) -> list[_Stretch]:
         stretches: list[_Stretch] = []
         for number in range(self._metadata.num_row_groups):
             group = self._metadata.row_group(number)
-            stretch = _Stretch([number], group.num_rows, _slice_rows(group))
+            stretch = _Stretch([number], group.num_rows, group.total_byte_size, _slice_rows(group))
             last = stretches[-1] if stretches else None
-            small = (
-                not stretch.slice_rows and group.total_byte_size * _FEWEST_ROWS <= _LARGEST_COLUMN * 8 * stretch.rows
-            )
-            if last and small and not last.slice_rows and last.rows + stretch.rows <= 2 * _FEWEST_ROWS:
+            if last and _go_together(last, stretch):
                 last.groups.append(number)
                 last.rows += stretch.rows
+                last.size += stretch.size
             elif stretch.rows:
                 stretches.append(stretch)
         return stretches
 
-    def _batches(self, groups: list[int], columns: Sequence[str], rows: int) -> Iterator[pa.RecordBatch]:
+    def _slices(self, groups: list[int], columns: Sequence[str], rows: int) -> Iterator[pa.Table]:
         with self._file.reading("Parquet"):
-            yield from self._reader().iter_batches(rows, groups, list(dict.fromkeys(columns)))
+            for batch in self._reader().iter_batches(rows, groups, list(dict.fromkeys(columns))):
+                yield pa.Table.from_batches([batch])
 
-    def _decode(self, batch: pa.RecordBatch, columns: Sequence[str]) -> Decoded:
-        table = pa.Table.from_batches([batch])
-        return batch.num_rows, {name: self._leaf(table, name) for name in columns}
+    def _decode(self, table: pa.Table, columns: Sequence[str]) -> Decoded:
+        return table.num_rows, {name: self._leaf(table, name) for name in columns}
 
     def _leaf(self, table: pa.Table, name: str) -> pa.Array:
         array = leaf(table, self._paths[name])
         return self._marks.settle(name, array.storage if isinstance(array, pa.ExtensionArray) else array)
+
+
+def _open(source: pa.NativeFile, **options: object) -> pq.ParquetFile:
+    # Buffering ahead holds the whole file in memory. In nanoseconds, Spark's times past 2262 would wrap around.
+    return pq.ParquetFile(source, pre_buffer=False, coerce_int96_timestamp_unit="us", **options)
+
+
+def _go_together(first: _Stretch, second: _Stretch) -> bool:
+    small = first.rows + second.rows <= _JOINED_ROWS and first.size + second.size <= _LARGEST_COLUMN
+    return small and not first.slice_rows and not second.slice_rows
 
 
 def _leaves(fields: pa.Schema | pa.StructType, above: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], pa.DataType]]:

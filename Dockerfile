@@ -13,7 +13,7 @@ RUN uv sync --frozen --no-dev --no-install-project $(for extra in $EXTRAS; do ec
     && find /opt/driftmon -type d -name tests -prune -exec rm -r {} +
 COPY README.md LICENSE ./
 COPY driftmon driftmon
-RUN uv pip install --python /opt/driftmon --no-deps .
+RUN uv pip install --python /opt/driftmon --no-deps . && rm /opt/driftmon/.lock
 
 # The example is what runs until a volume is mounted over it.
 COPY config/driftmon.yaml config/fruit.csv config/flights.parquet /example/

@@ -11,6 +11,7 @@ from driftmon.errors import DriftmonError, UnknownName
 from driftmon.results import Result
 from driftmon.tasks.compare import compare
 
+_MOST_SHOWN = 30
 _COLUMNS = ["status", "kl", "measure", "score", "threshold", "threshold_from", "rows", "baseline_rows", "summary"]
 
 
@@ -72,11 +73,17 @@ class Results(Sequence[Fields]):
         return by_feature[which]
 
     def __repr__(self) -> str:
-        drifted = [result for result in self if result.status == "drift"]
-        table = self.to_frame()[["feature", "status", "score", "threshold"]]
-        lines = [f"{result.feature}: {result.summary}" for result in drifted[:10]]
-        head = f"{len(drifted)} of {len(self)} features drifted"
-        return "\n".join([head, table.to_string(index=False, max_rows=40, float_format="{:.4f}".format), *lines])
+        """Drift comes first, with what moved."""
+        shown = sorted(self, key=lambda result: result.status != "drift")[:_MOST_SHOWN]
+        width = max((len(result.feature) for result in shown), default=0)
+        lines = [f"{sum(result.status == 'drift' for result in self)} of {len(self)} features drifted"]
+        for result in shown:
+            scores = (
+                "" if result.score is None else f"{result.measure} {result.score:.4f}, threshold {result.threshold:.4f}"
+            )
+            summary = "" if result.status == "ok" else repr(result.summary)[1:-1]
+            lines.append(f"{result.feature:{width}}  {result.status:5}  {scores}  {summary}".rstrip())
+        return "\n".join(lines + [f"and {len(self) - len(shown)} more"] * (len(self) > len(shown)))
 
 
 def compare_frames(

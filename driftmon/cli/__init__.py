@@ -13,7 +13,7 @@ _PLAIN_SIGNS = {"≥": ">=", "≤": "<=", "−": "-", "–": "-", "×": "x", "�
 
 def main() -> NoReturn:
     # Imports make hundreds of thousands of lasting objects, which the collector would otherwise scan again and again.
-    gc.set_threshold(100_000)
+    gc.set_threshold(300_000)
     # NumPy and SciPy would each start a thread a core, to spin while our own threads have work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     codecs.register_error("plain_signs", _plain_signs)

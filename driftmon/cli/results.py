@@ -18,7 +18,7 @@ from driftmon.cli.options import (
 )
 from driftmon.errors import DriftmonError
 
-AnyMonitor = Annotated[str | None, typer.Argument(metavar="[MONITOR]", help="By default, all.", show_default=False)]
+AnyMonitor = Annotated[str | None, typer.Argument(metavar="MONITOR", help="By default, all.", show_default=False)]
 FeatureName = Annotated[str | None, typer.Option("--feature", metavar="NAME", help="Only this feature.")]
 SegmentLabel = Annotated[
     str | None, typer.Option("--segment", metavar="LABEL", help="Only this segment: all, or like origin=JFK.")
@@ -86,7 +86,9 @@ def history(
 
 def explain(
     monitor: MonitorName,
-    feature: Annotated[str, typer.Argument(metavar="FEATURE", help="One of its features.", show_default=False)],
+    feature: Annotated[
+        str | None, typer.Argument(metavar="FEATURE", help="By default, one that drifts.", show_default=False)
+    ] = None,
     window: Annotated[
         str | None, typer.Option(metavar="DATE", help="The window that holds this date. By default, the newest.")
     ] = None,

@@ -11,8 +11,6 @@ from driftmon.cli.terminal import Part, Styled
 MOST_ROWS = 30
 _ROWS_MEASURED = 2000
 _GAP = "  "
-# A cell may be longer, but does not widen its whole column.
-_WIDEST_COLUMN = 40
 _NARROWEST_NOTE = 45
 
 
@@ -26,13 +24,14 @@ def table(headings: Sequence[str], rows: Iterable[Row]) -> None:
     """A heading that starts with `>` aligns its column to the right. Columns with nothing in them are left out."""
     from rich.cells import cell_len
 
-    shown = (([terminal.styled(cell) for cell in cells], note) for cells, note in rows)
+    widest = widest_cell()
+    shown = (([_cut(terminal.styled(cell), widest) for cell in cells], note) for cells, note in rows)
     titles = [Styled(heading.removeprefix(">"), "bold") for heading in headings]
     if not (first := list(islice(shown, _ROWS_MEASURED))):
         return
     longest = [max(cell_len(cells[place].text) for cells, _ in first) for place in range(len(headings))]
     widths = {
-        place: max(min(length, _WIDEST_COLUMN), len(titles[place].text))
+        place: max(length, len(titles[place].text))
         for place, length in enumerate(longest)
         if length or len(first) == _ROWS_MEASURED
     }
@@ -42,6 +41,21 @@ def table(headings: Sequence[str], rows: Iterable[Row]) -> None:
             padding = " " * (width - cell_len(cells[place].text))
             line += [padding, cells[place], _GAP] if headings[place].startswith(">") else [cells[place], padding, _GAP]
         _say_row(line, note, sum(widths.values()) + len(_GAP) * len(widths))
+
+
+def widest_cell() -> int:
+    """A terminal keeps half its width for the other columns. A pipe has room for any name that people write."""
+    return max((terminal.width() or 600) // 2, 36)
+
+
+def _cut(cell: Styled, widest: int) -> Styled:
+    """Keeps the end too, which is where the options of one question differ."""
+    tail = widest // 3
+    return (
+        cell
+        if len(cell.text) <= widest
+        else Styled(f"{cell.text[: widest - tail - 1]}…{cell.text[-tail:]}", cell.style)
+    )
 
 
 def _say_row(line: list[Part], note: str, used: int) -> None:

@@ -19,7 +19,7 @@ class Explanation:
     result: Result
     # The same feature and segment up to this window, oldest first.
     course: list[Result]
-    # The same window in every segment and, for a multiple-choice feature, every option.
+    # The same window in every segment, for each feature or option that was asked for.
     beside: list[Result]
     # Its alert, if that fires now and no earlier window was asked for.
     alert: Firing | None
@@ -27,15 +27,15 @@ class Explanation:
 
 
 def explain(
-    store: Store, monitor: str, feature: str, *, segment: str | None = None, window: datetime | None = None
+    store: Store, monitor: str, feature: str | None, *, segment: str | None = None, window: datetime | None = None
 ) -> Explanation | None:
-    """By default in the window that alerts last judged, and the segment that matters most. None without any result."""
+    """What is not named is chosen as that which matters most. None where there is no result at all."""
     held, selection = queries.contents(store, monitor), Selection([monitor], feature)
     judged = held.history.judged if held else None
     beside = _in_window(store, selection, window) if window else _newest(store, selection, judged)
     if not beside or not (shown := beside[0].window):
         return None
-    firing = firing_by_monitor(store)[monitor] if judged is None or shown.start >= judged else []
+    firing = firing_by_monitor(store)[monitor] if judged in (None, shown.start) else []
     alerts = {(alert.feature, alert.segment): alert for alert in firing}
     (result,) = queries.detailed(store, [_most_telling(beside, segment, alerts)])
     course = Selection([monitor], result.feature, result.segment.label, until=to_moment(shown.end))
@@ -61,29 +61,35 @@ def spells(results: Iterable[Result]) -> list[list[Result]]:
 
 
 def _newest(store: Store, selection: Selection, judged: int | None) -> list[Result]:
-    newest = replace(selection, last=1)
-    may_alert = newest if judged is None else replace(newest, until=to_moment(judged + 1))
-    return list(queries.results(store, may_alert)) or list(queries.results(store, newest))
+    """In the window that alerts last judged, unless a provisional one after it has the only news."""
+    newest = list(queries.results(store, replace(selection, last=1)))
+    if judged is None or not newest or not newest[0].window or newest[0].window.start == judged:
+        return newest
+    settled = list(queries.results(store, replace(selection, last=1, until=to_moment(judged + 1))))
+    return newest if not settled or (_has_news(newest) and not _has_news(settled)) else settled
+
+
+def _has_news(results: list[Result]) -> bool:
+    return any(result.score.status in ("drift", "error") for result in results)
 
 
 def _in_window(store: Store, selection: Selection, moment: datetime) -> list[Result]:
     found = list(queries.results(store, replace(selection, since=moment, until=moment + timedelta(seconds=1))))
     if not found and (first := next(queries.results(store, selection), None)) and first.window:
         last = queries.windows(store, replace(selection, last=1))[0]
-        raise DriftmonError(
-            f"{selection.feature} has no result there. Its results run from {first.window.name} to {last.name}."
-        )
+        raise DriftmonError(f"There is no result for that date. Results run from {first.window.name} to {last.name}.")
     return found
 
 
 def _most_telling(results: list[Result], segment: str | None, alerts: dict[tuple[str, str], Firing]) -> Result:
-    """One that fires or else drifts; among those, all rows before a segment, and then the highest score."""
+    """One that fires or else drifts; among those, all rows before a segment, and then the nearest its threshold."""
     labels = {result.segment.label: 0 for result in results}
     if segment is not None and segment not in labels:
         raise UnknownName("segment", segment, labels)
 
     def weight(result: Result) -> tuple[bool, bool, bool, float]:
         fires = (result.feature, result.segment.label) in alerts
-        return fires, result.score.status == "drift", not result.segment.values, result.score.score or 0
+        nearness = (result.score.score or 0) / (result.score.threshold or 1e-9)
+        return fires, result.score.status == "drift", not result.segment.values, nearness
 
     return max((result for result in results if segment in (None, result.segment.label)), key=weight)

@@ -59,6 +59,14 @@ def test_labels_stay_text_on_a_terminal(project):
 
 
 @posix_only
+def test_a_long_name_is_cut_in_the_middle_on_a_terminal_only(project):
+    question = "Which of these would you like to see " + "more of, " * 8 + "in the canteen?"
+    project.write("a.csv", {question: ["apple", "pear"] * 50})
+    assert question in project.cli("compare", "a.csv", "a.csv").out
+    assert re.search(r"Which of these.{,20}….{,9}canteen\?  ", on_a_terminal(project, "compare", "a.csv", "a.csv"))
+
+
+@posix_only
 def test_a_path_is_never_wrapped(project):
     path = "a folder/" + "long-" * 30 + "name.yaml"
     assert path in on_a_terminal(project, "validate", "-c", path, columns=40)

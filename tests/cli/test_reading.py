@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+from datetime import UTC, datetime
 
 import pytest
 
@@ -110,6 +111,19 @@ def test_explain_finds_the_segment_and_the_day(shops):
         if line.startswith(tuple(BEFORE)) and "█" in line
     }
     assert bars["cantaloupe"] == ["10.0%", "█" * 5, "40.0%", "█" * 20]
+
+
+def test_explain_picks_the_feature_too(shops):
+    assert shops.cli("explain", "sales").out == shops.cli("explain", "sales", "fruit").out
+
+
+@pytest.mark.parametrize(("today", "heading"), [(BEFORE, "{before}: ok"), (AFTER, "{now} (provisional): drift")])
+def test_explain_shows_a_provisional_window_only_for_its_news(project, today, heading):
+    now = datetime.now(UTC).year
+    project.write("fruit.csv", answers({now - 2: BEFORE, now - 1: BEFORE, now: today}))
+    project.configure({**FRUIT, "open_window": "show"})
+    project.run()
+    assert project.cli("explain", "fruit").out.splitlines()[0].endswith(heading.format(before=now - 1, now=now))
 
 
 def test_explain_takes_another_window_or_segment(shops):

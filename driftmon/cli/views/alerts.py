@@ -31,7 +31,8 @@ def list_alerts(alerts: Sequence[Firing]) -> None:
     segmented = any(alert.segment != ALL_ROWS_LABEL for alert in alerts)
 
     def row(alert: Firing) -> Row:
-        place = alert.monitor, alert.feature, alert.segment if segmented else "", alert.window
+        names_segment = alert.segment != ALL_ROWS_LABEL or (segmented and alert.feature)
+        place = alert.monitor, alert.feature, alert.segment if names_segment else "", alert.window
         scores = (figure(each) if is_drift(alert) else "" for each in (alert.score, alert.threshold))
         return Row([Styled(alert.state, "bold red"), *place, *scores], alert.summary)
 

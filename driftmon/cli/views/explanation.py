@@ -3,7 +3,7 @@
 import math
 
 from driftmon.cli import terminal
-from driftmon.cli.tables import MOST_ROWS, Row, table, tell_left_out
+from driftmon.cli.tables import MOST_ROWS, Row, table, tell_left_out, widest_cell
 from driftmon.cli.terminal import Styled, say, say_wrapped
 from driftmon.cli.views import listing
 from driftmon.cli.views.listing import figure
@@ -64,7 +64,7 @@ def _say_course(found: Explanation) -> None:
         _say_fact("drift", f"last {'in' if len(spell) == 1 else 'from'} {listing.span(spell)}")
     room = (terminal.width() or _WIDTH_IN_A_PIPE) - 13 - 2 * len(listing.span([found.result]))
     recent = found.course[-min(_MOST_WINDOWS, max(room, 10)) :]
-    if len(recent) > 2:
+    if sum(result.score.score is not None for result in recent) > 2:
         first, last = listing.span(recent[:1]), listing.span(recent[-1:])
         say(Styled(f"{'scores':11}", "dim"), f"{first} ", *_sparkline(recent), f" {last}")
 
@@ -95,7 +95,7 @@ def _draw_bins(detail: Detail, most: int | None) -> None:
     moved = sorted(detail.bins, key=_movement, reverse=True)[:most]
     bins = sorted(moved, key=detail.bins.index) if detail.ordered else moved
     # The figures and the gaps between columns take the rest.
-    room = (terminal.width() or _WIDTH_IN_A_PIPE) - min(40, max(len(each.label) for each in bins)) - 38
+    room = (terminal.width() or _WIDTH_IN_A_PIPE) - min(widest_cell(), max(len(each.label) for each in bins)) - 38
     scale = min(max(room // 2, 5), 25) / (max(max(_shares(each)) for each in bins) or 1)
 
     def row(each: Bin) -> Row:

@@ -86,7 +86,10 @@ class Rows:
 def rows_in_scope(stretch: Stretch) -> tuple[Rows, Contents]:
     """The rows, and what there is to tell of those whose times were of no use."""
     table = stretch.table
-    rows = Rows(stretch, None, np.array([WHOLE]), np.zeros(stretch.part.rows, dtype=np.int64))
+    known = stretch.only_window
+    rows = Rows(stretch, None, np.array([WHOLE if known is None else known]), np.zeros(stretch.part.rows, np.int64))
+    if known is not None:
+        return rows, Contents()
     for name, wanted in table.where.items():
         rows = rows.keeping(matches(rows.column((name,)), wanted))
     scope, report = table.scope, Contents()

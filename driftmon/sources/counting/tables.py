@@ -37,7 +37,7 @@ class Table:
     is_remote: bool = False
 
     def with_extents(self, extents: Sequence[Extent]) -> "Table":
-        return replace(self, contents=replace(self.contents, extents=extents))
+        return replace(self, contents=replace(self.contents, extents=sorted(extents)))
 
     def stretches(self, columns: Iterable[Column]) -> Iterator["Stretch"]:
         """Opens it now, to read the parts that its extents name."""
@@ -85,6 +85,16 @@ class Stretch:
         self.table, self._names, self.part = table, names, part
         # One column may be counted on several grids, and need not be decoded for each.
         self._latest: tuple[str, pa.Array] | None = None
+
+    @property
+    def only_window(self) -> int | None:
+        """The window that the census found every one of its rows in, if there is one."""
+        extents = self.table.contents.extents
+        place = bisect_left(extents, self.part.index, key=lambda extent: extent.part)
+        for extent in extents[place : place + 1]:
+            if extent == (self.part.index, extent.first, extent.first, self.part.rows):
+                return extent.first
+        return None
 
     def has(self, column: Column) -> bool:
         return self._names.get(column) is not None

@@ -1,5 +1,6 @@
 """Results: as scoring makes them, as the store keeps them, and as people and programs read them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -87,6 +88,8 @@ class Detail:
     # Whether the bins have an order of their own, as ranges do.
     ordered: bool = False
     map: Map | None = None
+    # Between the ranges, the empty ones too.
+    edges: Sequence[float] = ()
 
 
 @dataclass(frozen=True)

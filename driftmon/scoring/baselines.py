@@ -72,7 +72,7 @@ class Chooser:
     reference: Sequence[int] = ()
 
     def choose(self, window: int, as_of: int) -> Choice | None:
-        """The baseline as it stood at `as_of`: the window itself, unless an alert holds an older one. None if not yet."""
+        """The baseline as it stood at `as_of`, which only a hold makes earlier than the window; None if none yet."""
         baseline, timeline = self.baseline, self.timeline
         place = bisect_left(self.accepted, window)
         accepted = self.accepted[place - 1] if place else None

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from driftmon.results import Bin, Comparison, Detail, Map, Score
+from driftmon.results import Axis, Bin, Comparison, Detail, Map, Score
 from driftmon.scoring.labels import range_labels, region_label
 from driftmon.scoring.summary import summarise
 from driftmon.stats.arrays import Floats
@@ -31,10 +31,9 @@ def describe(results: Sequence[tuple[Score, Comparison | str]]) -> list[Detail]:
                 summary=summarise(score, basis),
                 bins=[each for each in bins if each.current_share or each.baseline_share],
                 measures={name: values[place] for name, values in measures.items()},
+                edges=basis.edges,
                 ordered=basis.kind == "ranges",
-                map=Map(*basis.axes[:2], *(_plane(values, smoothing.shape) for values in smoothed))
-                if basis.axes
-                else None,
+                map=_map(basis.axes, smoothed) if basis.axes else None,
             )
     return [details[at] for at in range(len(results))]
 
@@ -44,8 +43,10 @@ def _padded(counts: Sequence[list[float]]) -> Floats:
     return np.array([each + [0] * (width - len(each)) for each in counts], dtype=np.float64)
 
 
-def _plane(values: list[float], shape: tuple[int, ...]) -> list[list[float]]:
-    return [values[row * shape[1] : (row + 1) * shape[1]] for row in range(shape[0])]
+def _map(axes: Sequence[Axis], terms: Sequence[list[float]]) -> Map:
+    x, y = axes
+    rows, width = len(x.edges) + 1, len(y.edges) + 1
+    return Map(x, y, *([values[row * width : (row + 1) * width] for row in range(rows)] for values in terms))
 
 
 def _labels(basis: Comparison) -> list[str]:

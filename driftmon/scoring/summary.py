@@ -160,7 +160,8 @@ def _phrase(move: _Move, sides: _Sides, is_model: bool) -> str:
         return f"{move.subject} is new, at {now}{move.remark}"
     if move.named and not move.now:
         return f"{move.subject} fell from {before} to none"
-    return f"{move.subject} {'rose' if move.now * sides.before > move.before * sides.now else 'fell'} from {before} to {now}"
+    direction = "rose" if move.now * sides.before > move.before * sides.now else "fell"
+    return f"{move.subject} {direction} from {before} to {now}"
 
 
 def _percentages(*shares: float) -> list[str]:

@@ -106,7 +106,7 @@ class Counts:
 
 
 class Source(Protocol):
-    """Made for one run, and closed after it. Every method raises `SourceError` in a sentence, and heeds the deadline."""
+    """Made for one run and closed after it. Every method heeds the deadline, and fails with a `SourceError`."""
 
     deadline: Deadline
 

@@ -18,7 +18,7 @@ _BEYOND_DOUBT = 30
 
 @dataclass(frozen=True, eq=False)
 class Bins:
-    """Each bin is the cells `[start, stop)`; the last two are `UNNAMED` and `MISSING`. Those with no cells are padding."""
+    """Each bin is the cells `[start, stop)`, or padding if none. The last two are `UNNAMED` and `MISSING`."""
 
     start: Ints
     stop: Ints
@@ -32,7 +32,7 @@ class Bins:
         """The counts in each result's bins, for one row of `cumulative` a result or several."""
         shape = (len(rows), *[1] * (rows.ndim - 1), -1)
         flat, first = cumulative.ravel(), (rows % len(cumulative) * cumulative.shape[1])[..., None]
-        counts = flat[first + self.stop.reshape(shape)] - flat[first + self.start.reshape(shape)]
+        counts: Floats = flat[first + self.stop.reshape(shape)] - flat[first + self.start.reshape(shape)]
         if self.picked is not None:
             # The pool spans every label, so those with a bin of their own come off it.
             whole = counts[..., UNNAMED]
@@ -78,6 +78,7 @@ def equal_mass_cuts(current: Floats, baseline: Floats, edges: Floats, usable: Fl
     singles = np.flatnonzero(is_single)
     in_baseline = (baseline[:, singles] * bins >= mass) & (mass > 0)
     in_window = current[:, singles] >= np.maximum(current_mass / bins, _FEWEST_TELLING_ROWS)
+    in_window &= has_tripled(ratio(current[:, singles], current_mass), ratio(baseline[:, singles], mass))
     heavy = (in_baseline | in_window) & usable[:, singles - 1] & usable[:, singles]
     cuts[:, singles - 1] = heavy
     cuts[:, singles] |= heavy

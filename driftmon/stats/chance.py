@@ -71,8 +71,7 @@ def shows_breakage(current: Floats, baseline: Floats, telling: Flags, single: Fl
     withered = has_withered(p, q)
     # Fewer missing or unreadable values are no fault.
     withered[:, UNNAMED:] = False
-    broken: Flags = (((has_tripled(p, q) & (p > _NOTABLE_SHARE)) | withered) & telling & single).any(axis=1)
-    return broken
+    return np.asarray((((has_tripled(p, q) & (p > _NOTABLE_SHARE)) | withered) & telling & single).any(axis=1))
 
 
 def has_tripled(share: Floats, baseline_share: Floats) -> Flags:

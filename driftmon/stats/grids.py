@@ -42,7 +42,7 @@ class Choices:
 
 @dataclass(frozen=True)
 class Edges:
-    """Cell `searchsorted(edges, value, side="right")`. A value has a cell to itself if the next float is an edge too."""
+    """Cell `searchsorted(edges, value, side="right")`. A value is alone in its cell if the next float is an edge."""
 
     edges: tuple[float, ...]
     # A few of the edges, spread over the sample they came from, that later grids keep so as to stay comparable.

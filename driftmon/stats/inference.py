@@ -43,7 +43,7 @@ def infer_type(column: ColumnSample) -> FeatureType | None:
 
 def why_unusable(name: str, column: ColumnSample) -> str | None:
     """Why a column is no feature unless it is named, in words that can follow a colon."""
-    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    words = words_of(name)
     if column.kind == "time":
         return "it holds times"
     if column.kind == "other":
@@ -57,6 +57,11 @@ def why_unusable(name: str, column: ColumnSample) -> str | None:
     return _why_not_categories(words, column)
 
 
+def words_of(name: str) -> str:
+    """Both userID and user_id come to "user id", so that one pattern serves."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
 def _why_not_measurements(words: str, numbers: Floats) -> str | None:
     lowest, highest, distinct = numbers.min(), numbers.max(), len(np.unique(numbers))
     unix_times = any(0.5e9 * unit < lowest and highest < 2.5e9 * unit for unit in (1, 1e3, 1e6, 1e9))
@@ -67,8 +72,10 @@ def _why_not_measurements(words: str, numbers: Floats) -> str | None:
     if _PERSONAL_NAME.search(words) and lowest > 1e4:
         return "it looks personal"
     unique = distinct > 0.95 * len(numbers) and distinct >= 10
-    serial = unique and ((np.diff(numbers) > 0).mean() > 0.98 or highest - lowest < 1.5 * distinct)
-    long_codes = distinct > FEW_VALUES and 1e9 <= lowest and highest < 10 * lowest
+    # A sample of serial numbers rises too, with gaps; so do a few hundred sorted measurements, which are features.
+    rising = len(numbers) >= 1000 and (np.diff(numbers) > 0).mean() > 0.98
+    serial = unique and (rising or highest - lowest < 1.5 * distinct)
+    long_codes = distinct > FEW_VALUES and lowest >= 1e9 and highest < 10 * lowest
     named = _IDENTIFIER_NAME.search(words) and (unique or distinct > FEW_VALUES)
     return "it looks like an identifier" if serial or long_codes or named else None
 

@@ -106,7 +106,7 @@ def _tails(ordered: Floats, parts: int, doublings: int) -> list[float]:
 
 
 def _worth_keeping(earlier: Sequence[Edges], ordered: Floats) -> list[Sequence[float]]:
-    """By priority: for moving baselines, the latest grids' landmarks and edges in this range; for fixed, the first's."""
+    """By priority: for moving baselines, landmarks and the last edges in this range; for fixed, the first grid."""
     if not earlier:
         return []
     in_range = [edge for edge in earlier[-1].edges if ordered[0] <= edge <= ordered[-1]]

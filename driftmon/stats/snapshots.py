@@ -56,7 +56,7 @@ class Snapshot:
         segments = np.concatenate([[ALL_ROWS], np.flatnonzero(rows[1:]) + 1])
 
         def with_all_rows(by_segment: Floats) -> Floats:
-            kept = by_segment[segments].astype(np.float64)
+            kept: Floats = by_segment[segments].astype(np.float64)
             kept[0] = by_segment.sum(axis=0)
             return kept
 

@@ -32,7 +32,7 @@ class Table:
 class Lineup:
     """One feature's snapshots by window, from which tables are taken for some segments at a time.
 
-    `special` gives a continuous feature's codes by label; `labels` are those that a categorical one must have cells for.
+    `special` gives a continuous feature's codes by label; a categorical one always has cells for `labels`.
     """
 
     def __init__(

@@ -1,65 +1,106 @@
 """`usual`: how far a feature's windows stray when nothing is wrong. Arrays have a row for each result.
 
-A result's *peers* are the windows that it learns this from. Peers that are not there have no counts and NaN scores.
+A result's *peers* are the windows that it learns this from, oldest first; those that only pad a row have no counts.
+Scores are on the scale of KL.
 """
 
 import numpy as np
 
-from driftmon.stats.arrays import Flags, Floats, ratio, shares, total
+from driftmon.stats.arrays import Flags, Floats, Ints, ratio, shares, total
 
 ENOUGH_PEERS = 8
-import os
-
-P = dict(
-    iqr=7,
-    med=25,
-    early=5,
-    early_cap=0.6,
-    early_most=0.4,
-    ceil=1.15,
-    ceil_x=1.5,
-    nn_iqr=7,
-    nn_med=25,
-    nn_x=1.5,
-    disp=1.5,
-    look=3,
-)
-P.update(eval(os.environ.get("USUAL", "{}")))
+# Scores have a long tail, so the fence stands far beyond Tukey's 1.5 interquartile ranges.
+_FENCE = 7
+# Half of ln 10, which is about the most that a change inside the baseline's range can score on ten bins.
+_LOWEST_CEILING = 1.15
+# Before there are enough peers: the fence over the median, the most that it may be, and the step that is an incident.
+_EARLY_FENCE, _EARLY_CEILING, _EARLY_INCIDENT = 8, 0.5, 0.35
+# A pattern is something that has been seen so many times.
+_LOOK_ALIKES = 3
+# Peers vary by more than sampling explains once their χ² is this many times its degrees of freedom.
+_OVERDISPERSION = 1.5
 
 
-def usual_limit(scores: Floats, early: bool) -> Floats:
+def fence(scores: Floats, *, early: bool) -> Floats:
+    """From the peers' scores, with NaN as padding. With `early`, a cautious guess is made from as few as two.
+
+    >>> calm = [0.02, 0.03, 0.03, 0.04, 0.04, 0.05, 0.05, 0.05]
+    >>> fence(np.array([[*calm, 0.06], [*calm, 3.0]]), early=False).round(2).tolist()
+    [0.19, 0.19]
+    """
     ordered, count = np.sort(scores, axis=1), np.count_nonzero(~np.isnan(scores), axis=1)
+    limit = np.minimum(_tukey(ordered, count), np.maximum(_LOWEST_CEILING, 2 * _quantile(ordered, count, 1)))
+    calm = np.count_nonzero(ordered <= _EARLY_INCIDENT, axis=1)
+    lower_median = _quantile(ordered, (calm + 1) // 2, 1)
+    guess = np.where(early & (count >= 2), np.minimum(_EARLY_FENCE * lower_median, _EARLY_CEILING), 0)
+    return np.where(count >= ENOUGH_PEERS, limit, guess)
+
+
+def is_beyond_sampling(peers: Floats, rivals: Floats) -> Flags:
+    """Whether the peers differ from what they were scored against by more than chance. If not, `chance` says it all."""
+    n, m = total(peers), total(rivals)
+    common = ratio(peers + rivals, n + m)
+    pearson = total(ratio((shares(peers) - shares(rivals)) ** 2, common)) * ratio(n * m, n + m)
+    freedom = np.maximum(np.count_nonzero(common, axis=-1) - 1, 0) * (n[..., 0] > 0)
+    beyond: Flags = total(pearson[..., 0])[:, 0] > _OVERDISPERSION * freedom.sum(axis=1)
+    return beyond
+
+
+def strangeness(current: Floats, baseline: Floats, peers: Floats, noise: Floats) -> Floats:
+    """Above 1 where a window is unlike its baseline and every pattern among its peers.
+
+    Weekends, or two storms in a week, put the fence out of reach. But each weekend has look-alikes and a fault has
+    none, so the distance to the third most similar peer is held against the peers' own such distances.
+    """
+    root, roots, count = (
+        np.sqrt(shares(current)),
+        np.sqrt(shares(peers)),
+        np.count_nonzero(total(peers)[..., 0], axis=1),
+    )
+    # A matrix product's last digits depend on its padding.
+    between = _hellinger((roots @ roots.transpose(0, 2, 1)).round(7))
+    # Each peer is its own nearest, so its third look-alike comes fourth.
+    own = np.sort(between, axis=2)[:, :, _LOOK_ALIKES]
+    ordered = np.sort(np.where(np.arange(own.shape[1]) < count[:, None], own, np.nan), axis=1)
+    limit = np.minimum(_tukey(ordered, count), 25 * _quantile(ordered, count, 0.5))
+    # Peers far from this result's bins all look alike on them; the newest peer is the one that they fit best.
+    limit = np.maximum(limit, 3 * own[np.arange(len(own)), count - 1])
+    to_peers = np.sort(_hellinger(total(roots * root[:, None])[..., 0]), axis=1)[:, _LOOK_ALIKES - 1]
+    to_baseline = _hellinger(total(root * np.sqrt(shares(baseline)))[:, 0])
+    return np.where(count >= ENOUGH_PEERS, ratio(np.minimum(to_peers, to_baseline), limit + noise), 0)
+
+
+def has_left_range(below: Floats, current: Ints, peers: Ints) -> Flags:
+    """Whether most of a window lies beyond all its peers, which did not leap so themselves: a change of unit, say.
+
+    Where every day is far from the last, scores cannot tell this from an ordinary day. `below` has, for each row of
+    a table, the mass below each bound of its ranges.
+    """
+    share, there = ratio(below, below[:, -1:]), below[peers, -1] > 0
+    lowest, highest = (share[:, 1:] > 0.01).argmax(axis=1), (share[:, 1:] >= 0.99).argmax(axis=1) + 1
+    low = np.minimum.accumulate(np.where(there, lowest[peers], below.shape[1] - 1), axis=1)
+    high = np.maximum.accumulate(np.where(there, highest[peers], 0), axis=1)
+
+    def outside(rows: Ints, low: Ints, high: Ints) -> Floats:
+        return np.asarray(share[rows, low] + share[rows, -1] - share[rows, high])
+
+    settled = ENOUGH_PEERS // 2
+    leaps = outside(peers[:, settled:], low[:, settled - 1 : -1], high[:, settled - 1 : -1]).max(axis=1)
+    left = outside(current, low[:, -1], high[:, -1]) > 0.5 + 0.45 * leaps
+    return np.asarray(left & (there.sum(axis=1) >= ENOUGH_PEERS))
+
+
+def _hellinger(overlap: Floats) -> Floats:
+    """From Σ√(pq), a distance that needs no smoothing and is close to KL while it is small."""
+    return 4 * (1 - overlap)
+
+
+def _tukey(ordered: Floats, count: Ints) -> Floats:
     low, high = _quantile(ordered, count, 0.25), _quantile(ordered, count, 0.75)
-    ceiling = np.maximum(P["ceil"], P["ceil_x"] * _quantile(ordered, count, 0.9))
-    limit = np.minimum(high + P["iqr"] * (high - low), ceiling)
-    calm = np.count_nonzero(ordered <= P["early_most"], axis=1)
-    first_guess = np.minimum(P["early"] * _quantile(ordered, calm, 0.75), P["early_cap"]) * early
-    return np.where(count >= ENOUGH_PEERS, limit, first_guess)
+    return high + _FENCE * (high - low)
 
 
-def novelty(current: Floats, baseline: Floats, peers: Floats, noise: Floats) -> Floats:
-    roots, there = np.sqrt(shares(peers)), total(peers)[..., 0] > 0
-    count, root = there.sum(axis=1), np.sqrt(shares(current))
-    between = 4 * (1 - np.einsum("rik,rjk->rij", roots, roots).round(9))
-    look = P["look"]
-    own = np.where(there, np.partition(between, look, axis=2)[:, :, look], np.nan)
-    ordered = np.sort(own, axis=1)
-    low, middle, high = (_quantile(ordered, count, share) for share in (0.25, 0.5, 0.75))
-    fence = np.minimum(high + P["nn_iqr"] * (high - low), P["nn_med"] * middle)
-    to_peers = np.partition(4 * (1 - total(roots * root[:, None])[..., 0]), look - 1, axis=1)[:, look - 1]
-    to_baseline = 4 * (1 - total(root * np.sqrt(shares(baseline)))[:, 0])
-    return np.where(count >= ENOUGH_PEERS, ratio(np.minimum(to_peers, to_baseline), P["nn_x"] * fence + noise), 0)
-
-
-def beyond_sampling(peers: Floats, others: Floats, n: Floats, m: Floats) -> Flags:
-    p, q = shares(peers), shares(others)
-    common = ratio(p * n[..., None] + q * m[..., None], (n + m)[..., None])
-    pearson = total(ratio((p - q) ** 2, common))[..., 0] * ratio(n * m, n + m)
-    freedom = np.maximum(np.count_nonzero(common, axis=-1) - 1, 0) * (n > 0)
-    return total(pearson)[:, 0] > P["disp"] * freedom.sum(axis=1)
-
-
-def _quantile(ordered: Floats, count, share: float) -> Floats:
+def _quantile(ordered: Floats, count: Ints, share: float) -> Floats:
     """Of the first `count` in each row, interpolated as NumPy does; 0 where there are none."""
     place, each = np.maximum(count - 1, 0) * share, np.arange(len(ordered))
     below, above = ordered[each, np.floor(place).astype(int)], ordered[each, np.ceil(place).astype(int)]

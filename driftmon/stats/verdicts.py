@@ -1,7 +1,7 @@
 """From a table and the rows to compare, to scores, thresholds and statuses, a batch of results at a time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ _BLOCKS_A_SIDE = 6
 @dataclass(frozen=True)
 class Rules:
     measure: str = "kl"
-    smoothing: Smoothing = Smoothing()
+    smoothing: Smoothing = field(default_factory=Smoothing)
     # A fixed threshold; the next four shape an automatic one.
     threshold: float | None = None
     at_least: float | None = None
@@ -153,30 +153,34 @@ class _Batch:
         return evidence, chance.shows_breakage(current.counts, baseline.counts, evidence.telling, single)
 
     def usual(self, scores: Floats, noise: Floats) -> Floats:
-        table, cases, rules = self._table, self._cases, self._rules
-        there, scale = cases.peers != NO_ROW, MEASURES[rules.measure].scale
-        if not there.any():
+        table, cases, scale = self._table, self._cases, MEASURES[self._rules.measure].scale
+        if not cases.peers.size:
             return np.zeros(len(scores))
+        peers, rivals, peer_scores = self._scored_peers()
+        limit = usual.fence(np.where(cases.peers == NO_ROW, np.nan, peer_scores / scale), early=self._rules.early_usual)
+        limit = np.where(usual.is_beyond_sampling(peers, rivals), limit * scale, 0)
+        if peers.shape[1] < usual.ENOUGH_PEERS or not limit.any():
+            return limit
+        strangeness = usual.strangeness(self.current, self.baseline, peers, noise + MINIMUM)
+        limit = np.where(strangeness > 1, np.minimum(limit, ratio(scores, strangeness)), limit)
+        if table.edges is None:
+            return limit
+        return np.where(
+            usual.has_left_range(self._cumulative[:, : len(table.edges) + 2], cases.current, cases.peers), 0, limit
+        )
+
+    def _scored_peers(self) -> tuple[Floats, Floats, Floats]:
+        """Each peer's counts, those of its closest rival, and its score against them."""
+        table, cases, rules = self._table, self._cases, self._rules
         raw, rows = self.bins.of(self._cumulative, cases.peers), table.rows[cases.peers]
-        peers = self._to_rows(raw, rows)
-        rest = np.maximum(self._raw_baseline[:, None] - raw, 0)
-        others = self._to_rows(rest, self.baseline_rows[:, None] - rows)
-        peer_scores = np.full(there.shape, np.inf)
-        for at, rivals in enumerate(np.moveaxis(cases.rivals, 2, 0)):
-            has_rival = rivals != NO_ROW
+        peers, least = self._to_rows(raw, rows), np.full(rows.shape, np.inf)
+        closest = self._to_rows(np.maximum(self._raw_baseline[:, None] - raw, 0), self.baseline_rows[:, None] - rows)
+        for rivals in np.moveaxis(cases.rivals, 2, 0):
             rival = self._to_rows(self.bins.of(self._cumulative, rivals), table.rows[rivals])
-            rival = np.where(has_rival[..., None], rival, others)
-            found = np.where(has_rival | (at == 0), score(rules.measure, peers, rival, rules.smoothing), np.inf)
-            others, peer_scores = (
-                np.where((found < peer_scores)[..., None], rival, others),
-                np.minimum(found, peer_scores),
-            )
-        limit = usual.usual_limit(np.where(there, peer_scores / scale, np.nan), rules.early_usual) * scale
-        if peers.shape[1] >= usual.ENOUGH_PEERS:
-            strangeness = usual.novelty(self.current, self.baseline, peers, noise + MINIMUM)
-            limit = np.where(strangeness > 1, np.minimum(limit, ratio(scores, strangeness)), limit)
-        real = usual.beyond_sampling(peers, others, total(peers)[..., 0], total(others)[..., 0])
-        return np.where(real, limit, 0)
+            rival = np.where(rivals[..., None] == NO_ROW, closest, rival)
+            found = score(rules.measure, peers, rival, rules.smoothing)
+            closest, least = np.where((found < least)[..., None], rival, closest), np.minimum(found, least)
+        return peers, closest, least
 
     @cached_property
     def _cumulative(self) -> Floats:
@@ -215,7 +219,7 @@ class _Batch:
         if rules.stated_edges:
             return binning.range_bins(usable & np.isin(table.edges, rules.stated_edges), current.shape[1])
         if table.exact is not None:
-            usable = table.exact[cases.current] & (self._of_members(1.0 - table.exact) == 0)
+            usable = table.exact[cases.current] & (self._of_members((~table.exact).astype(np.float64)) == 0)
         return binning.range_bins(
             binning.equal_mass_cuts(current, baseline, table.edges, usable, rules.bins), current.shape[1]
         )

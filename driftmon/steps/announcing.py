@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, replace
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -33,9 +32,6 @@ class Announcements:
 
     def of_kind(self, name: str | None = None) -> list[StoredAlert]:
         return [alert for alert in self._alerts.values() if name in (None, alert.name)]
-
-    def remember(self, alert: StoredAlert, state: dict[str, Any] | None) -> None:
-        alert.state = state
 
     def fire(self, alert: StoredAlert, notice: Notice) -> None:
         """While its labels stay the same, an alert's words are kept fresh without telling anyone."""

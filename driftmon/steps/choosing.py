@@ -81,7 +81,7 @@ def _grid_from(feature: Feature, sample: Sample) -> Grid | None:
 
 
 def _ranges(feature: Feature, numbers: Floats) -> Grid:
-    modelled = expected.quantiles(feature.expect, max(len(numbers), 1000)) if feature.expect else []
+    modelled = expected.quantiles(feature.expect, max(len(numbers), 1000)) if feature.expect else np.empty(0)
     return place_edges(np.concatenate([numbers, modelled]), feature.bins or 10, feature.special)
 
 

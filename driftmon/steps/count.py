@@ -75,9 +75,7 @@ def _pieces(ledger: Ledger, grids: Grids, due: Sequence[Due]) -> Iterator[Sequen
         yield piece
 
 
-def _job(
-    watched: Watched, grids: Mapping[Grid, int], counted: Mapping[int, int], piece: Sequence[Due], last: Due
-) -> Job:
+def _job(watched: Watched, grids: dict[Grid, int], counted: Mapping[int, int], piece: Sequence[Due], last: Due) -> Job:
     """A window keeps its grid, so that counting it again changes only what its rows changed."""
     own = {grid_id: grid for grid, grid_id in grids.items() if is_settled(grid)}
     latest, retry = next(reversed(grids)), last.start if watched.stored.error else None

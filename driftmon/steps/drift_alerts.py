@@ -52,9 +52,9 @@ class _FeatureAlerts:
             follower.follow(window, results)
         for segment, alert in alerts.items():
             memory = follower.memories.get(segment)
-            announcements.remember(alert, memory and {**asdict(memory), "under": self._under})
+            alert.state = {**asdict(memory), "under": self._under} if memory else None
             for spell in follower.spells.get(segment, ()):
-                if notice := self._notice(spell, segment, alert.notice and Notice(**alert.notice)):
+                if notice := self._notice(spell, segment, Notice(**alert.notice) if alert.notice else None):
                     announcements.fire(alert, notice)
                 if spell.resolved is not None:
                     announcements.resolve(alert, self._why_resolved(spell, spell.resolved))

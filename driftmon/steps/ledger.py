@@ -92,8 +92,8 @@ class Ledger:
         if passed and not any(first <= start <= last for start in self.windows):
             name = self.history.window_name
             raise DriftmonError(
-                f"The baseline, from {name(first)} to {name(last)}, has no rows and can never be filled: the windows with rows "
-                f"run from {name(min(self.windows))} to {name(self.newest)}. Move `from` and `to` among them."
+                f"The baseline, from {name(first)} to {name(last)}, has no rows and can never be filled: "
+                f"the windows with rows run from {name(min(self.windows))} to {name(self.newest)}. Move `from` and `to` among them."
             )
 
     def create(self) -> None:

@@ -139,7 +139,7 @@ def _record(ledger: Ledger, aged: _Aged, disowned: list[int]) -> None:
     if aged.news:
         first, last = (ledger.history.window_name(start) for start in (min(aged.news), max(aged.news)))
         log.warning(
-            "%s: the source has lost rows of %s; the stored counts are kept. To take the source's word: run --recount %s",
+            "%s: the source has lost rows of %s; the stored counts are kept. To drop them: run --recount %s",
             ledger.monitor.name,
             first if first == last else f"{len(aged.news)} windows from {first} to {last}",
             first.replace(" ", "T"),

@@ -43,7 +43,7 @@ def note_pooled(db: sa.Connection, ledger: Ledger, segments: Collection[int]) ->
 
 def choose_features(ledger: Ledger, source: Source, due: Collection[int]) -> dict[str, Sample]:
     """Vets the columns that are new to a monitor without `features`. Returns each one's sample, to place its grid."""
-    known, samples = ledger.history.columns, {}
+    known, samples = ledger.history.columns, dict[str, Sample]()
     candidates = candidate_columns(ledger.monitor, source.columns())
     waiting = [name for name in candidates if known.get(find_column([name], known) or name, TOO_EMPTY) == TOO_EMPTY]
     reasons: dict[str, str | None] = {}

@@ -19,7 +19,7 @@ def oldest_kept(ledger: Ledger, newest: int | None) -> int | None:
 def worth_counting(ledger: Ledger, census: Census) -> Collection[int]:
     if ledger.monitor.retention is None:
         return census.windows
-    rows = {start: each.rows for start, each in (*census.windows.items(), *ledger.windows.items())}
+    rows = {start: each.rows for start, each in census.windows.items()} | dict(ledger.timeline().rows)
     return _kept(ledger, dict(sorted(rows.items())), ())
 
 

@@ -51,8 +51,8 @@ def _admit_options(ledger: Ledger, watched: Watched, snapshots: StoredSnapshots,
             )
             catalog.features.add(db, part)
             ledger.features.append(part)
-        for option, each in known.items():
-            each.watched = option in stored.seen
+        for each in known.values():
+            each.watched = each.option in stored.seen
         catalog.features.save(db, [stored, *known.values()])
 
 

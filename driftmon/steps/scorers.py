@@ -102,7 +102,7 @@ class StoredSnapshots:
 
     @cached_property
     def _pins(self) -> dict[int, list[int]]:
-        """Each segment's first windows. They are pinned once a later window has closed, and stand provisionally before."""
+        """Each segment's first windows, which are pinned for good once a later window has closed."""
         if not isinstance(self._baseline, First):
             return {}
         count, timeline, stored = self._baseline.first, self._scorers.timeline, self._stored

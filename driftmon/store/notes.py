@@ -26,7 +26,7 @@ class StoredNotes:
     @cached_property
     def _notes(self) -> dict[str, Any]:
         with self._store.read() as db:
-            return {name: note for name, note in db.execute(_READ, self._key).all()}
+            return dict(db.execute(_READ, self._key).all())
 
     def read(self) -> Mapping[str, Any]:
         return self._notes

@@ -1,6 +1,6 @@
 """Reading and writing a table's rows as dataclasses with the same fields."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import fields
 from functools import cache
 from typing import Any, Generic, TypeVar
@@ -13,7 +13,7 @@ Record = TypeVar("Record")
 class Records(Generic[Record]):
     """Statements are built once: building one costs more than running it, and an idle run does little else."""
 
-    def __init__(self, table: sa.Table, kind: type[Record]) -> None:
+    def __init__(self, table: sa.Table, kind: Callable[..., Record]) -> None:
         self.table, self.kind = table, kind
         self._names = [each.name for each in fields(kind)]  # type: ignore[arg-type]
         self._select = cache(self._build_select)

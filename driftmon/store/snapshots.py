@@ -37,7 +37,7 @@ def read_grid_ids(db: sa.Connection, feature_id: int, reference: bool = False) -
     table = tables.snapshots
     query = sa.select(table.c.window_start, table.c.grid_id).order_by(table.c.window_start)
     rows = db.execute(query.where(table.c.feature_id == feature_id, table.c.reference == reference)).all()
-    return {window: grid_id for window, grid_id in rows}
+    return dict(rows)
 
 
 def read_snapshots(

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from driftmon.alerts.following import Follower
-from driftmon.config import Monitor, Reference
+from driftmon.config import Monitor, Reference, Threshold
 from driftmon.deadline import Deadline
 from driftmon.results import Comparison, Result, Window
 from driftmon.runner import Outcome, bring_up_to_date
@@ -47,9 +47,9 @@ class Backtest:
 
 
 def backtest(
-    store: Store, monitor: Monitor, threshold: float | None = None, deadline: Deadline | None = None
+    store: Store, monitor: Monitor, threshold: Threshold | None = None, deadline: Deadline | None = None
 ) -> Backtest:
-    """From stored snapshots; where the store lacks some for this configuration, from the source into a passing store."""
+    """From stored snapshots or, where this configuration has none, from the source by way of a passing store."""
     ledger, deadline = Ledger(store, monitor, time.time()), deadline or Deadline()
     counted = ledger.windows and ledger.watched and all(stored.id for _, stored in ledger.watched)
     if counted and (ledger.history.reference_stamp or not isinstance(monitor.baseline, Reference)):
@@ -60,7 +60,7 @@ def backtest(
         return _replay(ledger, threshold, deadline)
 
 
-def _replay(ledger: Ledger, threshold: float | None, deadline: Deadline) -> Backtest:
+def _replay(ledger: Ledger, threshold: Threshold | None, deadline: Deadline) -> Backtest:
     ledger.check_baseline_can_fill()
     replay, scorers = _Replay(ledger), Scorers(ledger)
     for watched in ledger.watched:

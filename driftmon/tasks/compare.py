@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from driftmon.config import Auto, Feature, FileSource, Measure, Monitor
+from driftmon.config import Auto, Feature, FileSource, Measure, Monitor, Threshold
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceError
 from driftmon.results import Result, Scored, Segment
@@ -57,7 +57,7 @@ def compare(
     current: "FileSource | pd.DataFrame",
     *,
     features: Sequence[str] = (),
-    threshold: float | None = None,
+    threshold: Threshold | None = None,
     measure: Measure = "kl",
     weight: str | None = None,
     deadline: Deadline | None = None,
@@ -111,7 +111,7 @@ def _place_grids(monitor: Monitor, before: _Side, now: _Side, named: Sequence[st
         for side in (before, now):
             if not find_column([name], side.columns):
                 raise SourceError(no_such_column(name, side.columns, side.name))
-    names, grids = named or candidate_columns(monitor, before.columns), {}
+    names, grids = named or candidate_columns(monitor, before.columns), dict[str, Grid]()
     reasons: dict[str, str | None] = {
         name: "the baseline lacks it" for name in now.columns if not (named or find_column([name], before.columns))
     }

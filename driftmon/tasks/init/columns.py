@@ -9,9 +9,9 @@ import numpy as np
 
 from driftmon.config import FeatureType
 from driftmon.stats.arrays import Flags
-from driftmon.stats.inference import infer_type, why_unusable
+from driftmon.stats.inference import infer_type, why_unusable, words_of
 from driftmon.stats.samples import ColumnSample, Sample
-from driftmon.tasks.init.timing import Timing, words_of
+from driftmon.tasks.init.timing import Timing
 from driftmon.windows import DAY
 
 _CALENDAR_NAME = re.compile(r"(quarter|month|week|day|weekday|dow|(is )?weekend)( ?of ?(week|month|year))?")

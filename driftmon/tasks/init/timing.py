@@ -19,6 +19,7 @@ from driftmon.sources.base import Scope
 from driftmon.sources.names import find_column, no_such_column
 from driftmon.sources.times import UnclearDates, infer_form, looks_like_times, read_times
 from driftmon.stats.arrays import Flags, Ints
+from driftmon.stats.inference import words_of
 from driftmon.stats.samples import ColumnSample, Sample
 from driftmon.windows import DAY, HOUR, Calendar
 
@@ -54,10 +55,6 @@ class _Times(NamedTuple):
     instants: Ints
     dated: Flags
     doubt: UnclearDates | None = None
-
-
-def words_of(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
 def choose_timing(

@@ -32,6 +32,7 @@ with ThreadPoolExecutor(os.cpu_count()) as pool:
         done.result()
 """
 ROW_GROUP = 250_000
+HEADINGS = ("decode s", "backfill s", "ratio", "CPU ratio", "peak MB", "idle s", "new file s")
 
 
 class Shape(NamedTuple):
@@ -142,9 +143,7 @@ def main():
     parser.add_argument("--shape", choices=SHAPES, action="append")
     parser.add_argument("--folder", type=Path, help="keeps the data for next time")
     arguments = parser.parse_args()
-    print(
-        f"{'shape':30}{'decode s':>9}{'backfill s':>11}{'ratio':>7}{'CPU ratio':>10}{'MB':>6}{'idle s':>8}{'new file s':>11}"
-    )
+    print(f"{'shape':30}", *(f"{heading:>10}" for heading in HEADINGS))
     for name in arguments.shape or SHAPES:
         with tempfile.TemporaryDirectory() as scratch:
             folder = (arguments.folder or Path(scratch)) / f"{name} {arguments.rows}"
@@ -153,10 +152,9 @@ def main():
                 with multiprocessing.Pool(1) as pool:
                     pool.apply(write, (folder, SHAPES[name], arguments.rows))
             decode, backfill, idle, new = map(min, zip(*(measure(folder) for _ in range(arguments.runs)), strict=True))
-        print(
-            f"{name:30}{decode.seconds:9.2f}{backfill.seconds:11.2f}{backfill.seconds / decode.seconds:7.1f}"
-            f"{backfill.cpu_seconds / decode.cpu_seconds:10.1f}{backfill.megabytes:6.0f}{idle.seconds:8.2f}{new.seconds:11.2f}"
-        )
+        ratios = backfill.seconds / decode.seconds, backfill.cpu_seconds / decode.cpu_seconds
+        figures = decode.seconds, backfill.seconds, *ratios, backfill.megabytes, idle.seconds, new.seconds
+        print(f"{name:30}", *(f"{figure:10.2f}" for figure in figures), flush=True)
 
 
 if __name__ == "__main__":

@@ -100,6 +100,9 @@ def _spell(values: pa.Array) -> pa.StringArray:
     if pa.types.is_timestamp(values.type) or pa.types.is_time(values.type):
         # The unit that a time is stored in, or a date's being stored as its midnight, must not show.
         return pc.replace_substring_regex(values.cast(pa.string()), r"(?: 00:00:00)?(?:\.0+)?$|(\.\d*[1-9])0+$", r"\1")
+    if is_text(values.type):
+        # Parquet's reader does not check that text is UTF-8, but a cast from bytes does.
+        values = values.cast(pa.binary())
     if not isinstance(values, pa.ExtensionArray):
         try:
             return values.cast(pa.string())

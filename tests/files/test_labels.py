@@ -55,6 +55,7 @@ def test_in_a_column_of_booleans_case_does_not_count():
 
 def test_values_that_are_not_text_still_get_a_label():
     assert labels([b"\xff"]) == ["\\xff"]
+    assert labels(pa.array([b"caf\xe9"]).view(pa.string())) == ["caf\\xe9"]
     assert labels([[1, 2], None]) == ["[1, 2]", None]
     assert labels(pa.array([bytes(16)], pa.uuid())) == [str(uuid.UUID(int=0))]
 

@@ -13,6 +13,7 @@ from driftmon.sources.labels import as_written, encode, places_of
 from driftmon.sources.numbers import read_numbers
 from driftmon.sources.sums import add_at
 from driftmon.sources.tallies import snapshot_of
+from driftmon.stats.arrays import Flags
 from driftmon.stats.grids import MISSING, UNNAMED, Categories, Edges, Joint
 from driftmon.stats.snapshots import Snapshot
 
@@ -23,13 +24,10 @@ class CellCounter:
         self._sums = np.zeros((layout.sums, layout.groups * self._width))
         # How many of the layout's windows are being counted.
         self.windows = len(layout.windows)
-        if isinstance(grid, Joint):
-            # Each axis gets its own two cells for text and for missing values, and all of those lead to `MISSING`.
-            self._cell_of_codes = np.pad(grid.cell_of_codes, (0, 2), constant_values=self._width + MISSING)
 
     def add(self, columns: Sequence[pa.Array], grouped: Grouped, turns: Turns) -> None:
         grid = self._grid
-        cells = self._joint_cells(grid, columns) if isinstance(grid, Joint) else _bin(grid, columns[0])
+        cells = _locate(grid, columns) if isinstance(grid, Joint) else _bin(grid, columns[0])
         keys, span = grouped.keys(cells, self._width)
         with turns.step():
             add_at(self._sums[:, span], keys, grouped.amounts)
@@ -39,12 +37,20 @@ class CellCounter:
         for window in np.flatnonzero(sums[0].any(axis=(1, 2))):
             yield int(self._layout.starts[window]), snapshot_of(self._grid, sums[:, window])
 
-    def _joint_cells(self, grid: Joint, columns: Sequence[pa.Array]) -> Cells:
-        places = np.zeros(len(columns[0]), dtype=np.int64)
-        for axis, column in zip(grid.axes, columns, strict=True):
-            places *= axis.cells + 2
-            places += _bin(axis, column) if isinstance(axis, Edges) else _categorise(axis, column)
-        return self._cell_of_codes.take(places)
+
+def _locate(grid: Joint, columns: Sequence[pa.Array]) -> Cells:
+    places, lost = np.zeros(len(columns[0]), dtype=np.int64), np.zeros(len(columns[0]), dtype=np.bool_)
+    for axis, column in zip(grid.axes, columns, strict=True):
+        codes = _bin(axis, column) if isinstance(axis, Edges) else _categorise(axis, column)
+        places *= axis.cells
+        places += codes
+        lost |= codes >= axis.cells
+    return _or_missing(grid.cell_of_codes.take(places, mode="clip"), lost, grid.cells + 2 + MISSING)
+
+
+def _or_missing(cells: Cells, flags: Flags, missing: int) -> Cells:
+    # It is the last cell, and unlike `where` a maximum does not stumble over flags that come at random.
+    return np.maximum(cells, flags * cells.dtype.type(missing))
 
 
 def _categorise(axis: Categories, column: pa.Array) -> Cells:
@@ -64,7 +70,7 @@ def _bin(grid: Edges, column: pa.Array) -> Cells:
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         edges = grid.narrowed.astype(np.float64) if pa.types.is_float32(column.type) else grid.array
         cells = cells_of(to_numpy(column), edges, missing)
-        return np.maximum(cells, is_null(column) * cells.dtype.type(missing)) if column.null_count else cells
+        return _or_missing(cells, is_null(column), missing) if column.null_count else cells
     numbers = read_numbers(column)
     cells = cells_of(numbers.values, grid.array, missing)
     return cells if numbers.text is None else np.where(numbers.text, unnamed, cells)

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from driftmon.deadline import Deadline
-from driftmon.errors import SourceError
 from driftmon.sources.files.patterns import Constants, Step, hive_constants
 from driftmon.sources.files.storage import Disk, Entry, Storage
+from driftmon.sources.files.table_formats import refuse_table, refuse_tables_above
 from driftmon.sources.formats import is_data_file
 
 # For each of some paths' constants, whether rows with them may be in scope.
@@ -20,7 +19,6 @@ _HIDDEN = (".", "_", "~$")
 _TEMPORARY = re.compile(r"(?i)(\.(te?mp|part|partial|crdownload|inprogress|_copying_|bak|swp)|~|\$folder\$)$|\.tmp\.")
 # Hive, Athena and Firehose give their files numbers and no extension.
 _NUMBERED = re.compile(r"[^.]*\d[^.]*(\.gz)?")
-_TABLE_FORMATS = {"_delta_log": "a Delta", ".hoodie": "a Hudi"}
 _FOLDERS_WORTH_ONE_LISTING = 8
 
 
@@ -33,8 +31,6 @@ class File(NamedTuple):
 
 
 class Listing(NamedTuple):
-    storage: Storage
-    folder: str
     # By name.
     files: list[File]
     # Whether the sieve left any file or folder out.
@@ -52,36 +48,37 @@ class _Node(NamedTuple):
     real_path: str
 
 
-def list_files(path: str, sieve: Sieve, deadline: Deadline) -> Listing:
-    storage, folder, steps = _fixed_folder(path)
-    if not steps:
-        entry = storage.entry(folder.rstrip("/") or "/")
-        if entry and not entry.is_folder:
-            folder = folder.rstrip("/").removesuffix(entry.name)
-            return Listing(storage, folder, [File(entry.name, entry.size, entry.changed, _constants_of(folder))])
-    _refuse_tables_above(storage, folder)
-    walk = _Walk(storage, folder, steps, sieve, deadline)
-    return Listing(storage, folder, sorted(walk.files(), key=lambda file: file.name), walk.sieved)
+class Location:
+    """A path as a storage, the folder up to which it is no pattern, and the steps after that."""
 
+    def __init__(self, path: str) -> None:
+        self.storage: Storage
+        if path.startswith(_S3):
+            from driftmon.sources.files.s3 import Bucket
 
-def _fixed_folder(path: str) -> tuple[Storage, str, list[Step]]:
-    """The path as far as it is no pattern, and the steps after that."""
-    storage: Storage
-    if path.startswith(_S3):
-        from driftmon.sources.files.s3 import Bucket
+            start, *rest = path.removeprefix(_S3).split("/")
+            self.storage, self.folder = Bucket(start), f"{start}/"
+        else:
+            start, *rest = Path(path).absolute().parts
+            self.storage, self.folder = Disk(), start.replace("\\", "/")
+        self.steps = [Step(text) for text in rest if text]
+        while self.steps and self._is_literal(self.steps[0]):
+            self.folder += f"{self.steps.pop(0).literal}/"
+        self._file: str | None = None
+        if not self.steps and (entry := self.storage.entry(self.folder.rstrip("/") or "/")) and not entry.is_folder:
+            self.folder, self._file = self.folder.removesuffix(f"{entry.name}/"), entry.name
 
-        start, *rest = path.removeprefix(_S3).split("/")
-        storage, folder = Bucket(start), f"{start}/"
-    else:
-        start, *rest = Path(path).absolute().parts
-        storage, folder = Disk(), start.replace("\\", "/")
-    steps = [Step(text) for text in rest if text]
-    # A name such as `Survey [final].csv` means itself where there is such a file.
-    while steps and (
-        not steps[0].is_pattern or ("*" not in steps[0].literal and storage.entry(folder + steps[0].literal))
-    ):
-        folder += f"{steps.pop(0).literal}/"
-    return storage, folder, steps
+    def listing(self, sieve: Sieve, deadline: Deadline) -> Listing:
+        if self._file:
+            entry = self.storage.entry(self.folder + self._file)
+            return Listing([File(self._file, entry.size, entry.changed, _constants_of(self.folder))] if entry else [])
+        refuse_tables_above(self.storage, self.folder)
+        walk = _Walk(self, sieve, deadline)
+        return Listing(sorted(walk.files(), key=lambda file: file.name), walk.sieved)
+
+    def _is_literal(self, step: Step) -> bool:
+        """A name such as `Survey [final].csv` means itself where there is such a file."""
+        return not step.is_pattern or ("*" not in step.literal and bool(self.storage.entry(self.folder + step.literal)))
 
 
 def _constants_of(folder: str) -> Constants:
@@ -91,8 +88,10 @@ def _constants_of(folder: str) -> Constants:
 class _Walk:
     """Goes down a level at a time, so that the sieve is asked about many folders at once."""
 
-    def __init__(self, storage: Storage, folder: str, steps: list[Step], sieve: Sieve, deadline: Deadline) -> None:
-        self._storage, self._folder, self._steps, self._sieve, self._deadline = storage, folder, steps, sieve, deadline
+    def __init__(self, location: Location, sieve: Sieve, deadline: Deadline) -> None:
+        self._storage, self._folder, self._steps = location.storage, location.folder, location.steps
+        self._sieve, self._deadline = sieve, deadline
+        self._listed: dict[str, list[Entry]] = {}
         self._seen: set[str] = set()
         self.sieved = False
 
@@ -109,8 +108,9 @@ class _Walk:
 
     def _children(self, parent: _Node) -> Iterator[_Node]:
         self._deadline.check()
-        entries = self._storage.entries(self._folder + parent.name)
-        _refuse_table(self._storage, self._folder + parent.name, entries)
+        folder = self._folder + parent.name
+        entries = self._listed.get(folder) or self._storage.entries(folder)
+        refuse_table(self._storage, folder, entries)
         for entry in entries:
             found = [match for step in parent.steps if (match := self._match(entry, step))]
             if found:
@@ -148,9 +148,9 @@ class _Walk:
         for parent, children in families:
             kept = [node for node in children if next(verdicts)]
             self.sieved |= len(kept) < len(children)
-            folders = sum(node.entry.is_folder for node in kept)
-            if folders >= max(_FOLDERS_WORTH_ONE_LISTING, len(children) / 2):
-                self._storage.expect(self._folder + parent.name)
+            folder, folders = self._folder + parent.name, sum(node.entry.is_folder for node in kept)
+            if folders >= max(_FOLDERS_WORTH_ONE_LISTING, len(children) / 2) and folder not in self._listed:
+                self._listed |= self._storage.entries_below(folder)
             nodes += kept
         # A link such as `latest` must not count its target's rows again, nor lead round in a circle.
         nodes.sort(key=lambda node: (node.entry.target is not None, node.name))
@@ -167,27 +167,3 @@ def _is_passed_over(entry: Entry) -> bool:
     if entry.is_folder and entry.name.startswith("_") and "=" in entry.name:
         return False
     return entry.name.startswith(_HIDDEN) or entry.name == "lost+found" or _TEMPORARY.search(entry.name) is not None
-
-
-def _refuse_tables_above(storage: Storage, folder: str) -> None:
-    """A path may lead past a table's log, to one of its partitions or to Iceberg's `data`."""
-    above, _, name = folder.rstrip("/").rpartition("/")
-    if above and (name == "data" or hive_constants(name)):
-        found: list[Entry | None] = []
-        # The right to read a folder need not extend to those above it.
-        with suppress(SourceError):
-            found = [storage.entry(f"{above}/{marker}") for marker in (*_TABLE_FORMATS, "metadata")]
-        _refuse_table(storage, f"{above}/", [entry for entry in found if entry])
-        _refuse_tables_above(storage, above)
-
-
-def _refuse_table(storage: Storage, folder: str, entries: Sequence[Entry]) -> None:
-    for name in (entry.name for entry in entries if entry.is_folder):
-        kind = _TABLE_FORMATS.get(name)
-        if name == "metadata" and any(".metadata.json" in each.name for each in storage.entries(f"{folder}{name}/")):
-            kind = "an Iceberg"
-        if kind:
-            raise SourceError(
-                f"{folder} is {kind} table, whose files also hold rows that were deleted or replaced."
-                " Read it through an engine that knows which, such as Trino or DuckDB, with `url` and `table`."
-            )

@@ -29,7 +29,6 @@ class Bucket:
                 # This bounds a stall, not a transfer.
                 request_timeout=60,
             )
-        self._listed_below: dict[str, dict[str, list[Entry]]] = {}
 
     def entry(self, path: str) -> Entry | None:
         with _asking(path):
@@ -37,18 +36,14 @@ class Bucket:
         return None if info.type == fs.FileType.NotFound else _entry(info)
 
     def entries(self, folder: str) -> list[Entry]:
-        for above, folders in self._listed_below.items():
-            if folder.startswith(above):
-                return folders.pop(folder, [])
         return [_entry(info) for info in self._list(folder, recursive=False)]
 
-    def expect(self, folder: str) -> None:
+    def entries_below(self, folder: str) -> dict[str, list[Entry]]:
         """One request lists a thousand objects, in however many folders."""
-        if not folder.startswith(tuple(self._listed_below)):
-            folders = defaultdict(list)
-            for info in self._list(folder, recursive=True):
-                folders[info.path.removesuffix(info.base_name)].append(_entry(info))
-            self._listed_below[folder] = folders
+        folders = defaultdict(list)
+        for info in self._list(folder, recursive=True):
+            folders[info.path.removesuffix(info.base_name)].append(_entry(info))
+        return dict(folders)
 
     def ending(self, path: str, size: int) -> None:
         """Objects are replaced, never appended to."""

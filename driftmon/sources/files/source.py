@@ -14,7 +14,7 @@ from driftmon.errors import SourceChanged, SourceError
 from driftmon.sources.base import Census, Column, Counts, Notes, Scope, SegmentKey, Tally
 from driftmon.sources.counting.contents import Contents, Surveyed, all_columns, census_of
 from driftmon.sources.files.ledger import Ledger, Record
-from driftmon.sources.files.listing import File, Listing, list_files
+from driftmon.sources.files.listing import File, Listing, Location
 from driftmon.sources.files.patterns import Step
 from driftmon.sources.files.sieve import Sieve
 from driftmon.sources.formats import TableFile, open_file
@@ -78,12 +78,16 @@ class Files:
         self._kept_open.clear()
 
     @cached_property
+    def _location(self) -> Location:
+        return Location(self._config.path)
+
+    @cached_property
     def _listing(self) -> Listing:
         return self._list()
 
     def _list(self) -> Listing:
         sieve = Sieve(self._scope, self._config.where, self._ledger.verdicts)
-        listing = list_files(self._config.path, sieve, self.deadline)
+        listing = self._location.listing(sieve, self.deadline)
         self._ledger.verdicts = sieve.verdicts
         return listing
 
@@ -98,9 +102,12 @@ class Files:
         return [file for file in self._listing.files if file.size] or self._listing.files
 
     def _tell_of_empty_files(self) -> list[str]:
-        empty = [file.name for file in self._listing.files if not file.size]
+        empty = [file for file in self._listing.files if not file.size]
         files = "1 empty file" if len(empty) == 1 else f"{len(empty):,} empty files"
-        return [f"Passed over {files}, such as {self._listing.folder}{empty[0]}."] if empty else []
+        return [f"Passed over {files}, such as {self._path(empty[0])}."] if empty else []
+
+    def _path(self, file: File) -> str:
+        return self._location.folder + file.name
 
     def _table(self, file: File, record: Record | None = None) -> Table:
         from driftmon.sources.counting.tables import Table
@@ -108,15 +115,15 @@ class Files:
 
         stored, contents = (record.form, record.contents) if record else (self._ledger.form, Contents())
         form = TimeForm(**stored) if stored else None
-        path, opener = self._listing.folder + file.name, partial(self._open, file)
-        reach = file.size <= _SMALL_FILE, self._listing.storage.is_remote
+        path, opener = self._path(file), partial(self._open, file)
+        reach = file.size <= _SMALL_FILE, self._location.storage.is_remote
         return Table(path, opener, self._scope, self._config.where, file.constants, form, contents, *reach)
 
     def _open(self, file: File) -> TableFile:
         """The first few stay open from the census to the count, since a workbook is slow to read again."""
         if file.name in self._kept_open:
             return self._kept_open[file.name][1]
-        table = open_file(self._listing.storage.filesystem, self._listing.folder + file.name, self._config)
+        table = open_file(self._location.storage.filesystem, self._path(file), self._config)
         sizes = [size for size, _ in list(self._kept_open.values())]
         if len(sizes) < _MOST_OPEN_FILES and sum(sizes) < _MOST_OPEN_BYTES:
             self._kept_open[file.name] = file.size, table
@@ -141,7 +148,7 @@ class Files:
                 form = asdict(table.form) if table.form else None
                 if form and not any((self._ledger.form or {}).values()):
                     self._ledger.form = form
-                ending = self._listing.storage.ending(table.place, file.size)
+                ending = self._location.storage.ending(table.place, file.size)
                 records[file.name] = Record(self._ledger.version_of(file), table.contents, form, ending)
                 self._ledger.enter(file, records[file.name])
                 self.deadline.progress("Reading files", len(records), len(files))
@@ -161,8 +168,8 @@ class Files:
             ending = records[file.name].ending
             # Rows that were appended meanwhile are counted, and the next census sees that the file has changed.
             grew = now and now.size > file.size and ending is not None
-            if not grew or ending != self._listing.storage.ending(self._listing.folder + file.name, file.size):
-                raise SourceChanged(f"{self._listing.folder}{file.name} changed while it was being read.")
+            if not grew or ending != self._location.storage.ending(self._path(file), file.size):
+                raise SourceChanged(f"{self._path(file)} changed while it was being read.")
 
     @contextmanager
     def _blaming_changes(self, files: Sequence[File]) -> Iterator[None]:
@@ -171,9 +178,7 @@ class Files:
             yield
         except SourceError as error:
             for file, _ in self._changed(files):
-                raise SourceChanged(
-                    f"{self._listing.folder}{file.name} changed while it was being read. {error}"
-                ) from error
+                raise SourceChanged(f"{self._path(file)} changed while it was being read. {error}") from error
             raise
 
     def _changed(self, files: Sequence[File]) -> list[tuple[File, File | None]]:

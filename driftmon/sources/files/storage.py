@@ -39,8 +39,8 @@ class Storage(Protocol):
 
     def entries(self, folder: str) -> list[Entry]: ...
 
-    def expect(self, folder: str) -> None:
-        """Most of what lies below the folder is about to be listed."""
+    def entries_below(self, folder: str) -> dict[str, list[Entry]]:
+        """Those of every folder below this one, where that is cheaper than asking for each; otherwise none."""
 
     def ending(self, path: str, size: int) -> int | None:
         """A checksum of the last of a file's first `size` bytes, which appending leaves as it is. None if unknown."""
@@ -82,8 +82,8 @@ class Disk:
             if entry
         ]
 
-    def expect(self, folder: str) -> None:
-        pass
+    def entries_below(self, folder: str) -> dict[str, list[Entry]]:
+        return {}
 
     def ending(self, path: str, size: int) -> int | None:
         try:

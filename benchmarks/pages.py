@@ -7,6 +7,7 @@ Filling a store takes a real run, so `--folder` keeps the stores for next time.
 
 import argparse
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -49,10 +50,10 @@ ADDRESSES = [
 
 
 def driftmon(folder, *arguments):
-    """Runs the command, and returns the seconds that it took."""
-    began = time.perf_counter()
+    """Runs the command, and returns the seconds that it took on the clock and on the processor."""
+    began, used = time.perf_counter(), sum(os.times()[2:4])
     subprocess.run([sys.executable, "-m", "driftmon", *arguments], cwd=folder, check=True, capture_output=True)
-    return time.perf_counter() - began
+    return time.perf_counter() - began, sum(os.times()[2:4]) - used
 
 
 def fill(folder, shape):
@@ -97,15 +98,19 @@ def time_store(folder, shape):
             address = pattern.format(skip=shape.features * shape.segments)
             clock, processor, size = time_request(client, address)
             print(f"{clock:6.2f} s ({processor:.2f} s of processor) {size / 1000:6.0f} kB  {address}")
-    print(f"{median(driftmon(folder, 'status') for _ in range(3)):6.2f} s  driftmon status")
+    clock, processor = sorted(driftmon(folder, "status") for _ in range(3))[1]
+    print(f"{clock:6.2f} s ({processor:.2f} s of processor)  driftmon status")
 
 
 def time_report():
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(EXAMPLE, Path(scratch, "example"), ignore=shutil.ignore_patterns("*.db*"))
         driftmon(folder, "run", "--once")
-        seconds, size = driftmon(folder, "report", "-o", "report.html"), (folder / "report.html").stat().st_size
-    print(f"The example's report: {seconds:.2f} s, {size / 1e6:.2f} MB. Goals: 5 s, 2 MB.")
+        clock, processor = driftmon(folder, "report", "-o", "report.html")
+        size = (folder / "report.html").stat().st_size
+    print(
+        f"The example's report: {clock:.2f} s ({processor:.2f} s of processor), {size / 1e6:.2f} MB. Goals: 5 s, 2 MB."
+    )
 
 
 def main():

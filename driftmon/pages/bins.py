@@ -10,7 +10,8 @@ from driftmon.results import Bin, Detail, Result
 # Up to so many categories keep their own order; of more, those that moved come first.
 _AT_A_GLANCE = 10
 # A bin stands out if it moved at least this part as much as the one that moved most.
-_NOTABLE = 0.25
+# Ranges need more, since a shift moves all of them.
+_NOTABLE_CATEGORY, _NOTABLE_RANGE = 0.25, 0.5
 
 
 class Shares(NamedTuple):
@@ -39,7 +40,6 @@ class Panel:
     levels: list[Level]
     reach: tuple[float, float]
     maps: Maps | None
-    most_rows: int = 260
 
 
 def raw_shares(detail: Detail) -> dict[str, Shares]:
@@ -57,10 +57,9 @@ def panel(result: Result) -> Panel:
     detail = result.detail or Detail("", [], {})
     shares = raw_shares(detail)
     most = max((each.moved for each in shares.values()), default=0)
+    notable = most * (_NOTABLE_RANGE if detail.ordered else _NOTABLE_CATEGORY)
     drifts = result.score.status == "drift"
-    rows = [
-        BinRow(each, shares[each.label], drifts and shares[each.label].moved >= _NOTABLE * most) for each in detail.bins
-    ]
+    rows = [BinRow(each, shares[each.label], drifts and shares[each.label].moved >= notable) for each in detail.bins]
     if not detail.ordered and len(rows) > _AT_A_GLANCE:
         rows.sort(key=lambda row: -(row.shares.moved if drifts else row.shares.baseline))
     levels = round_levels(max((max(each) for each in shares.values()), default=0) or 1)

@@ -70,7 +70,9 @@ class Stretch:
 
 def monitor_view(store: Store, monitor: Monitor, alerts: Sequence[Firing], stretch: Stretch) -> MonitorView:
     health, contents = queries.health(store).get(monitor.name), queries.contents(store, monitor.name)
-    known = (monitor, state_of(alerts, health), health, grouped(alerts), stretch.segment)
+    # The page tells of a failure apart, since it shows before its alert fires.
+    listed = grouped(alert for alert in alerts if not (alert.state == "failing" and health and health.error))
+    known = (monitor, state_of(alerts, health), health, listed, stretch.segment)
     if not contents or not contents.segments:
         return MonitorView(*known)
     return MonitorView(

@@ -13,7 +13,7 @@ from driftmon.scoring.labels import range_labels
 
 FIFTHS = [f"{name} fifth" for name in ("Lowest", "Second", "Middle", "Fourth", "Highest")]
 # An edge is common if this part of the windows have it.
-_NEARLY_ALL = 0.95
+_NEARLY_ALL = 0.99
 
 # One window's shares by label, with None for a range that its bins do not line up with.
 Histogram = dict[str, Shares | None]

@@ -22,6 +22,8 @@ class ShareRow(NamedTuple):
     top: float
     current: str
     baseline: str
+    # Whether the bins of some windows do not give this share.
+    has_gaps: bool
 
 
 class ShareChart(NamedTuple):
@@ -63,4 +65,5 @@ def _row(timeline: Timeline, label: str, histograms: dict[Slot, Histogram]) -> S
             known.append((slot, shares))
     top = round_levels(max(_LEAST_TOP, *(max(shares) for _, shares in known)), most=10)[-1]
     current = timeline.steps(((slot, 100 * shares.current / top) for slot, shares in known), filled=True)
-    return ShareRow(label, top, current, timeline.steps((slot, 100 * shares.baseline / top) for slot, shares in known))
+    baseline = timeline.steps((slot, 100 * shares.baseline / top) for slot, shares in known)
+    return ShareRow(label, top, current, baseline, len(known) < len(histograms))

@@ -44,7 +44,8 @@ class Timeline:
         offset = length - places[-1] - 1 if room else 0
         self.step = 100 / length
         self.airy = length <= _AIRY_LENGTH
-        self.width = round(self.step * (0.86 if self.airy else 1), 3)
+        # Close windows overlap a little, or rounding would leave hairlines between them.
+        self.width = round(self.step * (0.86 if self.airy else 1.02), 3)
         self.slots = {
             window.start: Slot(window, round((offset + place) * self.step, 3), to_iso(window.start))
             for window, place in zip(self.windows, places, strict=False)

@@ -67,7 +67,8 @@ def verdict(score: Score) -> str:
         return "The score is within its threshold."
     if score.score < 1.1 * score.threshold or not score.threshold:
         return "The score is above its threshold."
-    return f"The score is {score.score / score.threshold:,.1f} times its threshold."
+    times = score.score / score.threshold
+    return f"The score is {times:,.{int(times < 10)}f} times its threshold."
 
 
 def describe(monitor: Monitor, feature: str = "") -> str:

@@ -18,6 +18,9 @@ from driftmon.windows import to_iso
 
 PREFIX = "/api/v1"
 MOST_RESULTS = 1000
+# A map has hundreds of bins, so a page of maps ends early.
+_MOST_BINS = 12_000
+_RESULTS_AT_ONCE = 50
 _PARAMETERS = ("monitor", "feature", "segment", "since", "until", "limit", "skip")
 
 
@@ -38,8 +41,9 @@ def api(store: Store, config: Callable[[], Config]) -> Blueprint:
         )
         limit, skip = parameters.number("limit", MOST_RESULTS, 1, MOST_RESULTS), parameters.number("skip", 0, 0, 10**6)
         read = list(islice(queries.results(store, selection), skip + limit + 1))
-        page = [result.to_json() for result in queries.detailed(store, read[skip : skip + limit])]
-        return as_json({"results": page, "next": _next_page(read) if len(read) > skip + limit else None})
+        page, taken = _fill_page(store, read[skip : skip + limit])
+        following = _next_page(read[: skip + taken + 1]) if len(read) > skip + taken else None
+        return as_json({"results": [result.to_json() for result in page], "next": following})
 
     @routes.get("/alerts")
     def alerts() -> Response:
@@ -57,6 +61,17 @@ def api(store: Store, config: Callable[[], Config]) -> Blueprint:
 
 def as_json(body: dict[str, Any], status: int = 200) -> Response:
     return Response(json.dumps(body, allow_nan=False, separators=(",", ":")), status, mimetype="application/json")
+
+
+def _fill_page(store: Store, plain: list[Result]) -> tuple[list[Result], int]:
+    """As many of these results in detail as fit on a page, and how many of them that took."""
+    page: list[Result] = []
+    taken = 0
+    while taken < len(plain) and sum(len(result.detail.bins) for result in page if result.detail) < _MOST_BINS:
+        batch = plain[taken : taken + _RESULTS_AT_ONCE]
+        page += queries.detailed(store, batch)
+        taken += len(batch)
+    return page, taken
 
 
 def _next_page(read: list[Result]) -> str:

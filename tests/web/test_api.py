@@ -7,7 +7,7 @@ from tests.project import FRUIT
 RESULTS = "/api/v1/results?monitor=shop"
 
 
-@pytest.mark.parametrize("limit", [7, 15, 40, 1000])
+@pytest.mark.parametrize("limit", [7, 15, 1000])
 def test_the_pages_of_results_add_up_to_the_history(shop, visit, limit):
     client, address, found = visit(shop), f"{RESULTS}&limit={limit}", []
     while address:

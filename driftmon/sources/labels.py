@@ -62,7 +62,7 @@ def labels_of(values: pa.Array, kind: Kind = "text") -> pa.StringArray:
         return _respell_numbers(_tidy(values.cast(pa.string())))
     if is_number(values.type) or pa.types.is_boolean(values.type):
         return values.cast(pa.string())
-    text = _tidy(_spell(values))
+    text = _tidy(spell(values))
     if kind == "number":
         return _respell_numbers(text)
     if kind == "boolean":
@@ -94,7 +94,8 @@ def as_written(floats: pa.Array) -> Floats:
     return np.where(is_null(floats), np.nan, numbers)
 
 
-def _spell(values: pa.Array) -> pa.StringArray:
+def spell(values: pa.Array) -> pa.StringArray:
+    """Any values as valid text, which is not tidied."""
     if pa.types.is_timestamp(values.type):
         values = values.view(pa.timestamp(values.type.unit))
     if pa.types.is_timestamp(values.type) or pa.types.is_time(values.type):

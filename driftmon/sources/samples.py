@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from driftmon.sources.arrow import decoded, from_numpy, is_list, is_null, is_number, is_text, to_numpy
 from driftmon.sources.choices import lists_of_labels
-from driftmon.sources.labels import BOOLEANS, as_written, encode, labels_of
+from driftmon.sources.labels import BOOLEANS, as_written, encode, labels_of, spell
 from driftmon.sources.numbers import read_numbers
 from driftmon.sources.times import looks_like_times
 from driftmon.stats.arrays import Floats
@@ -44,7 +44,7 @@ def column_sample(column: pa.Array) -> ColumnSample:
     if not is_text(column.type) and not pa.types.is_null(column.type):
         timed = pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)
         return _with_labels("time" if timed else "other", no_numbers, column)
-    coded = encode(column.cast(pa.string()))
+    coded = encode(spell(column))
     numbers = read_numbers(coded.values)
     words = coded.values.slice(0, 0) if numbers.text is None else coded.values.filter(from_numpy(numbers.text))
     kind = _kind_of_text(coded.values.filter(from_numpy(~np.isnan(numbers.values))), words, coded.values)

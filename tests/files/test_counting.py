@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -175,6 +176,15 @@ def test_a_feature_with_too_many_values_fails_alone(monkeypatch):
     counts = source.count(tallies([WHOLE]), [])
     assert "500 distinct values" in counts.errors["label"]
     assert {feature for feature, _ in counts.snapshots} == {"x", "both"}
+
+
+def test_a_column_that_cannot_be_read_fails_alone(tmp_path):
+    damaged = pa.array([b"caf\xe9"]).view(pa.string())
+    pyarrow.parquet.write_table(pa.table({"x": damaged, "label": ["a"]}), tmp_path / "a.parquet")
+    source = files(tmp_path, Scope())
+    source.census()
+    counts = source.count(tallies([WHOLE]), [])
+    assert (set(counts.errors), list(counts.snapshots)) == ({"x", "both"}, [("label", WHOLE)])
 
 
 @pytest.mark.parametrize("kind", ["float16", "float32", "float64", "Float32", "str", "category"])

@@ -100,7 +100,14 @@ def test_folders_outside_where_or_before_start_are_not_even_listed(tmp_path, mon
         "/land=NO/",
         "/land=NO/at=2024-01-02/",
     ]
-    assert not files(tmp_path, where={"land": ["DK"]}).census().windows
+
+
+@pytest.mark.parametrize("where", [{"land": ["DK"]}, {"x": ["2"]}])
+def test_a_where_that_keeps_nothing_is_told_of(tmp_path, where):
+    make(tmp_path, "land=NO/a.csv")
+    census = files(tmp_path, Scope(), where=where).census()
+    assert not census.windows
+    assert "`where` keeps no row" in census.set_aside[0]
 
 
 def test_a_folder_whose_name_is_no_time_is_set_aside(tmp_path):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
 
 import numpy as np
+import pyarrow as pa
 
 from driftmon.deadline import Deadline
 from driftmon.sources.base import Column, Counts, Scope, SegmentKey, Tally
@@ -56,7 +57,6 @@ class _Job:
 
     def add(self, grouped: Grouped | None, turns: Turns) -> None:
         if self.error or grouped is None or grouped.windows[0] >= self.counter.windows:
-            turns.skip()
             return
         if all(map(grouped.rows.origin.has, self.tally.columns)):
             self.asked_in.update(grouped.windows.tolist())
@@ -64,6 +64,8 @@ class _Job:
             self.counter.add([grouped.rows.column(column) for column in self.tally.columns], grouped, turns)
         except TooManyValues as error:
             self.error = str(error)
+        except pa.ArrowInvalid as error:
+            self.error = f"Its values in {grouped.rows.origin.table.place} cannot be read ({error}). Export them again."
 
     def snapshots(self) -> dict[tuple[str, int], Snapshot]:
         asked_in = set(self.layout.starts[np.array([*self.asked_in], dtype=np.int64)].tolist())
@@ -97,7 +99,8 @@ def _read(
         if len(batch.rows):
             numbers = segment_numbers(batch.rows.segment_columns(), segments) if scope.segment_by else None
             grouped = lru_cache(maxsize=4)(partial(group, batch, numbers))
-            for job in jobs:
+            for step, job in enumerate(jobs):
+                turns.skip_to(step)
                 deadline.check()
                 job.add(grouped(job.layout), turns)
         return batch.parts, batch.set_aside

@@ -68,9 +68,9 @@ class Turns:
     """
 
     def __init__(self, steps: int, before: "Turns | None") -> None:
-        self._left = steps
-        self._allowed = before._taken if before else threading.Semaphore(steps)
-        self._taken: threading.Semaphore = threading.Semaphore(0)
+        self._taken = 0
+        self._allowed = before._passed_on if before else threading.Semaphore(steps)
+        self._passed_on: threading.Semaphore = threading.Semaphore(0)
 
     @contextmanager
     def step(self) -> Iterator[None]:
@@ -78,17 +78,14 @@ class Turns:
         try:
             yield
         finally:
-            self._left -= 1
-            self._taken.release()
+            self._taken += 1
+            self._passed_on.release()
 
-    def skip(self) -> None:
-        with self.step():
-            pass
-
-    def forgo(self) -> None:
-        """Passes the steps that are left, so that a task which ends early holds up no other."""
-        while self._left:
-            self.skip()
+    def skip_to(self, steps: int) -> None:
+        """Passes those of the first `steps` that were not taken, so that they hold up no other task."""
+        while self._taken < steps:
+            with self.step():
+                pass
 
 
 def in_turns(
@@ -107,6 +104,6 @@ def in_turns(
             deadline.check()
             return work(*task)
         finally:
-            task[1].forgo()
+            task[1].skip_to(steps)
 
     return in_order(run, with_turns(), deadline)

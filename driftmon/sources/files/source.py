@@ -58,7 +58,7 @@ class Files:
             self._ledger.write()
         self._records = {file.name: records[file.name] for file in self._files}
         tables = [Surveyed(name, record.version, record.contents) for name, record in self._records.items()]
-        return census_of(tables, self._scope, self._place, self._tell_of_empty_files())
+        return census_of(tables, self._scope, self._place, self._notices(tables))
 
     def sample(self, columns: Sequence[Column], windows: Collection[int] | None = None) -> Sample:
         from driftmon.sources.counting.sampling import sample_surveyed, sample_unseen
@@ -101,13 +101,18 @@ class Files:
             )
         return [file for file in self._listing.files if file.size] or self._listing.files
 
-    def _tell_of_empty_files(self) -> list[str]:
+    def _notices(self, tables: Sequence[Surveyed]) -> list[str]:
+        if self._config.where and not any(table.contents.windows or table.contents.timed for table in tables):
+            return [f"`where` keeps no row of {self._place}. Its values must be written as they are in the data."]
         empty = [file for file in self._listing.files if not file.size]
         files = "1 empty file" if len(empty) == 1 else f"{len(empty):,} empty files"
         return [f"Passed over {files}, such as {self._path(empty[0])}."] if empty else []
 
     def _path(self, file: File) -> str:
-        return self._location.folder + file.name
+        path = self._location.folder + file.name
+        if path != (shown := path.encode(errors="replace").decode()):
+            raise SourceError(f"The name of {shown} is not UTF-8. Rename it.")
+        return path
 
     def _table(self, file: File, record: Record | None = None) -> Table:
         from driftmon.sources.counting.tables import Table

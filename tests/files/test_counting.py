@@ -258,6 +258,7 @@ def test_a_frame_may_hold_whatever_pandas_can():
             0: pd.period_range("2024-01", periods=2, freq="M"),
             "cut": pd.cut([1, 9], [0, 5, 10]),
             "nullable": pd.array([1, None], "Int8"),
+            "wait": pd.to_timedelta([1500, None], "ms"),
             "huge": [10**30, None],
             "sparse": pd.arrays.SparseArray([0, 1]),
         }
@@ -267,6 +268,7 @@ def test_a_frame_may_hold_whatever_pandas_can():
         "0": {"2024-01": 1, "2024-02": 1},
         "cut": {"(0, 5]": 1, "(5, 10]": 1},
         "nullable": {"1": 1, "missing": 1},
+        "wait": {"1.5": 1, "missing": 1},
         "huge": {str(10**30): 1, "missing": 1},
         "sparse": {"0": 1, "1": 1},
     }

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceError
-from driftmon.sources.arrow import from_numpy, from_texts
+from driftmon.sources.arrow import from_numpy, from_texts, is_null, to_numpy
 from driftmon.sources.base import Column, Scope
 from driftmon.sources.counting.contents import Contents, Extent
 from driftmon.sources.counting.workers import in_order
@@ -105,8 +105,15 @@ class Stretch:
             value = from_texts([name and self.table.constants[name]])
             return pa.DictionaryArray.from_arrays(from_numpy(np.zeros(self.part.rows, np.int8)), value, safe=False)
         if self._latest is None or self._latest[0] != name:
-            self._latest = name, self.part.column(name)
+            self._latest = name, _in_seconds(self.part.column(name))
         return self._latest[1]
+
+
+def _in_seconds(column: pa.Array) -> pa.Array:
+    """Durations are numbers, and the same ones whichever unit they are stored in."""
+    if not pa.types.is_duration(column.type):
+        return column
+    return from_numpy(to_numpy(column).view(f"m8[{column.type.unit}]") / np.timedelta64(1, "s"), is_null(column))
 
 
 def for_each(work: Callable[[Table], Outcome], tables: Sequence[Table], deadline: Deadline) -> Iterator[Outcome]:

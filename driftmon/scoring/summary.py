@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import accumulate, pairwise, product
+from itertools import accumulate, combinations, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -38,12 +38,14 @@ class _Sides(NamedTuple):
     before: float
 
     def size(self, now: float, before: float) -> float:
-        """The symmetric divergence between being in a bin and not, with half a row for an empty side."""
-        if not (self.now and self.before) or now * self.before == before * self.now:
+        """A bin's part of the squared Hellinger distance, which treats rises and falls alike and needs no smoothing."""
+        if not (self.now > 0 < self.before):
             return 0
-        half = 0.5 / max(self.now, self.before, 2)
-        p, q = (min(max(share, half), 1 - half) for share in (now / self.now, before / self.before))
-        return (p - q) * math.log(p * (1 - q) / (q * (1 - p)))
+        return (math.sqrt(max(now / self.now, 0)) - math.sqrt(max(before / self.before, 0))) ** 2
+
+    def split_size(self, now: float, before: float) -> float:
+        """For a split of the rows in two, such as at an edge."""
+        return self.size(now, before) + self.size(self.now - now, self.before - before)
 
     def move(self, subject: str, now: float, before: float, *, named: bool = False, remark: str = "") -> _Move:
         return _Move(self.size(now, before), subject, now, before, named, remark)
@@ -75,7 +77,7 @@ def _what_moved(basis: Comparison, *, is_model: bool, most: int) -> str:
     if basis.kind == "ranges":
         gaps.append(whole.move("values that are not numbers", current[-2], baseline[-2]))
     share_present = min(present.now / whole.now, present.before / whole.before)
-    values = [move._replace(size=move.size * share_present) for move in _MOVES[basis.kind](basis, present)]
+    values = [move._replace(size=move.size * min(1, 2 * share_present)) for move in _MOVES[basis.kind](basis, present)]
 
     # Equal sizes are rounded together, so that a rise is told before the fall that mirrors it.
     ranked = sorted(
@@ -83,10 +85,12 @@ def _what_moved(basis: Comparison, *, is_model: bool, most: int) -> str:
     )
     chosen = [move for move in ranked if move.size > max(_WORTH_TELLING * ranked[0].size, 1e-12)][:most]
     distorted = abs(present.now / whole.now - present.before / whole.before) > _MISSING_DISTORTS
+    if distorted and not any(move in gaps for move in chosen):
+        chosen.append(max(gaps))
     first = [_phrase(move, whole, is_model) for move in chosen if move in gaps]
     rest = [_phrase(move, present if distorted else whole, is_model) for move in chosen if move not in gaps]
     if rest and distorted:
-        rest[0] = f"{'of the rest' if first else 'missing values aside'}, {rest[0]}"
+        rest[0] = f"of the rest, {rest[0]}"
     return "; ".join(first + rest if distorted or (chosen and chosen[0] in gaps) else rest + first)
 
 
@@ -105,34 +109,58 @@ def _category_moves(basis: Comparison, sides: _Sides) -> list[_Move]:
 
 
 def _range_moves(basis: Comparison, sides: _Sides) -> list[_Move]:
-    """The run of neighbouring ranges that moved most, and a second one if it moved beyond what the first explains."""
-    ranges, bounds = len(basis.edges) + 1, bounds_of(basis.edges)
-    now, before = ([0, *accumulate(counts[:ranges])] for counts in (basis.current, basis.baseline))
-
-    def best_run(start: int, stop: int, among: _Sides) -> tuple[float, int, int]:
-        best = (0.0, start, stop)
-        for low in range(start, stop):
-            for high in range(low + 1, stop + 1):
-                rows, baseline_rows = now[high] - now[low], before[high] - before[low]
-                rose = rows * sides.before > baseline_rows * sides.now
-                # A tail is easier to picture than a band, a rise than a fall, and a minority than nearly everything.
-                clarity = (1 if low == 0 or high == ranges else 0.6) * (1 if rose else 0.9)
-                clarity *= 0.8 if baseline_rows > 0.75 * sides.before and high - low > 1 else 1
-                if (size := among.size(rows, baseline_rows) * clarity) > best[0]:
-                    best = (size, low, high)
-        return best
-
-    def move(low: int, high: int) -> _Move:
-        return sides.move(range_words(bounds[low], bounds[high]), now[high] - now[low], before[high] - before[low])
-
-    _, low, high = best_run(0, ranges, sides)
-    moves = [move(low, high)]
-    others = _Sides(sides.now - moves[0].now, sides.before - moves[0].before)
-    size, low, high = max(best_run(0, low, others), best_run(high, ranges, others))
-    if size and (second := move(low, high)).now * sides.before > second.before * sides.now:
-        moves.append(second._replace(size=min(size * others.now / sides.now, second.size, moves[0].size * 0.99)))
+    """The run of neighbouring ranges that moved most, and a second one if it rose beyond what the first explains."""
+    ranges, runs = len(basis.edges) + 1, _Runs(basis, sides)
+    first, low, high = runs.best(0, runs.count, sides)
+    others = _Sides(sides.now - first.now, sides.before - first.before)
+    second, _, _ = max(runs.best(0, low, others), runs.best(high, runs.count, others))
+    moves = [first]
+    if second.now * sides.before > second.before * sides.now and second.size > _WORTH_TELLING * first.size:
+        moves.append(second._replace(size=min(second.size, 0.99 * first.size)))
     codes = zip(basis.labels, basis.current[ranges:], basis.baseline[ranges:], strict=False)
     return moves + [sides.move(f"the code {label}", now, before) for label, now, before in codes]
+
+
+class _Runs:
+    """Runs of neighbouring ranges, of those that either side fills."""
+
+    def __init__(self, basis: Comparison, sides: _Sides) -> None:
+        filled = [at for at in range(len(basis.edges) + 1) if basis.current[at] or basis.baseline[at]]
+        bounds = bounds_of(basis.edges)
+        self.count, self._sides, self._bounds = len(filled), sides, [(bounds[at], bounds[at + 1]) for at in filled]
+        self._now, self._before = (
+            [0, *accumulate(side[at] for at in filled)] for side in (basis.current, basis.baseline)
+        )
+
+    def best(self, start: int, stop: int, among: _Sides) -> tuple[_Move, int, int]:
+        size, low, high = max(
+            ((self._size(low, high, among), low, high) for low, high in combinations(range(start, stop + 1), 2)),
+            default=(0.0, start, start),
+        )
+        now, before = self._now[high] - self._now[low], self._before[high] - self._before[low]
+        return _Move(size, self._words(low, high) if size else "", now, before), low, high
+
+    def _size(self, low: int, high: int, among: _Sides) -> float:
+        """Less for what is harder to picture: a band than a tail or one value, a fall than a rise, or nearly all."""
+        now, before, sides = self._now[high] - self._now[low], self._before[high] - self._before[low], self._sides
+        size, rose = among.split_size(now, before), now * sides.before > before * sides.now
+        if self._is_one_value(low, high):
+            return size * 1.2
+        nearly_all = before > 0.6 * sides.before or now > 0.9 * sides.now
+        return (
+            size * (1 if low == 0 or high == self.count else 0.55) * (0.8 if nearly_all else 1) * (1 if rose else 0.9)
+        )
+
+    def _is_one_value(self, low: int, high: int) -> bool:
+        below, above = self._bounds[low]
+        return high - low == 1 and below is not None and above is not None and below.text == above.text
+
+    def _words(self, low: int, high: int) -> str:
+        if self._is_one_value(low, high):
+            return range_words(*self._bounds[low])
+        return range_words(
+            self._bounds[low][0] if low else None, self._bounds[high - 1][1] if high < self.count else None
+        )
 
 
 def _region_moves(basis: Comparison, sides: _Sides) -> list[_Move]:

@@ -70,7 +70,21 @@ def strangeness(current: Floats, baseline: Floats, peers: Floats, noise: Floats)
     return np.where(count >= ENOUGH_PEERS, ratio(np.minimum(to_peers, to_baseline), limit + noise), 0)
 
 
-def has_left_range(below: Floats, current: Ints, peers: Ints) -> Flags:
+def unresolved_steps(baseline: Floats, peers: Floats, rivals: Floats) -> Flags:
+    """Steps between two windows that lie where the baseline has next to nothing, and so look alike on its bins."""
+    bare = (shares(baseline) < 0.01)[:, None]
+    return np.asarray(np.minimum(total(shares(peers) * bare), total(shares(rivals) * bare))[..., 0] > 0.5)
+
+
+def step_size(below: Floats, one: Ints, other: Ints) -> Floats:
+    """The KL of two normals that overlap as little as these two rows of a table, whatever the bins."""
+    pairs, place = np.unique(np.stack([one, other]), axis=1, return_inverse=True)
+    first, second = (ratio(below[rows], below[rows, -1:]) for rows in pairs)
+    gap = np.minimum(np.abs(first - second).max(axis=1, initial=0), 0.9)
+    return np.asarray(-np.pi * np.log1p(-(gap**2)))[place.ravel()]
+
+
+def has_left_range(below: Floats, edges: Floats, current: Ints, peers: Ints) -> Flags:
     """Whether most of a window lies beyond all its peers, which did not leap so themselves: a change of unit, say.
 
     Where every day is far from the last, scores cannot tell this from an ordinary day. `below` has, for each row of
@@ -81,7 +95,13 @@ def has_left_range(below: Floats, current: Ints, peers: Ints) -> Flags:
     low = np.minimum.accumulate(np.where(there, lowest[peers], below.shape[1] - 1), axis=1)
     high = np.maximum.accumulate(np.where(there, highest[peers], 0), axis=1)
 
+    bounds = np.concatenate([edges[:1], edges, edges[-1:]])
+
     def outside(rows: Ints, low: Ints, high: Ints) -> Floats:
+        # A mere record is not a leap.
+        margin = (bounds[high] - bounds[low]) / 16
+        low = np.searchsorted(edges, bounds[low] - margin, side="right") * (low > 0)
+        high = np.maximum(np.searchsorted(edges, bounds[high] + margin) + 1, high)
         return np.asarray(share[rows, low] + share[rows, -1] - share[rows, high])
 
     settled = ENOUGH_PEERS // 2

@@ -166,7 +166,9 @@ class _Batch:
         if table.edges is None:
             return limit
         return np.where(
-            usual.has_left_range(self._cumulative[:, : len(table.edges) + 2], cases.current, cases.peers), 0, limit
+            usual.has_left_range(self._below_edges, table.edges, cases.current, cases.peers),
+            0,
+            limit,
         )
 
     def _scored_peers(self) -> tuple[Floats, Floats, Floats]:
@@ -179,12 +181,20 @@ class _Batch:
             rival = self._to_rows(self.bins.of(self._cumulative, rivals), table.rows[rivals])
             rival = np.where(rivals[..., None] == NO_ROW, closest, rival)
             found = score(rules.measure, peers, rival, rules.smoothing)
+            if table.edges is not None:
+                blind = usual.unresolved_steps(self.baseline, peers, rival) & (rivals != NO_ROW)
+                steps = usual.step_size(self._below_edges, cases.peers[blind], rivals[blind])
+                found[blind] = np.maximum(found[blind], steps * MEASURES[rules.measure].scale)
             closest, least = np.where((found < least)[..., None], rival, closest), np.minimum(found, least)
         return peers, closest, least
 
     @cached_property
     def _cumulative(self) -> Floats:
         return accumulated(self._table.counts)
+
+    @property
+    def _below_edges(self) -> Floats:
+        return self._cumulative[:, : -len(self._table.labels) - 2]
 
     @cached_property
     def _distinct_members(self) -> tuple[Ints, Ints]:

@@ -8,7 +8,6 @@ from driftmon.sources.base import Census
 from driftmon.steps.ledger import Ledger
 from driftmon.store.alerts import alerts
 from driftmon.store.deleting import delete_results_before, delete_windows
-from driftmon.windows import Calendar
 
 
 def oldest_kept(ledger: Ledger, newest: int | None) -> int | None:
@@ -48,14 +47,14 @@ def _kept(ledger: Ledger, rows: Mapping[int, int], held: Collection[int]) -> set
         return set(rows)
     kept = {start for start in rows if start >= cutoff}
     kept |= {each.window_start for each in ledger.acceptances if each.undone is None}
-    for as_of in (timeline.windows[-1], *held):
+    for as_of in (next(start for start in rows if start >= cutoff), *held):
         # A hold keeps its `usual` too, which it learnt from the windows before it.
         kept.update(timeline.before(as_of, RECENT + 1) if as_of in held else ())
         if isinstance(baseline, Rolling):
             kept.update(timeline.before(as_of, baseline.rolling))
         elif isinstance(baseline, Seasonal):
-            reach = baseline.periods * Calendar(baseline.seasonal).length + 2 * timeline.calendar.length
-            kept.update(start for start in rows if as_of - 1.01 * reach <= start < as_of)
+            oldest = timeline.calendar.seasons_before(as_of, baseline.seasonal, baseline.periods)
+            kept.update(start for start in rows if oldest <= start < as_of)
     if isinstance(baseline, Span):
         first, last = span_of(baseline, timeline.calendar)
         kept.update(start for start in rows if first <= start <= last)

@@ -218,7 +218,7 @@ def test_retention_keeps_the_newest_windows_and_the_baseline(tmp_path, baseline)
         results = kept.run(rows)
         assert list(statuses(results)) == list(range(days - 4, days)) and results[-1] == whole.run(rows)[-1]
     with kept.store() as store:
-        assert len(queries.windows(store, queries.Selection(["m"]))) <= 9
+        assert len(queries.windows(store, queries.Selection(["m"]))) <= 4 + 8
     assert kept.outcome().windows == 0
 
 

@@ -40,7 +40,7 @@ def test_weights_shape_the_shares_and_bad_ones_are_set_aside(daily, caplog):
     (result,) = daily.run([{"x": ["a", "b"], "w": [1, 1]}, {"x": ["a", "b", "b"], "w": [30, 10, -5]}])
     assert (result["rows"], result["kl"]) == (2, approx(entropy([3, 1], [1, 1])))
     assert [each["current"] for each in result["bins"]] == approx([1.5, 0.5])
-    assert "set aside" in caplog.text
+    assert "Set aside 1 row" in caplog.text
 
 
 def test_a_window_whose_weights_are_all_zero_has_no_data(daily):

@@ -1,0 +1,32 @@
+# Each target sets up what it needs: uv, if it is not on PATH, goes into .tools, and the packages into .venv.
+PYTHON ?= python3
+UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
+BIN := .venv/bin
+
+.PHONY: run test lint test-trino test-image benchmarks docs install
+
+run: install  ## The daemon on the example, at http://127.0.0.1:11951
+	$(BIN)/driftmon run -c config/driftmon.yaml
+
+test: install  ## Tests that need a server which is not installed are skipped
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-trino: install  ## Needs micromamba, and 1.4 GB for Trino
+	test -d .trino || micromamba create -y -p .trino -c conda-forge trino-server
+	TRINO_PREFIX=.trino $(BIN)/pytest tests/sql -k trino
+
+docs: install  ## The configuration reference and JSON Schema, from the models
+	$(BIN)/python -m driftmon.config.reference docs
+
+install: $(UV)
+	@$(UV) sync --quiet --locked --all-extras
+	@$(BIN)/python -m compileall -q driftmon
+
+.tools/uv/bin/uv:
+	$(PYTHON) -m pip install --quiet --target .tools/uv uv || { $(PYTHON) -m venv .tools/uv && .tools/uv/bin/pip install --quiet uv; }

@@ -1,6 +1,5 @@
 """The list of commands, and how whatever ends one becomes an exit status."""
 
-import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -36,7 +35,7 @@ def _sentence(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename} cannot be used: {error.strerror}." if error.filename else f"{error.strerror}."
-    return f"driftmon has a bug ({type(error).__name__}: {error}). To report it, run again with DRIFTMON_TRACEBACK=1."
+    return f"driftmon has a bug ({type(error).__name__}: {error}). {terminal.HOW_TO_REPORT}"
 
 
 def _show_version(asked: bool) -> None:
@@ -76,19 +75,23 @@ def _before_any(
 
 def invoke(arguments: Sequence[str]) -> int:
     """Runs a command line, and returns its exit status."""
-    try:
+    with terminal.showing_logs():
         try:
-            with terminal.showing_logs():
-                typer.main.get_command(app).main(arguments, prog_name="driftmon")
-        finally:
+            status = _run(arguments)
             sys.stdout.flush()
-    except BrokenPipeError:
-        return _PIPE_CLOSED
+        except BrokenPipeError:
+            return _PIPE_CLOSED
+        except Exception as error:
+            if terminal.wants_tracebacks() and not isinstance(error, DriftmonError):
+                raise
+            terminal.complain(_sentence(error))
+            return FAILED
+    return status
+
+
+def _run(arguments: Sequence[str]) -> int:
+    try:
+        typer.main.get_command(app).main(arguments, prog_name="driftmon")
     except SystemExit as ending:
         return _PIPE_CLOSED if isinstance(ending.__context__, BrokenPipeError) else int(ending.code or 0)
-    except Exception as error:
-        if os.environ.get("DRIFTMON_TRACEBACK") and not isinstance(error, DriftmonError):
-            raise
-        terminal.complain(_sentence(error))
-        return FAILED
     return 0

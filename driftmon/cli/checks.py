@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from driftmon.cli.options import DEFAULT_CONFIG, FAILED, ConfigFile, MonitorName, reading
-from driftmon.cli.terminal import Styled, complain, say
+from driftmon.cli.terminal import Styled, complain, say, warn
 from driftmon.errors import UnknownName
 
 
@@ -25,7 +25,7 @@ def validate(
     unset: list[str] = []
     settings = load(config, unset=unset)
     for warning in unset:
-        complain(f"Warning: {warning}", "yellow")
+        warn(f"Warning: {warning}")
     monitors, receivers = counted(len(settings.monitors), "monitor"), counted(len(settings.receivers), "receiver")
     say(f"{config} is valid: {monitors}, {receivers}.")
     if not sources:

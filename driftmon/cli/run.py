@@ -36,7 +36,7 @@ def run(
     read_source = once or fail_on_drift or recount is not None
     is_daemon = not read_source and rescore is None
     if is_daemon or log_json:
-        terminal.stop_showing_logs()
+        terminal.stop_showing_logs(log_remarks=log_json)
         logs.set_up(log_json)
     if is_daemon:
         # A process that lives on should free its cycles as promptly as any other.

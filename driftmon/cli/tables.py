@@ -30,11 +30,7 @@ def table(headings: Sequence[str], rows: Iterable[Row]) -> None:
     if not (first := list(islice(shown, _ROWS_MEASURED))):
         return
     longest = [max(cell_len(cells[place].text) for cells, _ in first) for place in range(len(headings))]
-    widths = {
-        place: max(length, len(titles[place].text))
-        for place, length in enumerate(longest)
-        if length or len(first) == _ROWS_MEASURED
-    }
+    widths = {place: max(length, len(titles[place].text)) for place, length in enumerate(longest) if length}
     for cells, note in chain([(titles, "")], first, shown):
         line: list[Part] = []
         for place, width in widths.items():
@@ -50,12 +46,10 @@ def widest_cell() -> int:
 
 def _cut(cell: Styled, widest: int) -> Styled:
     """Keeps the end too, which is where the options of one question differ."""
+    if len(cell.text) <= widest:
+        return cell
     tail = widest // 3
-    return (
-        cell
-        if len(cell.text) <= widest
-        else Styled(f"{cell.text[: widest - tail - 1]}…{cell.text[-tail:]}", cell.style)
-    )
+    return Styled(f"{cell.text[: widest - tail - 1]}…{cell.text[-tail:]}", cell.style)
 
 
 def _say_row(line: list[Part], note: str, used: int) -> None:

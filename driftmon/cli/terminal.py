@@ -7,7 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
     from driftmon.deadline import Progress
 
+log = logging.getLogger(__name__)
+
+HOW_TO_REPORT = "To report it, run again with DRIFTMON_TRACEBACK=1."
 # Control characters, and those that break a line or turn its direction.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -57,13 +60,32 @@ def wrap(sentence: str, columns: int) -> list[str]:
 
 def hint(sentence: str) -> None:
     """Advice goes to standard error, where it is seen even if the output is piped away."""
-    sys.stdout.flush()
-    complain(sentence, "dim")
+    _remark(logging.INFO, sentence)
 
 
-def complain(message: str, style: str = "red") -> None:
-    for line in message.split("\n"):
-        _write(sys.stderr, [Styled(line, style)])
+def warn(message: str) -> None:
+    _remark(logging.WARNING, message)
+
+
+def complain(message: str) -> None:
+    _remark(logging.ERROR, message)
+
+
+def _remark(level: int, message: str) -> None:
+    if _LOG_LINES.all_is_logged:
+        log.log(level, "%s", message.strip())
+        return
+    style = "red" if level >= logging.ERROR else "yellow" if level >= logging.WARNING else "dim"
+    # A reader that has gone must neither hide the remark nor end a run.
+    with suppress(OSError):
+        sys.stdout.flush()
+    with suppress(OSError):
+        for line in message.split("\n"):
+            _write(sys.stderr, [Styled(line, style)])
+
+
+def wants_tracebacks() -> bool:
+    return bool(os.environ.get("DRIFTMON_TRACEBACK"))
 
 
 def width() -> int | None:
@@ -109,8 +131,14 @@ def progress() -> Iterator[Callable[[str], Progress]]:
 
 
 class _LogLines(logging.Handler):
+    # Whether standard error is kept for a log that programs read.
+    all_is_logged = False
+
     def emit(self, record: logging.LogRecord) -> None:
-        complain(record.getMessage(), "yellow" if record.levelno >= logging.WARNING else "dim")
+        if record.exc_info and wants_tracebacks():
+            _remark(record.levelno, self.format(record))
+        else:
+            _remark(record.levelno, record.getMessage() + f" {HOW_TO_REPORT}" * bool(record.exc_info))
 
 
 _LOG_LINES = _LogLines()
@@ -119,17 +147,19 @@ _LOG_LINES = _LogLines()
 @contextmanager
 def showing_logs() -> Iterator[None]:
     """Shows what driftmon logs as bare sentences."""
-    log = logging.getLogger("driftmon")
-    log.setLevel(logging.INFO)
-    log.addHandler(_LOG_LINES)
+    own = logging.getLogger("driftmon")
+    own.setLevel(logging.INFO)
+    own.addHandler(_LOG_LINES)
     try:
         yield
     finally:
         stop_showing_logs()
 
 
-def stop_showing_logs() -> None:
+def stop_showing_logs(*, log_remarks: bool = False) -> None:
+    """Makes way for another handler which, with `log_remarks`, gets hints and errors too."""
     logging.getLogger("driftmon").removeHandler(_LOG_LINES)
+    _LOG_LINES.all_is_logged = log_remarks
 
 
 def _write(stream: TextIO, parts: Iterable[Part]) -> None:

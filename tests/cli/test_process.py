@@ -1,5 +1,6 @@
 """The command as a process: what it imports, and how it meets terminals, pipes, signals and bugs."""
 
+import json
 import os
 import re
 import signal
@@ -116,6 +117,22 @@ def test_a_bug_is_a_sentence_unless_its_traceback_is_asked_for(survey, monkeypat
     monkeypatch.setenv("DRIFTMON_TRACEBACK", "1")
     with pytest.raises(ZeroDivisionError):
         survey.cli("status")
+
+
+def test_a_bug_inside_a_run_shows_its_traceback_only_when_asked(survey, monkeypatch):
+    monkeypatch.setattr("driftmon.sources.files.Files.census", lambda *_: 1 / 0)
+    monkeypatch.delenv("DRIFTMON_TRACEBACK", raising=False)
+    assert "DRIFTMON_TRACEBACK=1" in survey.cli("run", "--once", status=2).err
+    monkeypatch.setenv("DRIFTMON_TRACEBACK", "1")
+    with pytest.raises(AssertionError, match="Traceback"):
+        survey.cli("run", "--once", status=2)
+
+
+def test_with_a_json_log_standard_error_holds_nothing_else(survey):
+    survey.configure(FRUIT, {**FRUIT, "name": "lost", "source": {"path": "lost.csv"}})
+    entries = [json.loads(line) for line in survey.process("run", "--once", "--log-json", status=2).err.splitlines()]
+    assert ["lost.csv" in entry["message"] for entry in entries if entry["level"] == "error"] == [True]
+    assert "lost.yaml" in json.loads(survey.process("run", "--log-json", "-c", "lost.yaml", status=2).err)["message"]
 
 
 def test_the_version_is_the_packages(project):

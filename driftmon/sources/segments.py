@@ -50,7 +50,7 @@ def first_arrivals(
     for column in columns:
         named = encode(labels_of(column.values, "boolean"))
         width = len(named.values)
-        codes = named.codes.take(column.codes)
+        codes = named.codes.take(column.codes, mode="clip")
         if names:
             distinct, combinations = renumber(combinations * width + codes, size * width)
         else:
@@ -58,7 +58,8 @@ def first_arrivals(
         digits = [*(each[distinct // width] for each in digits), distinct % width]
         names.append(named.values)
         size = len(distinct)
-    keys, (sums,) = sum_by_key(windows * size + combinations, len(starts) * size, [rows])
+    keys = windows * size + combinations if len(starts) > 1 else combinations
+    keys, (sums,) = sum_by_key(keys, len(starts) * size, [rows])
     _, first = np.unique(keys % size, return_index=True)
     first = first[np.lexsort((-sums[first], keys[first] // size))[:most]]
     labels = [

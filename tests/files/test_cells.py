@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driftmon.sources.counting.cells import cells_of
+from driftmon.sources.counting.cells import Binner
 
 NAN_CELL = 999
 ROWS = 6000
@@ -37,7 +37,7 @@ def test_every_value_lands_where_a_binary_search_puts_it(shape, seed, quantiles,
         above, below = np.nextafter(edges, np.inf), np.nextafter(edges, -np.inf)
     values = rng.permutation([*values, *odd, *edges, *above, *below, np.inf, -np.inf, np.nan, -np.nan, 0.0, -0.0])
     edges = np.sort([*edges, *above[::3], *edges[::7]])
-    assert (cells_of(values, edges, NAN_CELL) == by_binary_search(values, edges)).all()
+    assert (Binner(edges, NAN_CELL).cells_of(values) == by_binary_search(values, edges)).all()
 
 
 @pytest.mark.parametrize(
@@ -47,4 +47,15 @@ def test_every_value_lands_where_a_binary_search_puts_it(shape, seed, quantiles,
 def test_whole_numbers_of_any_width_land_where_their_floats_do(kind, low, high):
     values = np.random.default_rng(0).integers(low, high, ROWS, dtype=kind, endpoint=True)
     edges = np.unique(values[:40].astype(float))
-    assert (cells_of(values, edges, NAN_CELL) == by_binary_search(values.astype(float), edges)).all()
+    assert (Binner(edges, NAN_CELL).cells_of(values) == by_binary_search(values.astype(float), edges)).all()
+
+
+def test_a_table_made_for_one_part_is_right_for_any_other():
+    rng = np.random.default_rng(0)
+    parts = [shape(rng) for shape in SHAPES.values()]
+    edges = np.unique([rng.choice(np.nan_to_num(values), 20) for values in parts])
+    binner = Binner(edges, NAN_CELL)
+    for place in rng.integers(0, len(parts), 100):
+        nulls = rng.random(ROWS) < 0.2
+        expected = by_binary_search(np.where(nulls, np.nan, parts[place]), edges)
+        assert (binner.cells_of(parts[place], nulls) == expected).all()

@@ -6,17 +6,17 @@ value rises, pick a slot in a table of cells. Only values whose slot holds an ed
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from driftmon.stats.arrays import Floats, Ints
+from driftmon.stats.arrays import Flags, Floats, Ints
 
 # Whole numbers of any width.
 Cells = NDArray[np.signedinteger[Any]]
 
-_SLOT_BITS = 16
+_SLOT_BITS = 17
 _PROBED_VALUES = 256
 # With fewer values than this, making the table costs more than it saves.
 _FEWEST_VALUES = 2000
@@ -27,26 +27,72 @@ def narrowest(size: int) -> type[np.signedinteger[Any]]:
     return np.int16 if size < 2**15 else np.int32 if size < 2**31 else np.int64
 
 
-def cells_of(values: NDArray[Any], edges: Floats, nan_cell: int) -> Cells:
-    """`values` may be any numbers, and are compared as 64-bit floats."""
-    if values.dtype.kind == "i" and len(values) >= _FEWEST_VALUES:
+class _Table(NamedTuple):
+    slots: "_Slots"
+    cells: Cells
+    # Past this share of values in doubt, they have moved away from those that the table was made for.
+    most_in_doubt: float = 1
+
+    def look_up(self, values: Floats, nulls: Flags | None) -> tuple[Cells, Ints]:
+        """Each value's entry, and the places of those in doubt."""
+        cells = self.cells.take(self.slots.of(values), mode="clip")
+        if nulls is not None:
+            cells *= ~nulls
+        return cells, np.flatnonzero(cells < 0)
+
+
+class Binner:
+    """For the parts of one column, from any thread. Values may be any numbers, and are compared as 64-bit floats."""
+
+    def __init__(self, edges: Floats, missing_cell: int) -> None:
+        self._edges, self._missing_cell = edges, missing_cell
+        self._table: _Table | None = None
+
+    def cells_of(self, values: NDArray[Any], nulls: Flags | None = None) -> Cells:
+        """NaN is missing, as are the `nulls`, whatever values they hold."""
+        cells = self._by_whole_number(values)
+        if cells is None:
+            cells = self._by_slot(values.astype(np.float64, copy=False), nulls)
+        return cells if nulls is None else or_last(cells, nulls, self._missing_cell)
+
+    def _by_whole_number(self, values: NDArray[Any]) -> Cells | None:
+        if values.dtype.kind != "i" or len(values) < _FEWEST_VALUES:
+            return None
         low, high = int(values.min()), int(values.max())
-        if high - low < len(values) // 4 and high < 2**62:
-            each = _cells_of_floats(np.arange(low, high + 1).astype(np.float64), edges, nan_cell)
-            places: Ints = np.subtract(values, low, dtype=np.int64)
-            return each.take(places, mode="clip")
-    return _cells_of_floats(values.astype(np.float64, copy=False), edges, nan_cell)
+        if high - low > len(values) // 4 or high >= 2**62:
+            return None
+        places: Ints = np.subtract(values, low, dtype=np.int64)
+        return self._by_slot(np.arange(low, high + 1).astype(np.float64), None).take(places, mode="clip")
+
+    def _by_slot(self, values: Floats, nulls: Flags | None) -> Cells:
+        found = None
+        if len(values) >= max(_FEWEST_VALUES, len(self._edges)):
+            found = self._look_up_in_kept_table(values, nulls) or self._look_up_in_new_table(values, nulls)
+        if found is None:
+            return np.where(np.isnan(values), self._missing_cell, np.searchsorted(self._edges, values, side="right"))
+        cells, doubtful = found
+        lowest = (~cells.take(doubtful)).astype(np.int64)
+        cells[doubtful] = _step_up(values.take(doubtful), self._edges, lowest, self._missing_cell)
+        return cells
+
+    def _look_up_in_kept_table(self, values: Floats, nulls: Flags | None) -> tuple[Cells, Ints] | None:
+        if (table := self._table) is None:
+            return None
+        cells, doubtful = table.look_up(values, nulls)
+        return (cells, doubtful) if len(doubtful) <= table.most_in_doubt * len(values) else None
+
+    def _look_up_in_new_table(self, values: Floats, nulls: Flags | None) -> tuple[Cells, Ints] | None:
+        if (slots := _Slots.fitted(values)) is None:
+            return None
+        table = _Table(slots, slots.cells(self._edges))
+        cells, doubtful = table.look_up(values, nulls)
+        self._table = table._replace(most_in_doubt=0.01 + 1.5 * len(doubtful) / len(values))
+        return cells, doubtful
 
 
-def _cells_of_floats(values: Floats, edges: Floats, nan_cell: int) -> Cells:
-    with np.errstate(invalid="ignore", over="ignore"):
-        slots = _Slots.fitted(values) if len(values) >= max(_FEWEST_VALUES, len(edges)) else None
-        if slots is None:
-            return np.where(np.isnan(values), nan_cell, np.searchsorted(edges, values, side="right"))
-        cells = slots.table(edges).take(slots.of(values), mode="clip")
-    doubtful = np.flatnonzero(cells < 0)
-    cells[doubtful] = _step_up(values.take(doubtful), edges, (~cells.take(doubtful)).astype(np.int64), nan_cell)
-    return cells
+def or_last(cells: Cells, flags: Flags, last_cell: int) -> Cells:
+    """Puts the flagged rows in the last cell. Unlike `where`, a maximum is not slowed by flags that come at random."""
+    return np.maximum(cells, flags * cells.dtype.type(last_cell))
 
 
 def _step_up(values: Floats, edges: Floats, cells: Ints, nan_cell: int) -> Ints:
@@ -84,17 +130,18 @@ class _Slots:
         if not math.isfinite(origin):
             return None
         lowest, highest = np.array([gap / 2, (high - origin) * 1.3]).view(np.int64).tolist()
-        shift = max((highest - lowest).bit_length() - min(_SLOT_BITS, len(values).bit_length() - 1), 1)
+        shift = max((highest - lowest).bit_length() - min(_SLOT_BITS, len(values).bit_length()), 1)
         return _Slots(origin, shift, lowest >> shift, (highest >> shift) - (lowest >> shift) + 1)
 
     def of(self, values: Floats) -> Ints:
         """Yet to be clipped to the table. NaN ends up at one end or the other."""
-        slots = (values - self.origin).view(np.int64)
+        with np.errstate(invalid="ignore", over="ignore"):
+            slots = (values - self.origin).view(np.int64)
         slots >>= self.shift
         slots -= self.first
         return slots
 
-    def table(self, edges: Floats) -> Cells:
+    def cells(self, edges: Floats) -> Cells:
         """Each slot's cell, or where that is in doubt, as at both ends, the complement of its lowest."""
         marks = np.concatenate([[0], self.of(edges), [self.count - 1]]).clip(0, self.count - 1)
         lengths = marks[1:] - marks[:-1]

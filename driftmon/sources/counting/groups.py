@@ -48,8 +48,7 @@ class Grouped:
 
     def keys(self, cells: Cells, width: int) -> tuple[Ints, slice]:
         """Each row's place in a slice of a flat array that has `width` cells for each group, and that slice."""
-        keys = np.multiply(self.groups, width, dtype=narrowest(len(self.span) * width))
-        keys += cells
+        keys = np.multiply(self.groups, width, dtype=narrowest(len(self.span) * width)) + cells
         return keys.astype(np.int64, copy=False), slice(self.span.start * width, self.span.stop * width)
 
 

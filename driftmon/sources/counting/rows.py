@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from driftmon.sources.arrow import from_numpy, is_null
 from driftmon.sources.base import WHOLE, Column
-from driftmon.sources.counting.cells import cells_of
+from driftmon.sources.counting.cells import Binner
 from driftmon.sources.counting.contents import Contents, Unusable
 from driftmon.sources.counting.tables import Stretch, Table
 from driftmon.sources.labels import Coded, encode, labels_of, matches
@@ -97,7 +97,8 @@ def rows_in_scope(stretch: Stretch) -> tuple[Rows, Contents]:
         return rows, report
     instants, readable = read_times(rows.column((scope.time,)), table.form, scope.calendar.zone)
     earliest = EARLIEST if scope.start is None else scope.start
-    if readable is None and earliest <= instants.min() and instants.max() <= scope.horizon:
+    first, last = int(instants.min()), int(instants.max())
+    if readable is None and earliest <= first and last <= scope.horizon:
         report = Contents(timed=len(rows))
     else:
         readable = np.ones(len(rows), dtype=np.bool_) if readable is None else readable
@@ -110,11 +111,11 @@ def rows_in_scope(stretch: Stretch) -> tuple[Rows, Contents]:
         )
         kept = readable & (instants >= earliest) & (instants <= scope.horizon)
         rows, instants = rows.keeping(kept), instants[kept]
-    return _placed(rows, instants, scope.calendar) if len(rows) else rows, report
+        first, last = int(instants.min(initial=last)), int(instants.max(initial=first))
+    return _placed(rows, instants, first, last, scope.calendar) if len(rows) else rows, report
 
 
-def _placed(rows: Rows, instants: Ints, calendar: Calendar) -> Rows:
-    first, last = int(instants.min()), int(instants.max())
+def _placed(rows: Rows, instants: Ints, first: int, last: int, calendar: Calendar) -> Rows:
     if last < calendar.end_of(first):
         return replace(rows, starts=np.array([calendar.start_of(first)]))
     if last - first < 30 * DAY:
@@ -122,5 +123,5 @@ def _placed(rows: Rows, instants: Ints, calendar: Calendar) -> Rows:
     else:
         days, _ = renumber(instants // DAY - first // DAY, last // DAY - first // DAY + 1)
         starts = calendar.bounds((days + first // DAY) * DAY)
-    windows = cells_of(instants, starts[1:].astype(np.float64), 0)
+    windows = Binner(starts[1:].astype(np.float64), 0).cells_of(instants)
     return replace(rows, starts=starts, windows=windows.astype(np.int64))

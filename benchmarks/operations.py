@@ -23,6 +23,8 @@ import pandas as pd
 
 from tests.project import AFTER, BEFORE, COMMAND, FRUIT, Project, Sink, answers, eventually
 
+# Left to itself, the threshold would learn that a change every year is usual.
+YEARLY = {**FRUIT, "threshold": 0.1}
 DAILY = {"time": "day", "window": "day", "baseline": "first"}
 
 
@@ -59,7 +61,7 @@ def alerts(project):
     years, delays = {2000: BEFORE}, []
     project.write("fruit.csv", answers(years))
     with webhook() as sink:
-        project.configure({**FRUIT, "schedule": "1s"}, receivers=[sink.receiver])
+        project.configure({**YEARLY, "schedule": "1s"}, receivers=[sink.receiver])
         with project.daemon(), closing(sqlite3.connect(project.folder / "driftmon.db")) as db:
             for count in range(1, 21):
                 years[2000 + count] = AFTER if count % 2 else BEFORE
@@ -131,7 +133,7 @@ def kills(project, count=50):
     calm, years, chance = Project(project.folder / "calm"), {1900: BEFORE}, random.Random(1)
     with webhook() as sink, webhook() as calm_sink:
         for each, receiver in ((project, sink.receiver), (calm, calm_sink.receiver)):
-            each.configure(FRUIT, receivers=[receiver])
+            each.configure(YEARLY, receivers=[receiver])
             each.write("fruit.csv", answers(years))
             each.run()
         span, interrupted = 1.0, 0

@@ -26,7 +26,12 @@ class Leader:
         self._workers = Workers(lock.store, config, self._finished)
         self.scheduler = Scheduler(self._workers.submit)
         self._requests_seen: set[int] = set()
+        self._failures_in_a_row: dict[str, int] = {}
         self.configure(config, monitors)
+
+    @property
+    def failing(self) -> list[str]:
+        return [name for name in self._names if self._failures_in_a_row.get(name, 0) > 1]
 
     def configure(self, config: Config, monitors: Sequence[Monitor]) -> None:
         self._config, self._names, self._tidy = config, {monitor.name for monitor in monitors}, False
@@ -70,6 +75,8 @@ class Leader:
         self._requests_seen = {request.id for request in requests}
 
     def _finished(self, outcome: Outcome) -> None:
+        failures = self._failures_in_a_row.get(outcome.monitor, 0)
+        self._failures_in_a_row[outcome.monitor] = failures + 1 if outcome.error else 0
         if outcome.notices:
             self._delivery.wake()
         _log_outcome(outcome)

@@ -1,8 +1,10 @@
 """The page /metrics, from the store, so that it is right after a restart and on every replica."""
 
 import logging
+import math
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +12,7 @@ from prometheus_client import Metric, ProcessCollector, generate_latest
 
 from driftmon import queries
 from driftmon.alerts.courier import Tally
-from driftmon.alerts.notices import FAILING, STALE, Notice
+from driftmon.alerts.notices import FAILING, STALE
 from driftmon.alerts.receivers import routes_of
 from driftmon.config import Config
 from driftmon.daemon.series import Series, Shown, held_scores, read_shown, within
@@ -20,9 +22,11 @@ from driftmon.store.catalog import Health
 
 log = logging.getLogger(__name__)
 
-# A scrape waits this long for a fresh reading of the store. After that it gets the last one, and the next the new one.
-PATIENCE_SECONDS = 0.35
-_FIRST_PATIENCE_SECONDS = 8
+# A scrape waits this long for a fresh reading of the store, and then makes do with the last, if that is recent.
+PATIENCE_SECONDS = 0.3
+RECENT_SECONDS = 90
+# Prometheus gives up on a scrape after ten seconds.
+_LONGEST_WAIT_SECONDS = 8
 
 HELP = {
     "driftmon_kl_divergence_nats": "KL(current || baseline) in the newest window that may alert.",
@@ -61,6 +65,8 @@ class Vitals(NamedTuple):
     last_reload_successful: bool
     clock_jumps: int
     tally: Tally
+    # Monitors whose runs keep failing, which a store that cannot be written does not know.
+    failing: Collection[str] = ()
 
 
 class Metrics:
@@ -71,21 +77,27 @@ class Metrics:
         self._process = ProcessCollector(registry=None)
         self._turn = threading.Lock()
         self._reader: threading.Thread | None = None
-        # The last reading of the store: None before the first, and empty if it failed.
-        self._reading: bytes | None = None
+        # The last reading of the store, which is empty if it failed.
+        self._reading, self._read_at = b"", -math.inf
         # By monitor: what it showed after so many runs. Only a run changes that.
         self._shown: dict[str, tuple[int, Shown]] = {}
         self._features: tuple[object, bytes, int] = (None, b"", 0)
 
     def render(self) -> bytes:
+        self.refresh().join(PATIENCE_SECONDS if self._is_recent() else _LONGEST_WAIT_SECONDS)
+        reading = self._reading if self._is_recent() else b""
+        return reading + _text(self._own_series(self._config(), bool(reading))) + generate_latest(self._process)
+
+    def refresh(self) -> threading.Thread:
+        """Begins a reading of the store, unless one is under way."""
         with self._turn:
             if not (self._reader and self._reader.is_alive()):
                 self._reader = threading.Thread(target=self._read, name="metrics", daemon=True)
                 self._reader.start()
-            reader = self._reader
-        reader.join(_FIRST_PATIENCE_SECONDS if self._reading is None else PATIENCE_SECONDS)
-        reading = self._reading or b""
-        return reading + _text(self._own_series(self._config(), bool(reading))) + generate_latest(self._process)
+            return self._reader
+
+    def _is_recent(self) -> bool:
+        return time.monotonic() - self._read_at < RECENT_SECONDS
 
     def _own_series(self, config: Config, store_up: bool) -> Iterator[Series]:
         vitals = self._vitals()
@@ -102,10 +114,11 @@ class Metrics:
         try:
             self._reading = self._from_store(self._config())
         except Exception as error:
-            if self._reading != b"":
+            if self._reading or not self._is_recent():
                 unforeseen = None if isinstance(error, StoreError) else error
                 log.error("The metrics leave out what the store holds. %s", error, exc_info=unforeseen)
             self._reading = b""
+        self._read_at = time.monotonic()
 
     def _from_store(self, config: Config) -> bytes:
         every = queries.health(self._store)
@@ -113,7 +126,9 @@ class Metrics:
         firing = [notice for notice in queries.firing(self._store) if notice.labels["monitor"] in healths]
         self._shown = {name: (health.runs, self._shown_after(health)) for name, health in healths.items()}
         shown = {name: each for name, (_, each) in self._shown.items()}
-        fixed = [*_of_monitors(healths.values(), shown, firing), *self._of_receivers(config)]
+        troubles = {(notice.labels["monitor"], notice.labels["alertname"]) for notice in firing}
+        troubles |= {(name, FAILING) for name in self._vitals().failing}
+        fixed = [*_of_monitors(healths.values(), shown, troubles), *self._of_receivers(config)]
         others = 1 + len([*self._own_series(config, True), *self._process.collect()])
         wanted = (config.max_series - len(fixed) - others, list(shown.values()), held_scores(firing))
         if wanted != self._features[0]:
@@ -136,8 +151,9 @@ class Metrics:
             yield Series("driftmon_notifications_set_aside", labels, sum(each.set_aside for each in own))
 
 
-def _of_monitors(healths: Iterable[Health], shown: dict[str, Shown], firing: Sequence[Notice]) -> Iterator[Series]:
-    troubles = {(notice.labels["monitor"], notice.labels["alertname"]) for notice in firing}
+def _of_monitors(
+    healths: Iterable[Health], shown: dict[str, Shown], troubles: set[tuple[str, str]]
+) -> Iterator[Series]:
     for health in healths:
         window = next((result.window for result in shown[health.name].results), None)
         values = {

@@ -36,6 +36,7 @@ def run_until_signalled(config_path: Path, monitors: Sequence[str]) -> None:
             app = web.create_app(store, lambda: config.current, metrics.render, lambda: daemon.ready)
             with web.Server(app, config.current.address):
                 log.info("Serving on http://%s, with the store %s.", config.current.listen, store.name)
+                metrics.refresh()
                 daemon.start()
                 while _next_signal(signals).name == "SIGHUP":
                     config.ask_for_reload()
@@ -69,7 +70,8 @@ class Daemon:
         self._thread.join()
 
     def vitals(self) -> Vitals:
-        return Vitals(self._leader is not None, self._config.last_reload_successful, self._clock.jumps, self._tally)
+        leader, reloaded = self._leader, self._config.last_reload_successful
+        return Vitals(leader is not None, reloaded, self._clock.jumps, self._tally, leader.failing if leader else ())
 
     def _work(self) -> None:
         while not self._stopping.is_set():

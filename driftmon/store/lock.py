@@ -145,6 +145,9 @@ class _AdvisoryLock(Lock):
         self._heart.join(1)
 
     def _take(self, store: Store, db: sa.Connection, holder: str) -> None:
+        # A standby server has advisory locks of its own, which would let a second process lead.
+        if db.scalar(sa.select(sa.func.pg_is_in_recovery())):
+            raise Held(store, "a process on the primary server")
         # Advisory locks span a database, and each of its schemas can hold a store.
         self._place = zlib.crc32(str(db.scalar(sa.select(sa.func.current_schema()))).encode()) >> 1
         if not db.scalar(sa.select(sa.func.pg_try_advisory_lock(LEADING, self._place))):

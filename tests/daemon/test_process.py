@@ -74,6 +74,24 @@ def test_on_sigterm_it_finishes_the_delivery_in_flight(project):
     assert len(server.calls) == 1
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the size of another process's files")
+def test_a_full_disk_shows_in_the_metrics_and_loses_nothing(project, sink):
+    import resource
+
+    project.write("fruit.csv", answers({2021: BEFORE, 2022: BEFORE}))
+    project.configure(BUSY, receivers=[sink.receiver])
+    with project.daemon() as process:
+        eventually(lambda: project.metric("driftmon_drift") == [0])
+        unlimited = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (20_000, unlimited[1]))
+        project.write("fruit.csv", answers({2021: BEFORE, **DRIFTED}))
+        eventually(lambda: project.metric("driftmon_failing") == [1])
+        assert any(project.metric("driftmon_store_errors_total"))
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, unlimited)
+        eventually(lambda: sink.alerts("firing") and project.metric("driftmon_failing") == [0])
+    assert "not full" in project.log.read_text("utf-8")
+
+
 def test_a_taken_port_is_an_error_that_runs_nothing(project):
     project.write("fruit.csv", answers(DRIFTED))
     project.configure(IDLE)

@@ -11,7 +11,7 @@ import pytest
 from driftmon.errors import Stopped, StoreError
 from driftmon.store import Store, catalog, lock
 from tests.project import eventually
-from tests.servers import execute
+from tests.servers import Postgres, execute
 
 HOLDER = """
 import sys
@@ -118,6 +118,15 @@ def test_a_holder_notices_a_restart_of_the_server_and_can_lead_again(postgres, p
         with lock.acquire(store, "first") as again:
             save(again.store, "after")
         assert names(store) == ["after"]
+
+
+def test_nobody_leads_on_a_standby_server():
+    with Postgres() as server, Store(server.new_database()) as store:
+        (server.folder / "data" / "standby.signal").touch()
+        server.restart()
+        assert names(store) == []
+        with pytest.raises(lock.Held, match="primary server"):
+            lock.acquire(store, "first")
 
 
 def test_stores_in_two_schemas_have_a_lock_each(postgres):

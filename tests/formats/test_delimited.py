@@ -181,7 +181,7 @@ def test_a_glimpse_reaches_both_ends_without_reading_all(opened, small_blocks, m
 
 
 def test_only_data_counts_among_a_folders_files():
-    names = ["a/b.CSV", "b.jsonl.gz", "part-0.snappy.parquet", "_SUCCESS", ".b.csv.crc", "~$b.xlsx", "README.txt"]
+    names = ["a/b.CSV", "b.jsonl.gz", "part-0.snappy.parquet", "_SUCCESS", ".b.csv.crc", "csv", "README.txt"]
     assert [name for name in names if is_data_file(name)] == names[:3]
 
 
@@ -190,3 +190,24 @@ def test_a_missing_file_and_an_unread_format_are_named(opened):
         opened()
     with pytest.raises(SourceError, match="Save it as CSV"):
         opened(b"x", "old.xls")
+
+
+@pytest.mark.parametrize("name", ["data.csv", "data.jsonl"])
+def test_a_damaged_file_is_read_alike_in_any_columns_or_refused_in_a_sentence(read, small_blocks, name):
+    rng = random.Random(3)
+    samples = list(SPELLINGS.values()) if name == "data.csv" else ['{"a": 1, "b": {"c": ["x"]}, "d": "y"}\n' * 4]
+    scraps = [*(bytes([code]) for code in b'",;\t\r\n \0\xff{}[]:1'), b"null", b"Total", b"1,234", b""]
+    readable = 0
+    for _ in range(200):
+        content = bytearray(rng.choice(samples).encode())
+        for _ in range(rng.randint(1, 3)):
+            place = rng.randrange(len(content) + 1)
+            content[place : place + rng.choice([0, 0, 1, 5])] = rng.choice(scraps)
+        try:
+            table = read(content, name)
+        except SourceError:
+            continue
+        readable += 1
+        for column, values in table.items():
+            assert len(read(name=name, columns=[column])[column]) == len(values), content
+    assert readable > 10

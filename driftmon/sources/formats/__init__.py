@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from importlib import import_module
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from driftmon.errors import SourceError
@@ -29,8 +28,7 @@ _PACKED = (".zip", ".bz2", ".xz", ".zst", ".7z", ".tar")
 
 
 def is_data_file(name: str) -> bool:
-    """Whether a folder's file is data, rather than hidden, a job's marker, Excel's lock or of another kind."""
-    return not PurePosixPath(name).name.startswith((".", "_", "~$")) and _extension(name) in _FORMATS
+    return _extension(name) in _FORMATS
 
 
 def open_file(filesystem: FileSystem, path: str, config: FileSource) -> TableFile:
@@ -48,7 +46,7 @@ def open_file(filesystem: FileSystem, path: str, config: FileSource) -> TableFil
 
 
 def _extension(name: str) -> str:
-    return PurePosixPath(name.lower().removesuffix(".gz").removesuffix(".gzip")).suffix
+    return "".join(name.lower().removesuffix(".gz").removesuffix(".gzip").rpartition(".")[1:])
 
 
 def _format_of(start: bytes) -> str:

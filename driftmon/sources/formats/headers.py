@@ -13,7 +13,8 @@ HEAD_ROWS = 100
 _VALUE = re.compile(r"[-+−($€£ ]*\.?\d[\d.,:/ TZ+-]*(?:[eE][-+]?\d+)?[%)€ ]*(?:[AP]M.*)?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _UNIT = re.compile(
-    r"\(.*\)|\[.*\]|[-%$€£#]|°[CF]?|units?|(?:[kcmµ]?[mgsl]|k?Wh?|[hk]?Pa|h|min|mph)[23²³]?(?:/\w+)?|USD|EUR|GBP"
+    r"\(.*\)|\[.*\]|[-%$€£#]|°[CF]?|USD|EUR|GBP|(?:unit|year|day|hour|minute|second|lb)s?"
+    r"|(?:[kcmµ]?[mgslL]|k?Wh?|[hk]?Pa|h|min|sec|ft|mi|mph|ppm)[23²³]?(?:/\w+)?"
 )
 
 

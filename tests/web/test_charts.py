@@ -83,7 +83,7 @@ def test_windows_with_ranges_of_their_own_get_their_true_shares_on_the_common_on
 
 
 def test_a_window_that_lacks_a_common_edge_leaves_the_ranges_beside_it_blank():
-    *_, odd = on_common_ranges([ranges([1], [1.0, 2.0, 3.0])] * 30 + [ranges([1], [1.0, 3.0])])
+    *_, odd = on_common_ranges([ranges([1], [1.0, 2.0, 3.0])] * 200 + [ranges([1], [1.0, 3.0])])
     assert [label for label, shares in odd.items() if shares is None] == ["[1, 2)", "[2, 3)"]
 
 

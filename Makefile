@@ -2,8 +2,9 @@
 PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
 BIN := .venv/bin
+IMAGE_BASE ?= python:3.13-slim
 
-.PHONY: run test lint test-trino test-image benchmarks docs install
+.PHONY: run test lint test-trino test-image docs install
 
 run: install  ## The daemon on the example, at http://127.0.0.1:11951
 	$(BIN)/driftmon run -c config/driftmon.yaml
@@ -20,6 +21,9 @@ lint: install
 test-trino: install  ## Needs micromamba, and 1.4 GB for Trino
 	test -d .trino || micromamba create -y -p .trino -c conda-forge trino-server
 	TRINO_PREFIX=.trino $(BIN)/pytest tests/sql -k trino
+
+test-image: install  ## Needs buildah, and a base image
+	IMAGE_BASE=$(IMAGE_BASE) $(BIN)/pytest tests/deploy/test_image.py
 
 docs: install  ## The configuration reference and JSON Schema, from the models
 	$(BIN)/python -m driftmon.config.reference docs

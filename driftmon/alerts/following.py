@@ -60,8 +60,7 @@ class Follower:
 
     def _held(self, window: int, entering: Mapping[int, State]) -> dict[int, Scored]:
         held = {segment: state.held_from for segment, state in entering.items() if state.held_from is not None}
-        batches = self.scorer.score([window] if held else [], held=held)
-        return {scored.segment: scored for batch in batches for results in batch for scored in results.scored}
+        return {scored.segment: scored for scored in self.scorer.score_held(window, held)}
 
     def _note(
         self, segment: int, window: int, fired: bool, fires: bool, verdict: Verdict, scored: Scored | None

@@ -16,7 +16,7 @@ from driftmon.stats.verdicts import LIMITS, Rules, Verdicts
 
 
 @dataclass(frozen=True)
-class Wording:
+class Naming:
     """What a feature's cells are called, where that is not in its table."""
 
     feature: Feature
@@ -38,12 +38,12 @@ class Wording:
 
 
 def scored_results(
-    places: Sequence[tuple[int, int]], table: Table, verdicts: Verdicts, rules: Rules, wording: Wording
+    places: Sequence[tuple[int, int]], table: Table, verdicts: Verdicts, rules: Rules, naming: Naming
 ) -> list[Scored]:
-    axes, ranges = wording.axes, 0 if table.edges is None else len(table.edges) + 1
+    axes, ranges = naming.axes, 0 if table.edges is None else len(table.edges) + 1
     kind: Literal["categories", "ranges", "regions", "map"]
-    kind = "map" if axes else "regions" if wording.joint else "ranges" if ranges else "categories"
-    names = region_labels(wording.feature.columns, wording.joint) if wording.joint else table.labels
+    kind = "map" if axes else "regions" if naming.joint else "ranges" if ranges else "categories"
+    names = region_labels(naming.feature.columns, naming.joint) if naming.joint else table.labels
     edges = [] if table.edges is None else table.edges.tolist()
     bins, filled = verdicts.bins, verdicts.current + verdicts.baseline > 0
     # Empty ranges stay, since their edges bound their neighbours.

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from driftmon.config import Feature
+from driftmon.config import Expect, Feature
 from driftmon.stats.arrays import Floats
 from driftmon.stats.grids import MISSING, MISSING_LABEL, OTHER_LABEL, UNNAMED, Choices, Labels
 from driftmon.stats.snapshots import MOST_LABELS, Snapshot, fewest_ticks
@@ -18,6 +18,15 @@ def renamer(feature: Feature) -> Callable[[str], str]:
     fold = str.casefold if feature.labels == "fold" else str
     renames = {fold(old): fold(new) for old, new in feature.map.items()}
     return lambda label: renames.get(fold(label), fold(label))
+
+
+def renamed_model(feature: Feature) -> Expect:
+    """A feature's `expect`, with its shares under the same names as its labels."""
+    assert feature.expect is not None
+    rename, shares = renamer(feature), dict[str, float]()
+    for label, share in (feature.expect.shares or {}).items():
+        shares[rename(label)] = shares.get(rename(label), 0) + share
+    return feature.expect.model_copy(update={"shares": shares or None})
 
 
 def relabelled(snapshot: Snapshot, feature: Feature) -> Snapshot:

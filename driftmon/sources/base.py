@@ -97,7 +97,7 @@ class Tally:
 
 @dataclass
 class Counts:
-    # By feature and window. A window has none if it has no rows, or none of its files has the feature's columns.
+    # By feature and window. Absent where none of a window's files has the feature's columns; empty where no row counts.
     snapshots: dict[tuple[str, int], Snapshot] = field(default_factory=dict)
     # By feature, why it could not be counted. A column that is merely absent is not an error here.
     errors: dict[str, str] = field(default_factory=dict)

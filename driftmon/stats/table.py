@@ -1,5 +1,6 @@
 """Lining snapshots up on the same cells, whatever their grids and labels."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,13 +12,15 @@ from driftmon.stats.snapshots import Snapshot
 
 # The row after the last, which is empty, so that lists of rows can be padded with it.
 NO_ROW = -1
+_LEADING_NUMBER = re.compile(r"(\D{0,40}?)((?<!\S)-\d{1,15}(?:\.\d+)?|\d{1,15}(?:\.\d+)?)")
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     """A row for each window and segment. The cells are the ranges, then `labels`, then `UNNAMED` and `MISSING`."""
 
-    row_of: dict[tuple[int, int], int]
+    # By segment and window.
+    rows_of: dict[int, dict[int, int]]
     counts: Floats
     squares: Floats | None
     rows: Floats
@@ -45,7 +48,9 @@ class Lineup:
         self.joint = next((grid for grid in grids.values() if isinstance(grid, Joint)), None)
         self._edges = np.unique(np.concatenate([grid.array for grid in ranges])) if ranges else None
         self._several_grids = len(ranges) > 1
-        self._labels = sorted({*labels, *(label for each in snapshots.values() for label in each.labels)})
+        self._labels = sorted(
+            {*labels, *(label for each in snapshots.values() for label in each.labels)}, key=_natural_order
+        )
         self._place = {label: place for place, label in enumerate(self._labels)}
         self._required = np.array([self._place[label] for label in labels], dtype=np.int64)
         self._cells_by_source: dict[object, Ints] = {}
@@ -54,15 +59,13 @@ class Lineup:
         )
 
     def table(self, segments: Collection[int]) -> Table:
-        chosen = list(self._rows_of(segments))
-        row_of = {
-            key: row
-            for row, key in enumerate(
-                (window, segment) for window, each, rows in chosen for segment in each.segments[rows].tolist()
-            )
-        }
+        chosen = list(self._chosen_rows(segments))
+        places = [(window, segment) for window, each, rows in chosen for segment in each.segments[rows].tolist()]
+        rows_of: dict[int, dict[int, int]] = {}
+        for row, (window, segment) in enumerate(places):
+            rows_of.setdefault(segment, {})[window] = row
         used, labels = self._cells_in_use(chosen)
-        size, width = len(row_of) + 1, (self.cells if used is None else len(labels)) + 2
+        size, width = len(places) + 1, (self.cells if used is None else len(labels)) + 2
         weighted = any(each.squares is not None for _, each, _ in chosen)
         counts, squares = np.zeros((size, width)), np.zeros((size, width)) if weighted else None
         totals, cuts = np.zeros(size), np.zeros(size)
@@ -84,9 +87,9 @@ class Lineup:
         if self._edges is not None and self._special:
             counts, squares = self._set_codes_apart(counts), None if squares is None else self._set_codes_apart(squares)
             labels = list(self._special)
-        return Table(row_of, counts, squares, totals, cuts, self._edges, exact, labels)
+        return Table(rows_of, counts, squares, totals, cuts, self._edges, exact, labels)
 
-    def _rows_of(self, segments: Collection[int]) -> Iterator[tuple[int, Snapshot, Ints]]:
+    def _chosen_rows(self, segments: Collection[int]) -> Iterator[tuple[int, Snapshot, Ints]]:
         wanted = np.zeros(256, dtype=bool)
         wanted[list(segments)] = True
         for window, snapshot in self._snapshots.items():
@@ -124,3 +127,9 @@ class Lineup:
         codes = counts[:, cells]
         counts[:, cells] = 0
         return np.concatenate([counts[:, :-2], codes, counts[:, -2:]], axis=1)
+
+
+def _natural_order(label: str) -> tuple[str, float, str]:
+    """As people would list them: 2 before 10, and "size 2" before "size 10"."""
+    found = _LEADING_NUMBER.match(label)
+    return (found[1].casefold(), float(found[2]), label) if found else (label.casefold(), -np.inf, label)

@@ -1,6 +1,7 @@
 """Counting the due windows in pieces, oldest first, and storing each piece in one transaction."""
 
 import logging
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -62,7 +63,7 @@ def _pieces(ledger: Ledger, grids: Grids, due: Sequence[Due]) -> Iterator[Sequen
     cells = sum(grid.cells if isinstance(grid, Edges | Joint) else MOST_LABELS for grid in latest)
     window_bytes = 8 * cells * (len(ledger.segments) + 1) * (3 if ledger.monitor.weight else 1)
     most_windows = max(1, _PIECE_BYTES // max(window_bytes, 1))
-    most_rows = _SQL_PIECE_VALUES / max(len(latest), 1) if isinstance(ledger.monitor.source, SqlSource) else np.inf
+    most_rows = _SQL_PIECE_VALUES / max(len(latest), 1) if isinstance(ledger.monitor.source, SqlSource) else math.inf
     piece: list[Due] = []
     rows = 0
     for each in due:
@@ -105,7 +106,7 @@ def _store_windows(db: sa.Connection, ledger: Ledger, piece: Sequence[Due], coun
         if old and not afresh:
             old.features = features
             continue
-        rows = round(max((each.rows[0] for each in snapshots), default=holding.rows))
+        rows = math.ceil(max((each.rows[0] for each in snapshots), default=holding.rows))
         segments = bytes(sorted({ALL_ROWS}.union(*(each.segments.tolist() for each in snapshots))))
         end, files = monitor.calendar.end_of(start) if monitor.time else start + 1, pack_files(holding.files)
         window = StoredWindow(

@@ -66,7 +66,7 @@ class Ledger:
     def timeline(self) -> Timeline:
         return Timeline(
             self.monitor.calendar,
-            {start: window.rows for start, window in self.windows.items()},
+            {start: window.rows for start, window in self.windows.items() if window.rows},
             {start: window.segments for start, window in self.windows.items()},
             {start for start, window in self.windows.items() if window.provisional},
         )
@@ -80,8 +80,13 @@ class Ledger:
 
     def scored_parts(self, watched: Watched) -> list[StoredFeature]:
         """What has results: a multiple-choice feature's options, or else the feature itself."""
-        options = [each for each in self.features if each.parent_id == watched.stored.id and each.watched]
-        return options if watched.stored.id and options else [watched.stored]
+        stored = watched.stored
+        options = (
+            [each for each in self.features if each.parent_id == stored.id and each.option in stored.seen]
+            if stored.seen
+            else []
+        )
+        return options or [stored]
 
     def check_baseline_can_fill(self) -> None:
         monitor, span = self.monitor, self.monitor.baseline

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from driftmon.deadline import Deadline
 from driftmon.results import Score, Scored
+from driftmon.scoring.cases import Changes
 from driftmon.scoring.details import describe
-from driftmon.scoring.scorer import Changes, WindowResults
+from driftmon.scoring.scorer import WindowResults
 from driftmon.stats.snapshots import ALL_ROWS
 from driftmon.steps import retention
 from driftmon.steps.ledger import Ledger, Watched
@@ -40,6 +41,8 @@ def _admit_options(ledger: Ledger, watched: Watched, snapshots: StoredSnapshots,
     stored, through = watched.stored, watched.stored.scored_through
     snapshots.note_labels(
         [start for start in windows if through is None or start > through or str(start) in stored.unscored]
+        if stored.seen
+        else windows
     )
     if not snapshots.has_options:
         return

@@ -73,7 +73,7 @@ class StoredSnapshots:
                     for window, snapshot in read_snapshots(db, self._stored.id, self._grids, some, bool(shift)).items():
                         found[window - shift] = relabelled(snapshot, self._config)
         self._last = found
-        return {window: snapshot for window, snapshot in found.items() if snapshot}
+        return {window: snapshot for window, snapshot in found.items() if snapshot and snapshot.rows[0]}
 
     def note_labels(self, windows: Sequence[int]) -> None:
         """Notes when each option, or each category of a `uniform` model, first appeared."""

@@ -97,6 +97,11 @@ def test_labels_that_were_merely_cut_from_a_snapshot_are_not_taken_for_new(rng, 
     assert result.status == "ok" and result.kl < 0.001
 
 
+def test_labels_are_listed_as_people_would():
+    labels = ["-5", "2", "10", "apple", "Banana", "size 2", "size 10"]
+    assert [each["label"] for each in compared(labels[::-1], labels).bins] == labels
+
+
 def test_special_codes_leave_the_ranges(daily):
     daily.configure(features=[{"name": "x", "edges": [0, 10], "special": [-999, 5]}])
     (result,) = daily.run([[-999, -1, 5, 6, 11, np.nan]] * 2)

@@ -48,6 +48,12 @@ def test_a_window_whose_weights_are_all_zero_has_no_data(daily):
     assert statuses(daily.run([{"x": ["a", "b"], "w": [1, 1]}, {"x": ["a", "b"], "w": [0, 0]}])) == {1: "no_data"}
 
 
+def test_a_window_whose_rows_all_count_for_nothing_has_no_result(daily):
+    daily.configure(count="n")
+    results = daily.run([{"x": ["a", "b"], "n": counts} for counts in ([50, 50], [0, 0], [50, 50], [0, -1])])
+    assert statuses(results) == {2: "ok"}
+
+
 def test_a_window_too_small_to_judge_is_never_an_all_clear(daily, rng):
     results = daily.run([rng.choice(["a", "b"], 4, p=[0.9, 0.1]) for _ in range(30)])
     assert set(statuses(results).values()) == {"inconclusive"}

@@ -208,7 +208,9 @@ class Trino(Server):
 
     def command(self):
         libraries = self.prefix / "opt" / "trino-server" / "lib" / "*"
-        options = ["-Xmx2G", "-Djdk.attach.allowAttachSelf=true", "-Dconfig=etc/config.properties"]
+        # The optimising compiler would cost more than the tests' short queries gain.
+        options = ["-Xmx2G", "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256M"]
+        options += ["-Djdk.attach.allowAttachSelf=true", "-Dconfig=etc/config.properties"]
         return [self.prefix / "bin" / "java", *options, "-cp", libraries, "io.trino.server.TrinoServer"]
 
 

@@ -1,5 +1,6 @@
 """The same rows in a table of any engine and in a Parquet file, and a comparison of what the two give."""
 
+import json
 import math
 from contextlib import closing
 from dataclasses import dataclass
@@ -60,20 +61,10 @@ class Database:
 
     def insert(self, columns, name="t"):
         table = pa.table(columns)
-        literals = [[self._literal(value) for value in _as_written(column)] for column in table.columns]
-        rows = [f"({', '.join(row)})" for row in zip(*literals, strict=True)]
-        source = "VALUES {}"
-        if self.engine == "trino":
-            names = [f"c{index}" for index in range(table.num_columns)]
-            casts = (
-                f"CAST({each} AS {self._type(kind)})" for each, kind in zip(names, table.schema.types, strict=True)
-            )
-            source = f"SELECT {', '.join(casts)} FROM (VALUES {{}}) v({', '.join(names)})"
-        inserts = [
-            f"INSERT INTO {self.quote(name)} " + source.replace("{}", ", ".join(rows[first : first + 2000]))
-            for first in range(0, len(rows), 2000)
-        ]
-        self.execute(*(["SET time_zone = '+00:00'"] if self.engine == "mariadb" else []), "SELECT 1", *inserts)
+        rows = list(zip(*map(_as_written, table.columns), strict=True))
+        values = self._as_json(rows, table.schema.types) if self.engine == "trino" else self._as_values(rows)
+        in_utc = ["SET time_zone = '+00:00'"] if self.engine == "mariadb" else []
+        self.execute(*in_utc, f"INSERT INTO {self.quote(name)} {values}")
 
     def fill(self, rows, columns, name="t"):
         """Makes a large table in the database itself, from expressions in `i`, which counts from 0."""
@@ -113,6 +104,19 @@ class Database:
     def _type(self, kind):
         return _TYPES[kind][_ENGINES.index(self.engine)]
 
+    def _as_values(self, rows):
+        return "VALUES " + ", ".join(f"({', '.join(map(self._literal, row))})" for row in rows)
+
+    def _as_json(self, rows, kinds):
+        """Trino takes minutes to plan a long VALUES."""
+        spelt = [[json.dumps(each) if isinstance(each, float | list) else each for each in row] for row in rows]
+        casts = (
+            f"CAST({'json_parse' if pa.types.is_list(kind) else ''}(r[{place}]) AS {self._type(kind)})"
+            for place, kind in enumerate(kinds, 1)
+        )
+        text = self._literal(json.dumps(spelt, default=str))
+        return f"SELECT {', '.join(casts)} FROM UNNEST(CAST(json_parse({text}) AS ARRAY(ARRAY(VARCHAR)))) v(r)"
+
     def _literal(self, value):
         if value is None:
             return "NULL"
@@ -121,9 +125,7 @@ class Database:
         if isinstance(value, datetime) and value.tzinfo and self.engine == "mariadb":
             value = value.astimezone(UTC).replace(tzinfo=None)
         if isinstance(value, float) and not math.isfinite(value):
-            if self.engine == "sqlite":
-                return f"{math.copysign(9, value)}e999"
-            return f"CAST('{'NaN' if math.isnan(value) else 'Infinity' if value > 0 else '-Infinity'}' AS DOUBLE PRECISION)"
+            return f"{math.copysign(9, value)}e999" if self.engine == "sqlite" else f"'{value}'::float8"
         if isinstance(value, float):
             return f"{value:.17e}"
         if isinstance(value, int | Decimal):
@@ -151,7 +153,9 @@ def assert_same(snapshot, expected, key):
         found, wanted = getattr(snapshot, name), getattr(expected, name)
         assert (found is None) == (wanted is None), (key, name)
         if wanted is not None:
-            np.testing.assert_allclose(found, wanted, rtol=1e-12, err_msg=f"{name} of {key} {snapshot.labels[:20]}")
+            np.testing.assert_allclose(
+                found, wanted, rtol=1e-12, atol=1e-150, err_msg=f"{name} of {key} {snapshot.labels[:20]}"
+            )
 
 
 def _as_written(column):

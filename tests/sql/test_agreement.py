@@ -61,7 +61,7 @@ def every_kind_of_column(database, rows=1500):
         "day": pick(rng, [date(2020, 2, 29), date(1969, 12, 31)], rows),
         "clubs": pick(rng, ["Chess", "Chess; Go", "Go;Arts; crafts", "", *(f"own {n};Go" for n in range(3))], rows),
         "shop": pick(rng, ["x", "x", "x", "x ", "X", "y", "y", ""], rows),
-        "weight": pick(rng, [0.5, 1.0, 1.25, 3.0, 0.0, -1.0, *odd_floats[:2]], rows),
+        "weight": pick(rng, [0.5, 1.0, 1.25, 3.0, 0.0, 1e-200, -1.0, *odd_floats[:2]], rows),
         "times": pick(rng, [1, 1, 2, 5, 0, -2], rows),
     }
 

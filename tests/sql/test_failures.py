@@ -3,7 +3,6 @@
 import socket
 import sys
 import threading
-import time
 from dataclasses import replace
 
 import pytest
@@ -13,6 +12,7 @@ from driftmon.deadline import Deadline
 from driftmon.errors import SourceError, Stopped, TimedOut
 from driftmon.sources.base import Scope
 from driftmon.windows import Calendar
+from tests.project import eventually
 from tests.servers import free_port
 from tests.sql.databases import Database
 
@@ -39,13 +39,6 @@ def failure_of(database, **source):
 
 def at(url):
     return Database("", url, None)
-
-
-def eventually(condition):
-    give_up = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < give_up
-        time.sleep(0.05)
 
 
 def is_idle(database):
@@ -160,6 +153,15 @@ def test_the_server_gives_up_even_if_it_is_never_told_to(open_database, engine, 
     with pytest.raises(TimedOut), database.table(query=ENDLESS[engine], deadline=Deadline(1)) as table:
         table.census()
     eventually(lambda: is_idle(database))
+
+
+@pytest.mark.parametrize(
+    ("engine", "option"),
+    [("postgres", "options=-cstatement_timeout%3D500"), ("mariadb", "init_command=SET+max_statement_time%3D0.5")],
+)
+def test_a_shorter_time_limit_of_the_database_is_kept(open_database, engine, option):
+    limited = at(f"{open_database(engine).url}?{option}")
+    assert "gave up at a time limit of its own" in failure_of(limited, query=ENDLESS[engine], deadline=Deadline(30))
 
 
 @pytest.mark.parametrize("scheme", ["postgresql", "mysql"])

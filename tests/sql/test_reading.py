@@ -175,7 +175,7 @@ def test_the_statements_of_a_run_can_be_run_by_hand(database):
         census = table.census()
         statements = table.statements(tallies_of({"v": Labels(), "x": Edges((1.5,))}, census.windows), census.segments)
     *_, cells = [database.execute(statement) for statement in statements]
-    assert sorted((row[0], row[2], row[-1]) for row in cells) == [
+    assert sorted((row[1], row[3], row[-1]) for row in cells) == [
         (to_instant(datetime(2024, 1, 1)), 0, 1),
         (to_instant(datetime(2024, 1, 2)), 1, 2),
     ]

@@ -100,7 +100,7 @@ class Survey:
     def _fetch(self, grain: int | None, conditions: Sequence[Expression]) -> list[Bucket]:
         clock = self.clock
         keys = clock.bucket(grain) if grain else [clock.position]
-        labelled = (key.label(f"bucket_{index}") for index, key in enumerate(keys))
+        labelled = (self.relation.dialect.few_valued(key).label(f"bucket_{index}") for index, key in enumerate(keys))
         rows = self.relation.select(clock.position.label("moment"), *labelled).where(*conditions).subquery("each_row")
         ends = (clock.fetched(end(rows.c.moment)) for end in (sa.func.min, sa.func.max))
         query = sa.select(*ends, sa.func.count()).group_by(*rows.c[1:]).limit(MOST_BUCKETS + 1)

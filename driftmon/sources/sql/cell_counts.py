@@ -1,6 +1,5 @@
 """Counting on grids whose cells are known beforehand: continuous and joint features."""
 
-import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,7 +41,6 @@ class CellFeature:
         self.name, self.grid, self._scoped, self._spans = name, grid, scoped, spans
         axes = grid.axes if isinstance(grid, Joint) else (grid,)
         self._shape = [axis.cells + 2 for axis in axes]
-        self.combinations = math.prod(self._shape)
         self.leftovers: list[_Leftover] = []
         codes = [self._code(index, axis, field) for index, (axis, field) in enumerate(zip(axes, fields, strict=True))]
         self.code = codes[0]
@@ -90,17 +88,11 @@ class CellQuery:
 
     def __init__(self, features: Sequence[CellFeature], span: Span, scan: Scan) -> None:
         self._features, self._span, self._scan = features, span, scan
-        # Each feature's codes follow those of the one before.
-        self._offsets = np.cumsum([0, *(feature.combinations for feature in features)])
 
     @property
     def statement(self) -> Select:
-        offsets = self._offsets.tolist()
-        codes = [
-            each.code + offset if offset else each.code for each, offset in zip(self._features, offsets, strict=False)
-        ]
         texts = {f"text_{leftover.axis}": [leftover.text] for leftover in self._features[0].leftovers}
-        return self._scan.groups(self._span, {"cell": codes, **texts})
+        return self._scan.groups(self._span, {"cell": [feature.code for feature in self._features], **texts})
 
     def count(self, counts: Counts) -> None:
         scan, starts = self._scan, self._span.starts
@@ -114,13 +106,13 @@ class CellQuery:
 
     def _add(self, chunk: Sequence[Row], sums: Sequence[Floats]) -> None:
         columns, sum_count = list(zip(*chunk, strict=True)), len(self._scan.sums)
-        windows, segments, codes = np.array(columns[:3], dtype=np.int64)
-        amounts, leftovers = np.array(columns[-sum_count:], dtype=np.float64), columns[3:-sum_count]
+        features, windows, segments, codes = np.array(columns[:4], dtype=np.int64)
+        amounts, leftovers = np.array(columns[-sum_count:], dtype=np.float64), columns[4:-sum_count]
         starts = np.array(self._span.starts)
         groups = np.searchsorted(starts, windows) * self._scan.segments + segments
         # Where a database keeps no snapshot, a row may have arrived in a window that the census found empty.
-        owners = np.where(np.isin(windows, starts), np.searchsorted(self._offsets, codes, side="right") - 1, -1)
+        owners = np.where(np.isin(windows, starts), features, -1)
         for index, (feature, totals) in enumerate(zip(self._features, sums, strict=True)):
             own = np.flatnonzero(owners == index)
-            cells = feature.cells(codes[own] - self._offsets[index], [[texts[at] for at in own] for texts in leftovers])
+            cells = feature.cells(codes[own], [[texts[at] for at in own] for texts in leftovers])
             add_at(totals.reshape(sum_count, -1), groups[own] * totals.shape[-1] + cells, list(amounts[:, own]))

@@ -131,7 +131,8 @@ def _first_arrivals(scoped: Scoped, span: Span) -> Select:
     """The first combinations of values to arrive, each with its first window and its rows there."""
     names = {f"segment_{index}": field for index, field in enumerate(scoped.segment_by)}
     values = (fetched(field, scoped.dialect).label(name) for name, field in names.items())
-    rows = scoped.select(span.window.label("window_start"), *values).where(*span.conditions).subquery("each_row")
+    window = scoped.dialect.few_valued(span.window).label("window_start")
+    rows = scoped.select(window, *values).where(*span.conditions).subquery("each_row")
     visit = sa.func.row_number().over(partition_by=list(rows.c[1:]), order_by=rows.c.window_start).label("visit")
     groups = sa.select(*rows.c, sa.func.count().label("row_count"), visit).group_by(*rows.c).subquery("visits")
     labels = [spelled(groups.c[name], field.storage, scoped.dialect) for name, field in names.items()]

@@ -33,6 +33,11 @@ _CAUSES = (
         "dropped the connection",
         "The next run tries again.",
     ),
+    (
+        r"statement timeout|max_statement_time|maximum statement execution time|exceeded.* time limit",
+        "gave up at a time limit of its own",
+        "Raise that limit for this user, add an index on `time`, or set `start`.",
+    ),
     (r"is locked|set lock on file", "is locked by another program", "The next run tries again."),
     (
         r"no such table|(relation|table) .* (does not|doesn't) exist",

@@ -51,16 +51,15 @@ class LabelQuery:
 
     @property
     def statement(self) -> Select:
-        numbers = [sa.literal(number) for number in range(len(self._features))]
         values = [fetched(feature.field, self._scan.dialect) for feature in self._features]
-        groups = self._scan.groups(self._span, {"feature": numbers, "raw_value": values}).subquery("counted")
+        groups = self._scan.groups(self._span, {"raw_value": values}).subquery("counted")
         query = self._commonest(groups) if self._features[0].can_be_cut else self._all(groups)
         return query.order_by(*query.selected_columns[: _WINDOW + 1])
 
     def count(self, counts: Counts) -> None:
         rows = chain.from_iterable(self._scan.scoped.session.chunks(self.statement))
         for number, own in groupby(rows, itemgetter(_FEATURE)):
-            feature = self._features[number]
+            feature = self._features[int(number)]
             for batch in self._batches(own):
                 if not feature.can_be_cut and not all(row[_IS_KEPT] for row in batch):
                     counts.errors[feature.name] = (

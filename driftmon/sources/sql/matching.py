@@ -53,10 +53,11 @@ class Matcher:
         nulls = [self._key.is_(None)] if MISSING_LABEL in labels else []
         return sa.or_(sa.false(), *([self._key.in_(spellings)] if spellings else []), *nulls)
 
-    def code(self, codes: Mapping[str, int | None], other: int) -> Expression:
+    def code(self, codes: Mapping[str, int], other: int) -> Expression:
         """The code of each row's label, `MISSING_LABEL` among them."""
-        unspelt = sa.case((self._key.is_(None), _code(codes.get(MISSING_LABEL, other))), else_=other)
-        known = [(spelling, _code(code)) for label, code in codes.items() for spelling in self._spellings(label)]
+        missing = codes.get(MISSING_LABEL, other)
+        unspelt = sa.literal(other) if missing == other else sa.case((self._key.is_(None), missing), else_=other)
+        known = [(spelling, code) for label, code in codes.items() for spelling in self._spellings(label)]
         return sa.case(*known, value=self._key, else_=unspelt) if known else unspelt
 
     @property
@@ -132,7 +133,3 @@ def segment_number(matchers: Sequence[Matcher], segments: Sequence[SegmentKey]) 
 def _numbered(segments: Sequence[SegmentKey], columns: int) -> dict[SegmentKey, int]:
     beginnings = dict.fromkeys(key[:columns] for key in segments)
     return {beginning: number for number, beginning in enumerate(beginnings, FIRST_NAMED)}
-
-
-def _code(code: int | None) -> Expression:
-    return sa.null() if code is None else sa.literal(code)

@@ -6,17 +6,14 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from driftmon.sources.base import SegmentKey
-from driftmon.sources.counting.contents import Unusable
+from driftmon.sources.counting.contents import HEAVIEST, Unusable, tell_of_weights
 from driftmon.sources.sql.census import Findings
 from driftmon.sources.sql.fields import Expression, Select
 from driftmon.sources.sql.matching import Matcher, segment_number
 from driftmon.sources.sql.numbers import as_numbers
 from driftmon.sources.sql.scoped import Scoped
 from driftmon.sources.sql.timeline import Span
-from driftmon.stats.snapshots import ALL_ROWS, FIRST_NAMED
-
-# Above this a weight is a placeholder, and the sum of its squares might not be finite.
-_HEAVIEST = 1e100
+from driftmon.stats.snapshots import FIRST_NAMED
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,22 +38,31 @@ class Scan:
         for role, field in {"times": scoped.count, "weighs": scoped.weight}.items():
             if field:
                 number = as_numbers(field, scoped.relation).number
-                usable = number.between(0, self.dialect.double(_HEAVIEST))
+                usable = number.between(0, self.dialect.double(HEAVIEST))
                 self._factors[role] = _Factor(field.name, field.column, number, usable)
 
     def groups(self, span: Span, keys: Mapping[str, Sequence[Expression]]) -> Select:
-        """The columns `window_start`, `segment`, each of `keys`, and `sums`. Each key has an entry for each feature."""
-        kept = {"window_start": span.window} | ({} if self._segment is None else {"segment": self._segment})
-        conditions = [*span.conditions, *(factor.usable for factor in self._factors.values())]
-        conditions += [self._factors["times"].number > 0] if "times" in self._factors else []
-        rows = self.dialect.stack(
-            kept | {role: factor.number for role, factor in self._factors.items()},
-            keys,
-            lambda *columns: self.scoped.select(*columns).where(*conditions),
-        ).subquery("each_value")
-        segment = rows.c.get("segment", sa.literal(ALL_ROWS).label("segment"))
-        sums = (total.label(name) for name, total in zip(self.sums, _sums(rows), strict=True))
-        return sa.select(rows.c.window_start, segment, *rows.c[tuple(keys)], *sums).group_by(*rows.c[(*kept, *keys)])
+        """Selects `feature`, `window_start`, `segment`, `keys` and `sums`. Each key has an entry for each feature."""
+        features, first = len(next(iter(keys.values()))), span.starts[0]
+        rows = self.dialect.stack(self._rows(span), keys).subquery("each_value")
+        slot, slots_of_a_second = rows.c.slot, features * self.segments
+        return sa.select(
+            (slot % features).label("feature"),
+            (self.dialect.quotient(slot, slots_of_a_second) + first).label("window_start"),
+            self.dialect.quotient(slot % slots_of_a_second, features).label("segment"),
+            *rows.c[tuple(keys)],
+            *(total.label(name) for name, total in zip(self.sums, _sums(rows), strict=True)),
+        ).group_by(*rows.c["slot", *keys])
+
+    def _rows(self, span: Span) -> Select:
+        """A row's window and segment are one number, its `slot`, since one key is grouped faster than two."""
+        slot: Expression = sa.cast(span.window - span.starts[0], sa.BigInteger)
+        if self._segment is not None:
+            slot = slot * self.segments + self._segment
+        factors = (factor.number.label(role) for role, factor in self._factors.items())
+        rows = self.scoped.select(self.dialect.few_valued(slot).label("slot"), *factors)
+        counted = [self._factors["times"].number > 0] if "times" in self._factors else []
+        return rows.where(*span.conditions, *(factor.usable for factor in self._factors.values()), *counted)
 
     def unusable_queries(self, span: Span) -> list[tuple[str, Select]]:
         """For the columns of `count` and `weight`: how many rows they set aside, and an example."""
@@ -69,11 +75,11 @@ class Scan:
         return queries
 
     def set_aside(self, spans: Sequence[Span]) -> list[str]:
-        found: dict[str, Unusable] = {}
+        found = []
         for name, query in (each for span in spans for each in self.unusable_queries(span)):
             ((rows, example),) = self.scoped.session.rows(query)
-            found[name] = found.get(name, Unusable()).plus(Unusable(rows, self.scoped.example(example or None)))
-        return [line for name, each in found.items() for line in each.tell(f"{name!r} is negative or not a number")]
+            found.append((name, Unusable(rows, self.scoped.example(example or None))))
+        return tell_of_weights(found)
 
 
 def _sums(rows: sa.Subquery) -> list[Expression]:
@@ -82,4 +88,5 @@ def _sums(rows: sa.Subquery) -> list[Expression]:
     if weighs is None:
         return [count]
     total = weighs if times is None else times * weighs
-    return [count, sa.func.sum(total), sa.func.sum(total * weighs)]
+    # PostgreSQL raises where a product is too small for a double.
+    return [count, sa.func.sum(total), sa.func.sum(sa.case((weighs > 1 / HEAVIEST, total * weighs), else_=0))]

@@ -53,9 +53,9 @@ class MySql(Dialect):
         session.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
 
     def time_limit(self, connection: Any, seconds: int) -> str:
-        if "mariadb" in connection.get_server_info().lower():
-            return f"SET max_statement_time = {seconds}"
-        return f"SET max_execution_time = {seconds * 1000}"
+        is_mariadb = "mariadb" in connection.get_server_info().lower()
+        name, limit = ("max_statement_time", seconds) if is_mariadb else ("max_execution_time", seconds * 1000)
+        return f"SET {name} = IF(@@{name} > 0 AND @@{name} < {limit}, @@{name}, {limit})"
 
     def cursor(self, connection: Any) -> Any:
         package = type(connection).__module__.partition(".")[0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -75,7 +75,7 @@ class Dialect:
         """Starts a read-only transaction in which every query sees the same rows."""
 
     def time_limit(self, connection: Any, seconds: int) -> str | None:
-        """The statement that has the server itself give up on the next query."""
+        """The statement that has the server itself give up on a query, unless its owner set a shorter limit."""
         return None
 
     def cursor(self, connection: Any) -> Any:
@@ -179,10 +179,13 @@ class Dialect:
 
     # Shapes of queries
 
-    def stack(self, kept: Mapping[str, Expression], stacked: Mapping[str, Sequence[Expression]], rows: Shape) -> Select:
-        """Each row once for each entry in the lists of `stacked`, beside the values in `kept`."""
-        columns = {**kept, **{name: only for name, (only,) in stacked.items()}}
-        return rows(*(value.label(name) for name, value in columns.items()))
+    def few_valued(self, key: Expression) -> Expression:
+        """A key to group by, selected so that the planner expects few groups however many values it is made from."""
+        return key
+
+    def stack(self, rows: Select, keys: Mapping[str, Sequence[Expression]]) -> Select:
+        """Each row once for each of n features, with that feature's `keys`, and `slot` as slot × n + its place."""
+        return rows.add_columns(*(only.label(name) for name, (only,) in keys.items()))
 
     def thin(self, rows: Select, share: float) -> Select:
         """A share of the rows, from all over, and the same ones each time."""
@@ -205,7 +208,3 @@ class Dialect:
         firsts = range(low, high + 1, max((high - low) // _STRETCHES_OF_A_KEY, 1))
         ranges = " OR ".join(f"{key} BETWEEN {first} AND {first + rows // _STRETCHES_OF_A_KEY}" for first in firsts)
         return f"(SELECT * FROM {table} WHERE {ranges}) scattered"
-
-
-# Given columns, the query that selects them from the rows in question.
-Shape = Callable[..., Select]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import sqlalchemy as sa
 
-from driftmon.sources.sql.dialects.portable import CHUNK_ROWS, CONNECT_SECONDS, PADDING, PLAIN_NUMBER, Dialect, Shape
+from driftmon.sources.sql.dialects.portable import CHUNK_ROWS, CONNECT_SECONDS, PADDING, PLAIN_NUMBER, Dialect
 from driftmon.sources.sql.fields import Expression, Field, Row, Select, Storage
 
 if TYPE_CHECKING:
@@ -62,7 +62,8 @@ class PostgreSql(Dialect):
         )
 
     def time_limit(self, connection: Any, seconds: int) -> str:
-        return f"SET LOCAL statement_timeout = {min(seconds * 1000, 2**31 - 1)}"
+        shorter = f"least(nullif(setting::int, 0), {min(seconds * 1000, 2**31 - 1)})::text"
+        return f"SELECT set_config(name, {shorter}, true) FROM pg_settings WHERE name = 'statement_timeout'"
 
     def stream(self, cursor: Any, sql: str) -> Iterator[Sequence[Row]]:
         if not hasattr(cursor, "stream"):
@@ -118,17 +119,21 @@ class PostgreSql(Dialect):
         # EXTRACT gives a numeric, which is several times slower to work with.
         return sa.func.date_part("epoch", time)
 
-    def stack(self, kept: Mapping[str, Expression], stacked: Mapping[str, Sequence[Expression]], rows: Shape) -> Select:
-        if any(isinstance(values[0].type, sa.ARRAY) for values in stacked.values()):
-            # Unnesting would take a list apart.
-            return super().stack(kept, stacked, rows)
-        # A subquery that returns sets is not merged into its caller, so `kept` is worked out once for all features.
-        # It also makes the planner expect few groups, and so count in parallel and without sorting.
-        inner = rows(
-            *(sa.func.unnest(_array([value])).label(name) for name, value in kept.items()),
-            *(_array(values).label(name) for name, values in stacked.items()),
-        ).subquery("each_row")
-        return sa.select(*inner.c[tuple(kept)], *(sa.func.unnest(inner.c[name]).label(name) for name in stacked))
+    def few_valued(self, key: Expression) -> Expression:
+        # The planner takes what comes out of a set to have 200 values, and so groups in parallel and without sorting.
+        # It also leaves the subquery unmerged, so that the key is worked out once for all features.
+        return sa.func.unnest(_array([key]))
+
+    def stack(self, rows: Select, keys: Mapping[str, Sequence[Expression]]) -> Select:
+        features = len(next(iter(keys.values())))
+        if features == 1:
+            return super().stack(rows, keys)
+        each = rows.add_columns(*(_array(own).label(name) for name, own in keys.items())).subquery("each_row")
+        places = sa.func.unnest(_array([sa.literal(place) for place in range(features)]))
+        return sa.select(
+            (each.c.slot * features + places).label("slot"),
+            *(sa.func.unnest(column).label(column.name) if column.name in keys else column for column in each.c[1:]),
+        )
 
     def thin(self, rows: Select, share: float) -> Select:
         # The subquery runs once, before the first random number is drawn.

@@ -8,6 +8,7 @@ from driftmon import runner
 from driftmon.alerts.courier import Tally
 from driftmon.alerts.outbox import Delivery
 from driftmon.config import Config, Monitor
+from driftmon.daemon import memory
 from driftmon.daemon.scheduler import Scheduler
 from driftmon.daemon.workers import Workers
 from driftmon.runner import Outcome
@@ -27,6 +28,7 @@ class Leader:
         self.scheduler = Scheduler(self._workers.submit)
         self._requests_seen: set[int] = set()
         self._failures_in_a_row: dict[str, int] = {}
+        self._has_worked = False
         self.configure(config, monitors)
 
     @property
@@ -50,6 +52,9 @@ class Leader:
             self._delivery.load_libraries()
             self._tidy = True
         self._take_requests()
+        if self._has_worked and not self._workers.running:
+            self._has_worked = False
+            memory.give_back()
 
     def stop(self) -> None:
         """Nothing new is begun, and runs end at their next check."""
@@ -77,6 +82,7 @@ class Leader:
     def _finished(self, outcome: Outcome) -> None:
         failures = self._failures_in_a_row.get(outcome.monitor, 0)
         self._failures_in_a_row[outcome.monitor] = failures + 1 if outcome.error else 0
+        self._has_worked |= bool(outcome.windows or outcome.results or outcome.error)
         if outcome.notices:
             self._delivery.wake()
         _log_outcome(outcome)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from driftmon import web
 from driftmon.alerts.courier import Tally
+from driftmon.daemon import memory
 from driftmon.daemon.leader import Leader
 from driftmon.daemon.metrics import Metrics, Vitals
 from driftmon.daemon.reloading import LiveConfig
@@ -28,6 +29,7 @@ _SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGINT"
 
 
 def run_until_signalled(config_path: Path, monitors: Sequence[str]) -> None:
+    memory.share_one_heap()
     with _caught_signals() as signals:
         config = LiveConfig(config_path, monitors)
         with Store(config.current.store.get_secret_value()) as store:

@@ -63,6 +63,12 @@ def snapshot_of(
     return Snapshot.of(grid, sums[int(weighted)], rows, sums[2] if weighted else None, labels, cuts)
 
 
+def empty_snapshot(grid: Grid, weighted: bool) -> Snapshot:
+    """For a window whose rows all count for nothing."""
+    cells = 0 if isinstance(grid, Labels | Choices) else grid.cells
+    return snapshot_of(grid, np.zeros((3 if weighted else 1, 1, cells + 2)))
+
+
 def _in_order(labels: pa.StringArray) -> tuple[pa.StringArray, Ints]:
     """The distinct labels in order, and the code of each of `labels`."""
     ranks = to_numpy(pc.rank(labels, tiebreaker="dense")).astype(np.int64) - 1

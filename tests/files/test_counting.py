@@ -80,7 +80,11 @@ def sums_in(snapshots, feature):
     sums = {}
     for start, snapshot in ((start, each) for (name, start), each in snapshots.items() if name == feature):
         cells = [*(snapshot.labels or range(snapshot.counts.shape[1] - 2)), "unnamed", "missing"]
-        sums |= {(start, segment, "rows"): rows for segment, rows in zip(snapshot.segments, snapshot.rows, strict=True)}
+        sums |= {
+            (start, segment, "rows"): rows
+            for segment, rows in zip(snapshot.segments, snapshot.rows, strict=True)
+            if rows
+        }
         for name, array in (("counts", snapshot.counts), ("squares", snapshot.squares)):
             for row, cell in np.argwhere(array) if array is not None else ():
                 sums[start, snapshot.segments[row], cells[cell], name] = array[row, cell]
@@ -209,6 +213,12 @@ def test_rows_with_bad_weights_are_set_aside_and_told_of(tmp_path):
     assert counts.set_aside == [
         f"Set aside 3 rows whose 'w' is negative or not a number, such as '-1' in {path.as_posix()}."
     ]
+
+
+@pytest.mark.parametrize("grid", [Labels(), Edges((0.0,))])
+def test_a_window_whose_rows_count_for_nothing_has_an_empty_snapshot(tmp_path, grid):
+    source = files(save(tmp_path / "a.csv", on_days(1, 2, 3, x=1, n=[0, 2, -1])), replace(DAILY, count="n"))
+    assert [each.rows.tolist() for each in counted(source, "x", grid).values()] == [[0], [2], [0]]
 
 
 @pytest.mark.parametrize("grid", [Labels(), Choices((";",)), Edges((0.0,))])

@@ -29,6 +29,8 @@ class Batch:
     amounts: list[Floats | None]
     # By the column that was unusable.
     set_aside: list[tuple[str, Unusable]]
+    # The windows that had rows, usable or not.
+    starts: list[int]
     parts: int = 1
 
 
@@ -79,8 +81,9 @@ def batches(
 def _batch(stretch: Stretch, windows: frozenset[int]) -> Batch:
     rows, scope = rows_in_scope(stretch)[0].within(windows), stretch.table.scope
     factors = {name: read_numbers(rows.column((name,))).values for name in (scope.count, scope.weight) if name}
+    starts = rows.starts[rows.by_window > 0].tolist()
     if not factors:
-        return Batch(rows, [None], [])
+        return Batch(rows, [None], [], starts)
     kept, set_aside = np.ones(len(rows), dtype=np.bool_), []
     for name, values in factors.items():
         if (unusable := kept & ~((values >= 0) & (values <= HEAVIEST))).any():
@@ -90,9 +93,9 @@ def _batch(stretch: Stretch, windows: frozenset[int]) -> Batch:
         kept &= factors[scope.count] > 0
     count, weight = (factors[name][kept] if name else None for name in (scope.count, scope.weight))
     if weight is None:
-        return Batch(rows.keeping(kept), [count], set_aside)
+        return Batch(rows.keeping(kept), [count], set_aside, starts)
     total = weight if count is None else count * weight
-    return Batch(rows.keeping(kept), [count, total, total * weight], set_aside)
+    return Batch(rows.keeping(kept), [count, total, total * weight], set_aside, starts)
 
 
 def _loaded(batch: Batch, columns: Sequence[Column]) -> Batch:
@@ -119,5 +122,6 @@ def _gathered(small: Sequence[Batch], columns: Sequence[Column]) -> Batch:
         Rows(_Loaded(origin.table, arrays, len(windows)), None, starts, windows),
         [None if each[0] is None else np.concatenate(each) for each in amounts],
         [found for batch in small for found in batch.set_aside],
+        [start for batch in small for start in batch.starts],
         len(small),
     )

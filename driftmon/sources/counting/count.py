@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
 
-import numpy as np
 import pyarrow as pa
 
 from driftmon.deadline import Deadline
@@ -15,8 +14,9 @@ from driftmon.sources.counting.contents import Unusable, tell_of_weights
 from driftmon.sources.counting.groups import Grouped, Layout, group
 from driftmon.sources.counting.label_counter import LabelCounter, TooManyValues
 from driftmon.sources.counting.tables import Table, narrowed
-from driftmon.sources.counting.workers import Turns, in_order, in_turns
+from driftmon.sources.counting.workers import Turns, in_turns
 from driftmon.sources.segments import segment_numbers
+from driftmon.sources.tallies import empty_snapshot
 from driftmon.stats.grids import Edges, Joint
 from driftmon.stats.snapshots import Snapshot
 
@@ -36,8 +36,9 @@ def count(
         counts.errors |= {job.tally.feature: job.error for job in jobs if job.error}
         tallies = [job.left_over for job in jobs]
         # Each counter is let go as its snapshots are made, so that the counts are not held twice.
-        for snapshots in in_order(_Job.snapshots, (jobs.pop(0) for _ in range(len(jobs))), deadline):
-            counts.snapshots |= snapshots
+        while jobs:
+            deadline.check()
+            counts.snapshots |= jobs.pop().snapshots()
     counts.snapshots = {key: snapshot for key, snapshot in counts.snapshots.items() if key[0] not in counts.errors}
     return counts
 
@@ -47,7 +48,7 @@ class _Job:
     tally: Tally
     layout: Layout
     counter: CellCounter | LabelCounter
-    # The windows in which some table has the feature's columns, as places in the layout.
+    # The windows in which some table has the feature's columns.
     asked_in: set[int] = field(default_factory=set)
     error: str = ""
 
@@ -56,10 +57,8 @@ class _Job:
         return replace(self.tally, windows=frozenset(self.layout.starts[self.counter.windows :].tolist()))
 
     def add(self, grouped: Grouped | None, turns: Turns) -> None:
-        if self.error or grouped is None or grouped.windows[0] >= self.counter.windows:
+        if self.error or grouped is None or grouped.span.start >= self.counter.windows * self.layout.segments:
             return
-        if all(map(grouped.rows.origin.has, self.tally.columns)):
-            self.asked_in.update(grouped.windows.tolist())
         try:
             self.counter.add([grouped.rows.column(column) for column in self.tally.columns], grouped, turns)
         except TooManyValues as error:
@@ -68,8 +67,10 @@ class _Job:
             self.error = f"Its values in {grouped.rows.origin.table.place} cannot be read ({error}). Export them again."
 
     def snapshots(self) -> dict[tuple[str, int], Snapshot]:
-        asked_in = set(self.layout.starts[np.array([*self.asked_in], dtype=np.int64)].tolist())
-        return {(self.tally.feature, start): each for start, each in self.counter.snapshots() if start in asked_in}
+        found = dict(self.counter.snapshots())
+        nothing = empty_snapshot(self.tally.grid, weighted=self.layout.sums > 1)
+        counted = [start for start in self.layout.starts[: self.counter.windows].tolist() if start in self.asked_in]
+        return {(self.tally.feature, start): found.get(start, nothing) for start in counted}
 
 
 def _jobs(tallies: Sequence[Tally], scope: Scope, segments: Sequence[SegmentKey]) -> list[_Job]:
@@ -96,6 +97,9 @@ def _read(
 
     def count_batch(load: Callable[[], Batch], turns: Turns) -> tuple[int, list[tuple[str, Unusable]]]:
         batch = load()
+        for job in jobs:
+            if all(map(batch.rows.origin.has, job.tally.columns)):
+                job.asked_in.update(batch.starts)
         if len(batch.rows):
             numbers = segment_numbers(batch.rows.segment_columns(), segments) if scope.segment_by else None
             grouped = lru_cache(maxsize=4)(partial(group, batch, numbers))

@@ -43,8 +43,6 @@ class Grouped:
     span: range
     groups: Cells
     amounts: list[Floats | None]
-    # The windows that have any of the rows, as places in the layout.
-    windows: Ints
 
     def keys(self, cells: Cells, width: int) -> tuple[Ints, slice]:
         """Each row's place in a slice of a flat array that has `width` cells for each group, and that slice."""
@@ -67,4 +65,4 @@ def group(batch: Batch, segments: Ints | None, layout: Layout) -> Grouped | None
     groups = (windows * layout.segments - span.start).astype(narrowest(len(span))).take(rows.windows, mode="clip")
     if segments is not None:
         groups += segments
-    return Grouped(rows, span, groups, amounts, filled)
+    return Grouped(rows, span, groups, amounts)

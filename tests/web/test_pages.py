@@ -101,6 +101,30 @@ def test_a_single_window_says_that_it_lacks_a_baseline(project, visit):
         assert "when it has a baseline" in read(client, address).text
 
 
+def test_a_monitor_without_a_time_column_has_a_window_for_each_run(project, visit):
+    project.configure(
+        {
+            "name": "fruit",
+            "source": {"path": "fruit.csv"},
+            "features": [{"name": "fruit", "expect": {"shares": {"apple": 0.5, "banana": 0.4, "cantaloupe": 0.1}}}],
+        }
+    )
+    project.write("fruit.csv", answers({0: AFTER}))
+    project.cli("run", "--once")
+    text = read(visit(project), FEATURE).text
+    assert "Each run against stated shares" in text and "cantaloupe 10.0% 40.0% 0.555" in text
+
+
+def test_a_feature_that_was_removed_keeps_its_page(project, visit):
+    project.write("fruit.csv", {**answers({2023: BEFORE, 2024: AFTER}), "size": ["S", "L"] * 100})
+    for features in (["fruit", "size"], ["size"]):
+        project.configure({**FRUIT, "features": features})
+        project.cli("run", "--once")
+    client = visit(project)
+    assert "no longer watched" in read(client, FEATURE).text
+    assert "cantaloupe" not in read(client, "/monitor?monitor=fruit").text
+
+
 def test_a_failed_run_and_a_stale_source_show_at_once(project, visit):
     project.write("fruit.csv", answers({2001: BEFORE, 2002: BEFORE}))
     project.configure(

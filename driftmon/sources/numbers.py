@@ -78,7 +78,7 @@ def _repeat(distinct: Numbers, indices: pa.Array) -> Numbers:
 
 
 def _read_text(text: pa.Array) -> Numbers:
-    if (values := _all_plain(text)) is not None:
+    if (values := _all_with_one_mark(text)) is not None:
         return Numbers(values)
     text = pc.utf8_trim_whitespace(text)
     text = pc.if_else(pc.is_in(text, value_set=_USUAL_MISSING), text_scalar(None), text)
@@ -91,7 +91,11 @@ def _read_text(text: pa.Array) -> Numbers:
 def _all_with_one_mark(text: pa.Array) -> Floats | None:
     """The quick way for numbers that have one point or comma at most."""
     bitmap, offsets, data = text.buffers()
-    pointed = pa.py_buffer(data.to_pybytes().replace(b",", b".") if data else b"")
+    codes = np.frombuffer(data or b"", np.uint8)
+    commas = codes == ord(",")
+    if not commas.any():
+        return _all_plain(text)
+    pointed = pa.py_buffer(codes + commas * np.uint8(ord(".") - ord(",")))
     values = _all_plain(pa.Array.from_buffers(text.type, len(text), [bitmap, offsets, pointed], offset=text.offset))
     if values is not None and (grouped := (byte_from_end(text, 4) == ord(",")) & ~is_null(text)).any():
         values = values.copy()

@@ -80,7 +80,7 @@ def scrape(project):
 def metrics(project):
     wide = {"name": "wide", "source": {"path": "wide/*.parquet"}, **DAILY, "segment_by": ["shop"], "schedule": "1s"}
     project.write("wide/0.parquet", days_of_shops(2, 30, 100, 100))
-    project.write("long.parquet", days_of_shops(100, 20, 50, 400))
+    project.write("long.parquet", days_of_shops(60, 20, 50, 400))
     project.configure(wide)
     project.process("run", "--once")
     with project.daemon():
@@ -96,7 +96,8 @@ def metrics(project):
             time.sleep(0.5)
             seconds, text = scrape(project)
             busy.append(seconds)
-        time.sleep(5)
+        runs = one(project, "driftmon_runs_total", monitor="wide")
+        eventually(lambda: time.sleep(2) or one(project, "driftmon_runs_total", monitor="wide") > runs + 5, 600)
         memory = one(project, "process_resident_memory_bytes") / 1e6
     print(f"  during a backfill, with new results: median {median(busy):.3f} s, worst {max(busy):.3f} s of {len(busy)}")
     print(f"  memory after it (goal 250 MB): {memory:.0f} MB")

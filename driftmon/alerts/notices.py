@@ -1,6 +1,6 @@
 """Notices: what receivers are told about one alert."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
@@ -47,17 +47,13 @@ class Message:
     """What one run of a monitor changed, as it is handed to a receiver."""
 
     monitor: str
+    # One for each alert that changed. One that came and went within the run is there as resolved.
     notices: Sequence[Notice]
     # All of the monitor's alerts that fire at the moment of delivery, whatever their severity.
     firing: Sequence[Notice]
     base_url: str
     # When Alertmanager may take a firing alert to be over, unless it is told again.
     expires: float
-
-
-def latest(notices: Iterable[Notice]) -> list[Notice]:
-    """The last word on each alert: in a catch-up, one can fire and resolve within a message."""
-    return list({notice.identity: notice for notice in notices}.values())
 
 
 def monitor_link(base_url: str, monitor: str) -> str:

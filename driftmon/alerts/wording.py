@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from driftmon.alerts.notices import DRIFT, FAILING, STALE, TEST, Message, Notice, latest, monitor_link
+from driftmon.alerts.notices import DRIFT, FAILING, STALE, TEST, Message, Notice, monitor_link
 from driftmon.results import ALL_ROWS_LABEL
 
 _MOST_NOTICES = 4
@@ -15,7 +15,7 @@ _MARKUP = re.compile(r"(?<!\w)@(?=[\w&])|@(?=everyone|here)|<(?=users/)|\](?=\()
 
 def word(message: Message) -> tuple[str, str]:
     """The title and the body."""
-    notices = sorted(latest(message.notices), key=_urgency)
+    notices = sorted(message.notices, key=_urgency)
     fired = [notice for notice in notices if notice.firing]
     # An alert that fires again under another severity or other labels has not recovered.
     going_on = {_subject(notice) for notice in fired}

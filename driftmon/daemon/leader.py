@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Sequence
 
-from driftmon import runner
 from driftmon.alerts.courier import Tally
 from driftmon.alerts.outbox import Delivery
 from driftmon.config import Config, Monitor
@@ -12,6 +11,7 @@ from driftmon.daemon import memory
 from driftmon.daemon.scheduler import Scheduler
 from driftmon.daemon.workers import Workers
 from driftmon.runner import Outcome
+from driftmon.steps.decide import retire_monitors
 from driftmon.store import catalog
 from driftmon.store.lock import Lock
 
@@ -46,13 +46,13 @@ class Leader:
         self._workers.abandon_overdue()
         # A removed monitor's last run could otherwise fire an alert that nothing would resolve.
         if not self._tidy and self._workers.running <= self._names:
-            runner.retire_monitors(self.lock.store, self._config)
+            retire_monitors(self.lock.store, self._config)
             self._delivery.set_aside_strays()
             self._delivery.wake()
             self._delivery.load_libraries()
             self._tidy = True
         self._take_requests()
-        if self._has_worked and not self._workers.running:
+        if self._has_worked:
             self._has_worked = False
             memory.give_back()
 

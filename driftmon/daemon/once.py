@@ -4,13 +4,13 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from driftmon import runner
 from driftmon.alerts.courier import Tally
 from driftmon.alerts.outbox import Delivery
 from driftmon.config import Config, Monitor
 from driftmon.daemon.workers import Workers
 from driftmon.deadline import Progress
 from driftmon.runner import Outcome
+from driftmon.steps.decide import retire_monitors
 from driftmon.store import Store, lock
 
 _STOP_SECONDS = 5
@@ -40,7 +40,7 @@ def run_once(
         delivery.wake()
 
     with lock.acquire(store, "driftmon run --once") as held:
-        runner.retire_monitors(held.store, config)
+        retire_monitors(held.store, config)
         delivery = Delivery(held.store, Tally())
         workers = Workers(held.store, config, finished, progress)
         names = list(dict.fromkeys(monitor.name for monitor in monitors))

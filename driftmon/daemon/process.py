@@ -4,6 +4,7 @@ import logging
 import os
 import queue
 import signal
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -30,15 +31,19 @@ _SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGINT"
 
 def run_until_signalled(config_path: Path, monitors: Sequence[str]) -> None:
     memory.share_one_heap()
+    # A request gives up the interpreter at each read and write, and waits this long for a busy run to hand it back.
+    sys.setswitchinterval(0.001)
     with _caught_signals() as signals:
         config = LiveConfig(config_path, monitors)
         with Store(config.current.store.get_secret_value()) as store:
             daemon = Daemon(store, config)
             metrics = Metrics(store, lambda: config.current, daemon.vitals)
-            app = web.create_app(store, lambda: config.current, metrics.render, lambda: daemon.ready)
+            warming = metrics.refresh()
+            app = web.create_app(
+                store, lambda: config.current, metrics.render, lambda: daemon.ready and not warming.is_alive()
+            )
             with web.Server(app, config.current.address):
                 log.info("Serving on http://%s, with the store %s.", config.current.listen, store.name)
-                metrics.refresh()
                 daemon.start()
                 while _next_signal(signals).name == "SIGHUP":
                     config.ask_for_reload()

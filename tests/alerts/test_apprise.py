@@ -129,11 +129,6 @@ def test_pagerduty_resolves_a_failure_while_drift_goes_on(service):
     assert events(service) == [("resolve", "driftmon/fruit/DriftmonMonitorFailing/warning")]
 
 
-def test_drift_that_came_and_went_pages_nobody(service):
-    route(apprise=PAGERDUTY).send(message(drift(), recovered(drift()), firing=[]))
-    assert [action for action, _ in events(service)] == ["resolve"]
-
-
 @pytest.mark.parametrize(
     ("url", "resolving"),
     [("splunk://route@key", "RECOVERY"), ("pagertree://int_abcdefgh", "resolve"), ("signl4://secret", "resolved")],

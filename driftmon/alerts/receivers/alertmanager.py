@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from driftmon.alerts.notices import Message, latest
+from driftmon.alerts.notices import Message
 from driftmon.alerts.receivers import Route
 from driftmon.alerts.receivers.posting import as_alert, post
 from driftmon.windows import to_iso
@@ -15,5 +15,5 @@ def send(route: Route, message: Message) -> bool:
     url = address._replace(path=address.path.rstrip("/").removesuffix(_API) + _API).geturl()
     # Alertmanager refuses an alert that ends before it starts, as one would after the clock was set back.
     expires = to_iso(max(message.expires, *(notice.starts_at for notice in message.notices)))
-    post(route, url, latest(message.notices), lambda notices: [as_alert(notice, expires) for notice in notices])
+    post(route, url, message.notices, lambda notices: [as_alert(notice, expires) for notice in notices])
     return True

@@ -7,7 +7,7 @@ from typing import Any
 
 from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType
 
-from driftmon.alerts.notices import Message, Notice, latest
+from driftmon.alerts.notices import Message, Notice
 from driftmon.alerts.receivers import Doubted, Route, Undelivered
 from driftmon.alerts.receivers.posting import REFUSALS, explain
 from driftmon.alerts.wording import word
@@ -43,7 +43,7 @@ def _update_incidents(service: Any, name_attribute: str, message: Message) -> bo
     """A monitor has an incident for each kind of alert and severity, which ends with the last of its alerts."""
     service.action = "map"
     incidents: dict[str, list[Notice]] = {}
-    for notice in latest(message.notices):
+    for notice in message.notices:
         incidents.setdefault(_incident(notice), []).append(notice)
     lasting = {_incident(notice) for notice in message.firing}
     due = {name: notices for name, notices in incidents.items() if _any_fires(notices) or name not in lasting}
@@ -59,7 +59,7 @@ def _incident(notice: Notice) -> str:
 
 
 def _any_fires(notices: Sequence[Notice]) -> bool:
-    return any(notice.firing for notice in latest(notices))
+    return any(notice.firing for notice in notices)
 
 
 def _notify(service: Any, message: Message) -> None:
@@ -78,7 +78,7 @@ def _notify(service: Any, message: Message) -> None:
 
 
 def _mood(message: Message) -> NotifyType:
-    fired = [notice for notice in latest(message.notices) if notice.firing]
+    fired = [notice for notice in message.notices if notice.firing]
     if fired:
         return NotifyType.FAILURE if any(notice.critical for notice in fired) else NotifyType.WARNING
     return NotifyType.INFO if message.firing else NotifyType.SUCCESS

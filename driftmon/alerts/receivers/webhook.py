@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from driftmon.alerts.notices import Message, Notice, latest
+from driftmon.alerts.notices import Message, Notice
 from driftmon.alerts.receivers import Route
 from driftmon.alerts.receivers.posting import as_alert, post
 
@@ -27,7 +27,7 @@ def _payload(route: Route, message: Message, notices: Sequence[Notice]) -> dict[
         "groupKey": f"{{}}:{{monitor={json.dumps(message.monitor)}}}",
         "truncatedAlerts": 0,
         # Judged on the whole message, so that no half of one reads as an all-clear.
-        "status": _status(any(notice.firing for notice in latest(message.notices))),
+        "status": _status(any(notice.firing for notice in message.notices)),
         "receiver": route.receiver.name,
         "groupLabels": {"monitor": message.monitor},
         "commonLabels": _common([notice.labels for notice in notices]),

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from heapq import merge
-from itertools import islice
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -14,7 +14,6 @@ from driftmon.errors import UnknownName
 from driftmon.results import Result, Segment, Window
 from driftmon.store import Store, catalog, tables
 from driftmon.store import results as stored
-from driftmon.store.alerts import alerts
 from driftmon.store.catalog import Acceptance, Health, History, StoredFeature
 from driftmon.windows import to_instant
 
@@ -35,6 +34,8 @@ class Selection:
     until: datetime | None = None
     # Only so many of the newest among those windows.
     last: int | None = None
+    # In the first of those windows, only this feature and those after it: where a reading left off.
+    resume_at: str | None = None
 
 
 @dataclass(frozen=True)
@@ -120,10 +121,12 @@ def versions(store: Store, selection: Selection) -> Iterator[Version]:
         yield Version(result, computed.get(_place(result)[:2], 0), None)
 
 
-def firing(store: Store) -> list[Notice]:
-    """Every alert that fires, as it was last judged: under a hold, its score is not its result's."""
+def firing(store: Store, **about: str) -> list[Notice]:
+    """The alerts that fire, or those `about` one monitor or feature. Under a hold, a score is not its result's."""
+    table = tables.alerts
+    query = sa.select(table.c.notice).where(table.c.notice.is_not(None)).order_by(*table.primary_key)
     with store.read() as db:
-        return [Notice(**alert.notice) for alert in alerts.find(db) if alert.notice]
+        return [Notice(**notice) for notice in db.scalars(query.filter_by(**about))]
 
 
 def health(store: Store) -> dict[str, Health]:
@@ -141,7 +144,7 @@ def acceptances(store: Store, monitor: str) -> list[Acceptance]:
 
 def _contents(db: sa.Connection, monitor: str) -> Contents | None:
     for history in catalog.histories.find(db, monitor=monitor, shown=True):
-        features = catalog.features.find(db, history_id=history.id, shown=True)
+        features = catalog.feature_outlines.find(db, history_id=history.id, shown=True)
         parents = {feature.parent_id for feature in features}
         scored = [feature for feature in features if feature.id not in parents or feature.error]
         segments = [segment.public for segment in catalog.segments.find(db, history_id=history.id)]
@@ -164,14 +167,26 @@ def _results_of(store: Store, monitor: str, selection: Selection) -> Iterator[Re
         if selection.segment is not None and selection.segment not in numbers:
             raise UnknownName("segment", selection.segment, numbers)
     segment = None if selection.segment is None else numbers.get(selection.segment, -1)
-    step = max(1, _RESULTS_A_QUERY // max(1, len(features) * (len(numbers) if segment is None else 1)))
-    for at in range(0, len(rows), step):
+    done = next((place for place, feature in enumerate(features) if feature.name == selection.resume_at), 0)
+    segments = len(numbers) if segment is None else 1
+    parts = chain(_in_parts(features[done:], rows[:1], segments), _in_parts(features, rows[1:], segments))
+    for some_features, some_rows in parts:
         with store.read() as db:
-            batch = _read(db, found, features, rows[at : at + step], segment)
+            batch = _read(db, found, some_features, some_rows, segment)
         yield from batch
 
 
 _WindowRow = Sequence[int]
+
+
+def _in_parts(
+    features: list[StoredFeature], rows: Sequence[_WindowRow], segments: int
+) -> Iterator[tuple[list[StoredFeature], Sequence[_WindowRow]]]:
+    """Several whole windows at a time or, where one window is too much, some of its features."""
+    width = max(1, _RESULTS_A_QUERY // max(1, segments))
+    length = max(1, width // max(1, len(features)))
+    for at, first in product(range(0, len(rows), length), range(0, len(features), width)):
+        yield features[first : first + width], rows[at : at + length]
 
 
 def _window_rows(

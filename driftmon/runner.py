@@ -17,14 +17,12 @@ from driftmon.errors import DriftmonError, SourceChanged, Stopped, TimedOut
 from driftmon.sources import open_source
 from driftmon.sources.base import Census, Source
 from driftmon.steps import retention
-from driftmon.steps.announcing import Announcements
 from driftmon.steps.decide import decide, decide_failure, feature_errors
 from driftmon.steps.ledger import Ledger
 from driftmon.steps.plan import Due, census_since, mark_provisional, plan
 from driftmon.steps.requests import apply_new_settings, take_requests
 from driftmon.steps.whole import WholeSource
 from driftmon.store import Store
-from driftmon.store.alerts import alerts
 from driftmon.store.notes import StoredNotes
 
 log = logging.getLogger(__name__)
@@ -97,18 +95,6 @@ def record_failure(
         return []
 
 
-def retire_monitors(store: Store, config: Config) -> None:
-    """Resolves the alerts of monitors that are no longer configured, telling every receiver."""
-    with store.read() as db:
-        retired = {alert.monitor for alert in alerts.find(db)} - {monitor.name for monitor in config.monitors}
-    for name in sorted(retired):
-        with store.write() as db:
-            announcements = Announcements(db, name, config.base_url, time.time())
-            for alert in announcements.of_kind():
-                announcements.clear(alert, "the monitor is no longer in the configuration")
-            announcements.commit(db, config.receivers)
-
-
 def _read_source(ledger: Ledger, deadline: Deadline, outcome: Outcome) -> None:
     for reads_left in reversed(range(_READS_OF_A_CHANGING_FILE)):
         notes = StoredNotes(ledger.store, ledger.history.id)
@@ -120,6 +106,8 @@ def _read_source(ledger: Ledger, deadline: Deadline, outcome: Outcome) -> None:
                 # Only now that the source can be read under these settings do they replace what was shown.
                 ledger.enter()
                 due = plan(ledger, census, since)
+                for sentence in census.set_aside if due or not census.windows else ():
+                    log.warning("%s: %s", ledger.monitor.name, sentence)
                 if due or isinstance(ledger.monitor.baseline, Reference):
                     _count(ledger, source, census, due, outcome)
                 return
@@ -136,8 +124,6 @@ def _count(ledger: Ledger, source: Source, census: Census, due: Sequence[Due], o
     from driftmon.steps.reference import BaselineSource
 
     monitor, deadline = ledger.monitor, source.deadline
-    for sentence in census.set_aside if due else ():
-        log.warning("%s: %s", monitor.name, sentence)
     admit_segments(ledger, census.segments)
     samples = choose_features(ledger, source, [each.start for each in due]) if due and monitor.features is None else {}
     if isinstance(monitor.baseline, Reference):

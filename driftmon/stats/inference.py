@@ -27,6 +27,9 @@ _PERSONAL_VALUE = re.compile(
 )
 _TIME_NAME = re.compile(r"(^| )(at|ts|time|timestamp|date|epoch|created|updated)( (s|ms|us|ns))?$")
 
+# A spreadsheet's days, YYYYMMDD, and Unix times from seconds to nanoseconds.
+_TIMES_AS_NUMBERS = [(25_000, 60_000), (19e6, 21e6), *((0.5e9 * unit, 2.5e9 * unit) for unit in (1, 1e3, 1e6, 1e9))]
+
 
 def infer_type(column: ColumnSample) -> FeatureType | None:
     """None while the column is all missing."""
@@ -64,8 +67,8 @@ def words_of(name: str) -> str:
 
 def _why_not_measurements(words: str, numbers: Floats) -> str | None:
     lowest, highest, distinct = numbers.min(), numbers.max(), len(np.unique(numbers))
-    unix_times = any(0.5e9 * unit < lowest and highest < 2.5e9 * unit for unit in (1, 1e3, 1e6, 1e9))
-    if (words == "year" and 1800 < lowest <= highest < 2200) or (unix_times and _TIME_NAME.search(words)):
+    timelike = any(least < lowest and highest < most for least, most in _TIMES_AS_NUMBERS)
+    if (words == "year" and 1800 < lowest <= highest < 2200) or (timelike and _TIME_NAME.search(words)):
         return "it holds times"
     if (numbers != np.floor(numbers)).any():
         return None

@@ -16,11 +16,11 @@ from driftmon.steps import digests
 from driftmon.steps.choosing import is_settled
 from driftmon.steps.ledger import Ledger, Watched
 from driftmon.steps.plan import RECOUNT, Due, is_open, pack_files
-from driftmon.steps.preparing import Grids, note_pooled, segment_keys
+from driftmon.steps.preparing import Grids, note_pooled, segment_keys, store_grid
 from driftmon.steps.regridding import Job, count_jobs
 from driftmon.store import catalog
 from driftmon.store.catalog import StoredWindow
-from driftmon.store.snapshots import add_grid, read_grid_ids, read_snapshots, write_snapshots
+from driftmon.store.snapshots import read_grid_ids, read_snapshots, write_snapshots
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 _PIECE_BYTES = 128 * 2**20
 # A database is given minutes of work at a time, so that a timeout loses little.
 _SQL_PIECE_VALUES = 500_000_000
+_COMPARED = ("segments", "rows", "counts")
 
 
 def count_in_pieces(ledger: Ledger, source: Source, grids: Grids, due: Sequence[Due]) -> Iterator[Sequence[Due]]:
@@ -128,7 +129,7 @@ def _store_snapshots(
     feature_id = watched.stored.id
     for grid in job.grids:
         if grid not in grids:
-            grids[grid] = add_grid(db, feature_id, grid)
+            store_grid(db, watched.stored, grids, grid)
     old = read_snapshots(db, feature_id, grids, job.windows)
     new = {start: counts.snapshots.get((job.feature.name, start)) for start in job.windows}
     changes = {
@@ -145,6 +146,8 @@ def _changed_segments(old: Snapshot | None, new: Snapshot | None) -> list[int] |
     """None for all of them."""
     if old is None or new is None or old.grid != new.grid:
         return None
+    if old.labels == new.labels and all(np.array_equal(getattr(old, name), getattr(new, name)) for name in _COMPARED):
+        return []
     before, after = _by_segment(old), _by_segment(new)
     return sorted(segment for segment in before.keys() | after.keys() if before.get(segment) != after.get(segment))
 

@@ -1,17 +1,19 @@
 """Deciding a run's alerts, and storing them with their message and the monitor's health in one transaction."""
 
+import time
 from itertools import takewhile
 
 import sqlalchemy as sa
 
 from driftmon.alerts.notices import FAILING, STALE, Notice, monitor_link
-from driftmon.config import Config, Monitor
+from driftmon.config import Config, Monitor, Receiver
 from driftmon.steps import digests
 from driftmon.steps.announcing import Announcements, labels_of
 from driftmon.steps.ledger import Ledger
 from driftmon.steps.plan import awaiting_rows
 from driftmon.steps.staleness import stale_parts
 from driftmon.store import Store, catalog
+from driftmon.store.alerts import alerts
 from driftmon.store.catalog import Health
 
 _FAILED_RUNS_TO_ALERT = 2
@@ -28,7 +30,7 @@ def decide(ledger: Ledger, config: Config, seconds: float | None) -> list[Notice
     """After a run that got through. Without `seconds` it did not read the source, and says nothing of its health."""
     monitor, history = ledger.monitor, ledger.history
     with ledger.store.read() as db:
-        announcements, health = Announcements(db, monitor.name, config.base_url, ledger.now), _health(db, monitor)
+        announcements, health = Announcements(db, monitor.name, config.base_url, ledger.now), _health(db, monitor.name)
     windows = may_alert(ledger)
     judged = windows[-1] if windows else None
     policies = [monitor.alert, *((feature.name, feature.alert) for feature, _ in ledger.watched)]
@@ -54,8 +56,7 @@ def decide(ledger: Ledger, config: Config, seconds: float | None) -> list[Notice
         if news:
             history.judged, history.judged_under = judged, under
             catalog.histories.save(db, [history])
-        catalog.healths.save(db, [health])
-        return announcements.commit(db, config.receivers_of(monitor))
+        return _commit(db, announcements, health, config.receivers_of(monitor))
 
 
 def decide_failure(
@@ -63,7 +64,7 @@ def decide_failure(
 ) -> list[Notice]:
     """Drift alerts stay as they are."""
     with store.write() as db:
-        announcements, health = Announcements(db, monitor.name, config.base_url, now), _health(db, monitor)
+        announcements, health = Announcements(db, monitor.name, config.base_url, now), _health(db, monitor.name)
         health.runs, health.failures, health.seconds, health.error = (
             health.runs + 1,
             health.failures + 1,
@@ -73,8 +74,19 @@ def decide_failure(
         health.failures_in_a_row += 1
         if health.failures_in_a_row >= _FAILED_RUNS_TO_ALERT:
             _set(announcements, monitor, FAILING, f"{monitor.name}: {error}", "")
-        catalog.healths.save(db, [health])
-        return announcements.commit(db, config.receivers_of(monitor))
+        return _commit(db, announcements, health, config.receivers_of(monitor))
+
+
+def retire_monitors(store: Store, config: Config) -> None:
+    """Resolves the alerts of monitors that are no longer configured."""
+    with store.read() as db:
+        retired = {alert.monitor for alert in alerts.find(db)} - {monitor.name for monitor in config.monitors}
+    for name in sorted(retired):
+        with store.write() as db:
+            announcements, health = Announcements(db, name, config.base_url, time.time()), _health(db, name)
+            for alert in announcements.of_kind():
+                announcements.clear(alert, "the monitor is no longer in the configuration")
+            announcements.commit(db, tuple(each for each in config.receivers if each.name in health.receivers))
 
 
 def may_alert(ledger: Ledger) -> list[int]:
@@ -91,8 +103,16 @@ def may_alert(ledger: Ledger) -> list[int]:
     return list(takewhile(may, ledger.windows))
 
 
-def _health(db: sa.Connection, monitor: Monitor) -> Health:
-    return next(iter(catalog.healths.find(db, name=monitor.name)), Health(monitor.name))
+def _commit(
+    db: sa.Connection, announcements: Announcements, health: Health, receivers: tuple[Receiver, ...]
+) -> list[Notice]:
+    health.receivers = [receiver.name for receiver in receivers]
+    catalog.healths.save(db, [health])
+    return announcements.commit(db, receivers)
+
+
+def _health(db: sa.Connection, monitor: str) -> Health:
+    return next(iter(catalog.healths.find(db, name=monitor)), Health(monitor))
 
 
 def _set(

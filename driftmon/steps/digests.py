@@ -17,10 +17,9 @@ def history_identity(monitor: Monitor) -> str:
 
 
 def feature_identity(feature: Feature) -> str:
-    """How its cells are made. Its columns are matched apart from this, since they may gain former names."""
+    """How its cells are made. Its columns and type are matched apart: it may gain former names, or state its type."""
     joint = [feature.smoothing == "kernel", feature.bins] if feature.columns else None
     return digest(
-        feature.stated_type if feature.expect else feature.type,
         feature.edges,
         feature.special,
         feature.split,
@@ -31,7 +30,9 @@ def feature_identity(feature: Feature) -> str:
 
 def counted_features(monitor: Monitor) -> str:
     """When this changes, every window is looked at again for features that it lacks."""
-    named = monitor.features and sorted([each.name, feature_identity(each), each.reads] for each in monitor.features)
+    named = monitor.features and sorted(
+        [each.name, feature_identity(each), each.reads, each.stated_type] for each in monitor.features
+    )
     return digest(named, monitor.exclude, monitor.start)
 
 

@@ -40,6 +40,7 @@ class Ledger:
             self.segments = catalog.segments.find(db, **mine)
             self.features = catalog.features.find(db, **mine)
             self.acceptances = catalog.acceptances.find(db, **mine)
+            self.requests = catalog.requests.find(db, monitor=monitor.name)
         self.watched = self._match_features()
 
     @contextmanager
@@ -142,7 +143,7 @@ class Ledger:
         watched = []
         for config in configs:
             identity = digests.feature_identity(config)
-            alike = (each for each in by_identity.get((config.name, identity), ()) if _reads_same(each, config))
+            alike = (each for each in by_identity.get((config.name, identity), ()) if _counts_same(each, config))
             watched.append(
                 Watched(config, next(alike, None) or StoredFeature(0, self.history.id, config.name, identity, []))
             )
@@ -165,7 +166,8 @@ class Ledger:
                 feature.position = parent.position
 
 
-def _reads_same(stored: StoredFeature, config: Feature) -> bool:
-    if len(stored.columns) != len(config.reads):
+def _counts_same(stored: StoredFeature, config: Feature) -> bool:
+    types = {stored.type, config.stated_type} - {None}
+    if len(stored.columns) != len(config.reads) or len(types) > 1:
         return False
     return all(find_column(names, old) for names, old in zip(config.reads, stored.columns, strict=True))

@@ -9,14 +9,14 @@ from driftmon.results import Segment
 from driftmon.sources.arrivals import MOST_SEGMENTS
 from driftmon.sources.base import Column, SegmentKey, Source
 from driftmon.sources.names import find_column
-from driftmon.stats.grids import OTHER_LABEL, Grid
+from driftmon.stats.grids import OTHER_LABEL, Edges, Grid, Joint
 from driftmon.stats.inference import TOO_EMPTY
 from driftmon.stats.samples import COLUMNS_A_SAMPLE, Sample
 from driftmon.stats.snapshots import FIRST_NAMED, POOLED
-from driftmon.steps.choosing import candidate_columns, first_grid, needs_sample, tell_left_out, vet_columns
+from driftmon.steps.choosing import candidate_columns, first_grid, is_settled, needs_sample, tell_left_out, vet_columns
 from driftmon.steps.ledger import Ledger
 from driftmon.store import catalog
-from driftmon.store.catalog import StoredSegment
+from driftmon.store.catalog import StoredFeature, StoredSegment
 from driftmon.store.snapshots import add_grid, read_grids
 
 # By feature id: its grids, oldest first, with their ids.
@@ -86,8 +86,16 @@ def prepare_grids(
         ]
         with ledger.write() as db:
             for (_, stored), grid in zip(some, placed, strict=True):
-                grids[stored.id] = {grid: add_grid(db, stored.id, grid)}
+                store_grid(db, stored, grids[stored.id], grid)
     return grids
+
+
+def store_grid(db: sa.Connection, feature: StoredFeature, grids: dict[Grid, int], grid: Grid) -> None:
+    """The first settled grid fixes the feature's type."""
+    grids[grid] = add_grid(db, feature.id, grid)
+    if feature.type is None and is_settled(grid) and not isinstance(grid, Joint):
+        feature.type = "continuous" if isinstance(grid, Edges) else "categorical"
+        catalog.features.save(db, [feature])
 
 
 def _add_segment(db: sa.Connection, ledger: Ledger, number: int, key: SegmentKey) -> None:

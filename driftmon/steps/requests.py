@@ -11,9 +11,7 @@ _SCORING_KEYS = {"threshold", "measure", "smoothing", "bins", "map", "labels"}
 
 
 def take_requests(ledger: Ledger) -> None:
-    with ledger.store.read() as db:
-        requests = catalog.requests.find(db, monitor=ledger.monitor.name)
-    if not requests:
+    if not (requests := ledger.requests):
         return
     if any(request.action == "recount" for request in requests):
         # Files are read again even if their size and time say that nothing changed.

@@ -50,7 +50,14 @@ def _admit_options(ledger: Ledger, watched: Watched, snapshots: StoredSnapshots,
     with ledger.store.write() as db:
         for option in sorted(stored.seen.keys() - known.keys()):
             part = StoredFeature(
-                0, stored.history_id, f"{stored.name}[{option}]", "", [], stored.id, option, stored.position
+                0,
+                stored.history_id,
+                f"{stored.name}[{option}]",
+                "",
+                [],
+                parent_id=stored.id,
+                option=option,
+                position=stored.position,
             )
             catalog.features.add(db, part)
             ledger.features.append(part)

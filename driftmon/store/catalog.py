@@ -22,6 +22,8 @@ class Health:
     # Of the last run: how long it took, and why it failed.
     seconds: float = 0
     error: str | None = None
+    # Who is to be told if the monitor is removed.
+    receivers: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -83,6 +85,8 @@ class StoredFeature:
     # A digest of the settings that decide how it is counted.
     identity: str
     columns: list[list[str]]
+    # As stated or inferred; None while its column has been all missing.
+    type: str | None = None
     # An option of a multiple-choice feature has results of its own, from its parent's snapshots.
     parent_id: int | None = None
     option: str | None = None
@@ -163,5 +167,7 @@ histories = Records(tables.histories, History)
 windows = Records(tables.windows, StoredWindow)
 segments = Records(tables.segments, StoredSegment)
 features = Records(tables.features, StoredFeature)
+# For reading results only: what scoring remembers of a feature is most of its size.
+feature_outlines = Records(tables.features, StoredFeature, before="unscored")
 acceptances = Records(tables.acceptances, Acceptance)
 requests = Records(tables.requests, Request)

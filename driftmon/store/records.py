@@ -13,9 +13,11 @@ Record = TypeVar("Record")
 class Records(Generic[Record]):
     """Statements are built once: building one costs more than running it, and an idle run does little else."""
 
-    def __init__(self, table: sa.Table, kind: Callable[..., Record]) -> None:
+    def __init__(self, table: sa.Table, kind: Callable[..., Record], *, before: str | None = None) -> None:
+        """With `before`, that field and those after it are not read, and keep their defaults."""
         self.table, self.kind = table, kind
-        self._names = [each.name for each in fields(kind)]  # type: ignore[arg-type]
+        names = [each.name for each in fields(kind)]  # type: ignore[arg-type]
+        self._names = names[: names.index(before)] if before else names
         self._select = cache(self._build_select)
 
     def find(self, db: sa.Connection, **equal: Any) -> list[Record]:

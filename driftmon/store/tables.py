@@ -44,6 +44,7 @@ monitors = sa.Table(
     _column("last_success", sa.Double, nullable=True),
     _column("seconds", sa.Double),
     _column("error", sa.Text, nullable=True),
+    _column("receivers", sa.JSON),
 )
 
 # What a monitor counts. A change to that starts another history, and the old one stays.
@@ -105,6 +106,7 @@ features = sa.Table(
     _column("name", sa.Text),
     _column("identity", sa.Text),
     _column("columns", sa.JSON),
+    _column("type", sa.Text, nullable=True),
     _column("parent_id", sa.Integer, nullable=True),
     _column("option", sa.Text, nullable=True),
     _column("position", sa.Integer),

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from driftmon.runner import retire_monitors
+from driftmon.steps.decide import retire_monitors
 from driftmon.tasks.backtest import backtest
 from tests.core.kit import BROKEN, CALM, by_day, date, drifting, noon, statuses
 

@@ -160,6 +160,15 @@ def test_one_more_feature_and_a_moved_folder_disturb_no_history(daily):
     assert after[0]["bins"] == before[0]["bins"] and drifting(after, "y") == [1]
 
 
+def test_stating_the_inferred_type_disturbs_no_history_and_another_starts_anew(daily):
+    before = daily.run([[1, 2, 3] * 20] * 3)
+    daily.write([[1, 2, 3] * 20] * 2, start=1)
+    daily.configure(features=[{"name": "x", "type": "categorical"}])
+    assert daily.run() == before
+    daily.configure(features=[{"name": "x", "type": "continuous"}])
+    assert statuses(daily.run()) == {1: "no_data", 2: "ok"}
+
+
 def test_a_mistyped_setting_hides_no_history(daily):
     results = daily.run([CALM, BROKEN])
     daily.configure(time="dya")

@@ -92,6 +92,7 @@ def create_tables() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("identity", sa.Text(), nullable=False),
         sa.Column("columns", sa.JSON(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=True),
         sa.Column("parent_id", sa.Integer(), nullable=True),
         sa.Column("option", sa.Text(), nullable=True),
         sa.Column("position", sa.Integer(), nullable=False),
@@ -138,6 +139,7 @@ def create_tables() -> None:
         sa.Column("last_success", sa.Double(), nullable=True),
         sa.Column("seconds", sa.Double(), nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("receivers", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(

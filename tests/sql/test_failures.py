@@ -1,5 +1,7 @@
 """A database that is dead, hung or forbidding gives a sentence, and is never written to."""
 
+import os
+import signal
 import socket
 import sys
 import threading
@@ -77,7 +79,7 @@ def test_a_password_is_taken_as_typed_and_a_wrong_one_is_named(open_database, en
         database.execute(f"CREATE USER {user} PASSWORD '{password}'", f"GRANT SELECT ON t TO {user}")
     else:
         database.execute(f"GRANT SELECT ON t TO {user}@localhost IDENTIFIED BY '{password}'")
-    reader = replace(database, url=str(url.set(drivername=url.get_backend_name(), username=user)))
+    reader = replace(database, url=str(url.set(drivername=engine, username=user)))
     with reader.table(password=password) as table:
         assert table.census().windows
     assert "denied access" in failure_of(reader, table="private", password=password)
@@ -170,6 +172,23 @@ def test_a_server_that_never_greets_is_given_up_on(scheme, monkeypatch):
     monkeypatch.setattr("driftmon.sources.sql.session._PARTING_SECONDS", 0.5)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         assert "does not answer" in failure_of(at(f"{scheme}://u@127.0.0.1:{silent.getsockname()[1]}/d"))
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="A process cannot be frozen here")
+def test_a_frozen_server_holds_neither_a_run_nor_a_thread(open_database):
+    database, deadline = open_database("postgres"), Deadline()
+    with database.table(query="SELECT 1 AS x", deadline=deadline) as table:
+        table.columns()
+        own = "application_name = 'driftmon' AND datname = current_database()"
+        ((backend,),) = database.execute(f"SELECT pid FROM pg_stat_activity WHERE {own}")
+        os.kill(backend, signal.SIGSTOP)
+        try:
+            threading.Timer(0.3, deadline.stop.set).start()
+            with pytest.raises(Stopped):
+                table.census()
+            eventually(lambda: is_idle(database))
+        finally:
+            os.kill(backend, signal.SIGCONT)
 
 
 @pytest.mark.parametrize("engine", ["postgres", "mariadb"])

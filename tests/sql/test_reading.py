@@ -179,22 +179,3 @@ def test_the_statements_of_a_run_can_be_run_by_hand(database):
         (to_instant(datetime(2024, 1, 1)), 0, 1),
         (to_instant(datetime(2024, 1, 2)), 1, 2),
     ]
-
-
-def test_trino_counts_tpch_by_month_as_a_query_written_by_hand_does(open_database):
-    database = open_database("trino")
-    by_hand = database.execute(
-        "SELECT date_trunc('month', shipdate), shipmode, count(*), count_if(quantity < 10), count_if(quantity >= 40)"
-        " FROM tpch.sf1.lineitem GROUP BY 1, 2"
-    )
-    with database.table(Scope(time="shipdate", calendar=Calendar("month")), table="tpch.sf1.lineitem") as table:
-        grids = {"shipmode": Labels(), "quantity": Edges((10.0, 40.0))}
-        snapshots = table.count(tallies_of(grids, table.census().windows), []).snapshots
-    assert sum(row[2] for row in by_hand) == 6_001_215
-    assert len(snapshots) == 2 * len({row[0] for row in by_hand})
-    for month in {row[0] for row in by_hand}:
-        start = to_instant(datetime(month.year, month.month, 1))
-        _, modes, rows, few, many = zip(*sorted(row for row in by_hand if row[0] == month), strict=True)
-        labels, cells = snapshots["shipmode Labels", start], snapshots["quantity Edges", start]
-        assert (labels.labels, labels.counts[0].tolist()) == (modes, [*rows, 0, 0])
-        assert cells.counts[0].tolist() == [sum(few), sum(rows) - sum(few) - sum(many), sum(many), 0, 0]

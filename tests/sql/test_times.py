@@ -54,8 +54,9 @@ def load_times(database):
 def test_every_form_of_time_gives_the_windows_of_a_file(any_database, subtests):
     load_times(any_database)
     for place, name in enumerate(STORED):
-        is_main = name in ("zoned", "unzoned", "offsets", "american")
-        for calendar in CALENDARS if is_main else [CALENDARS[0], CALENDARS[1 + place % 4]]:
+        # Which buckets a window needs is worked out alike for all engines, so only one takes every calendar.
+        takes_all = any_database.engine == "sqlite" and name in ("zoned", "unzoned", "offsets", "american")
+        for calendar in CALENDARS if takes_all else [CALENDARS[place % len(CALENDARS)]]:
             with subtests.test(f"{name} by {calendar}"):
                 any_database.assert_agrees_with_file(Scope(time=name, calendar=calendar), GRIDS)
 
@@ -84,6 +85,14 @@ def test_a_census_since_a_window_gives_that_and_later_ones_whole(database, subte
             assert found.keys() == wanted.keys()
             for key, snapshot in found.items():
                 assert_same(snapshot, wanted[key], key)
+
+
+@pytest.mark.parametrize(("name", "pattern"), [("digits", "%Y%m%d"), ("stamps", "%Y%m%d%H%M%S"), ("unix_text", "%s")])
+def test_a_time_format_is_obeyed(open_database, name, pattern):
+    database = open_database("postgres")
+    load_times(database)
+    scope = Scope(time=name, time_format=pattern, calendar=CALENDARS[0], start=to_instant(MOMENTS[170]))
+    database.assert_agrees_with_file(scope, GRIDS)
 
 
 def test_dates_that_do_not_sort_by_time_are_counted_over_years(database):

@@ -107,7 +107,7 @@ class Survey:
         groups = self.relation.session.rows(query)
         if len(groups) > MOST_BUCKETS:
             raise SourceError(
-                f"{clock.field.name!r} in {self.relation.place} has over {MOST_BUCKETS:,} distinct times to read."
+                f"The column {self.relation.place_of(clock.field)} has over {MOST_BUCKETS:,} distinct times to read."
                 " Set `start` or a longer `window`, or turn the column into timestamps in a `query`."
             )
         return _ordered(self._read(groups))

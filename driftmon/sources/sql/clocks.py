@@ -5,10 +5,8 @@ bucket. Python reads the first and last of each bucket, and so learns which valu
 """
 
 import math
-import re
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -18,34 +16,16 @@ import sqlalchemy as sa
 
 from driftmon.errors import SourceError
 from driftmon.sources.base import Notes
-from driftmon.sources.numbers import read_numbers
 from driftmon.sources.sql.dialects.portable import bisect
 from driftmon.sources.sql.fields import NUMBERS, TEXTS, TIMES, Expression, Field, Storage
+from driftmon.sources.sql.notation import FIRST_UNIX_SECOND, Notation, notation_of
 from driftmon.sources.sql.numbers import as_numbers
 from driftmon.sources.sql.relation import Relation
 from driftmon.sources.sql.values import constant, to_arrow
-from driftmon.sources.times import TimeForm, UnclearDates, infer_form, read_times
+from driftmon.sources.times import TimeForm, infer_form, read_times
 from driftmon.windows import DAY, EARLIEST, HOUR, to_moment
 
-_NOTE = "time"
 _EPOCH = datetime.fromisoformat("1970-01-01")
-# Unix times begin in 1973, in each of their units.
-_FIRST_UNIX_SECOND = 10**8
-_STAMP = "YYYYMMDDhhmmss"
-_YEAR_FIRST = re.compile(r"\d{4}([-/.]?)\d\d\1\d\d")
-
-
-@dataclass(frozen=True)
-class Spelling:
-    """What the first values of a column of numbers or text show. It is kept as a note."""
-
-    storage: str
-    form: TimeForm
-    is_text: bool
-    # How many of a Unix time's units make a second.
-    per_second: int = 1
-    # What stands between year, month and day, in text that begins with those and so sorts by date.
-    separator: str | None = None
 
 
 class Clock:
@@ -85,8 +65,9 @@ class Clock:
 
     def instants(self, values: Sequence[Any]) -> list[int | None]:
         instants, readable = read_times(self.array(values), self.form, self.zone)
-        found: list[int | None] = (instants if readable is None else np.where(readable, instants, None)).tolist()  # type: ignore[call-overload]
-        return found
+        if readable is None:
+            return list(instants.tolist())
+        return [instant if is_read else None for instant, is_read in zip(instants.tolist(), readable, strict=True)]
 
     def _earliest_clock(self, instant: int) -> datetime:
         """The lowest time on the zone's clocks that is read as this instant or later, a skipped hour included."""
@@ -125,13 +106,10 @@ class TimestampClock(Clock):
 
 
 class NumberClock(Clock):
-    def __init__(self, field: Field, relation: Relation, zone: str, spelling: Spelling) -> None:
-        super().__init__(field, relation, zone, spelling.form)
-        unit = "Unix" if spelling.form.pattern == "%s" else spelling.form.unit or ""
-        self.per_second = spelling.per_second if unit == "Unix" else None
-        self._digits = len(unit) if unit == "year" or _STAMP.startswith(unit) else 0
-        self._is_text = spelling.is_text
-        if spelling.is_text:
+    def __init__(self, field: Field, relation: Relation, zone: str, notation: Notation) -> None:
+        super().__init__(field, relation, zone, notation.form)
+        self.per_second, self._digits, self._is_text = notation.per_second, notation.digits, notation.is_text
+        if notation.is_text:
             self.position = as_numbers(field, relation).number
 
     def bucket(self, seconds: int) -> list[Expression]:
@@ -148,7 +126,7 @@ class NumberClock(Clock):
         if self._is_text or not (self.per_second or self._digits):
             return None
         if self.per_second:
-            return self.constant(_FIRST_UNIX_SECOND * self.per_second), self.constant(instant * self.per_second)
+            return self.constant(FIRST_UNIX_SECOND * self.per_second), self.constant(instant * self.per_second)
         high = f"{self._earliest_clock(instant):%Y%m%d%H%M%S}"[: self._digits]
         return self.constant(10 ** (self._digits - 1)), self.constant(int(high))
 
@@ -156,9 +134,9 @@ class NumberClock(Clock):
 class TextClock(Clock):
     """Times that differ only in their minutes and seconds share a bucket, however the rest is written."""
 
-    def __init__(self, field: Field, relation: Relation, zone: str, spelling: Spelling, notes: Notes) -> None:
-        super().__init__(field, relation, zone, spelling.form)
-        self._spelling, self._notes, self._place = spelling, notes, _place(field, relation)
+    def __init__(self, field: Field, relation: Relation, zone: str, notation: Notation, notes: Notes) -> None:
+        super().__init__(field, relation, zone, notation.form)
+        self._notation, self._notes, self._place = notation, notes, relation.place_of(field)
         self.position = self._dialect.exact(field.column)
         self._colon = self._dialect.position(field.column, ":")
         # A zone, or AM or PM.
@@ -184,7 +162,7 @@ class TextClock(Clock):
         return self
 
     def earlier(self, instant: int) -> tuple[Expression, Expression] | None:
-        if (mark := self._spelling.separator) is None:
+        if (mark := self._notation.separator) is None:
             return None
         # The text may be written in any zone.
         day = to_moment(instant - DAY)
@@ -192,10 +170,10 @@ class TextClock(Clock):
 
     def array(self, values: Sequence[Any]) -> pa.Array:
         array = super().array([value and value.partition("|")[2] for value in values] if self._ending_leads else values)
-        if self.form == TimeForm() and self._spelling.separator is None:
+        if self.form == TimeForm() and self._notation.separator is None:
             # Whether the day or the month leads may show only in the whole column, which a census reads.
             self.form = infer_form([array], None, self._place)
-            self._notes.write({_NOTE: asdict(replace(self._spelling, form=self.form))} if self.form.order else {})
+            replace(self._notation, form=self.form).note(self._notes)
         return array
 
 
@@ -203,50 +181,12 @@ def clock_of(field: Field, relation: Relation, zone: str, time_format: str | Non
     if field.storage is Storage.INSTANT:
         for statement in relation.dialect.before_instants:
             relation.session.execute(statement)
+            relation.session.sent.append(statement)
     if field.storage in TIMES:
         return TimestampClock(field, relation, zone, TimeForm())
     if field.storage not in NUMBERS | TEXTS:
-        raise SourceError(f"{_place(field, relation)} holds no times. Check `time`.")
-    spelling = _noted(notes, field, time_format) or _infer(field, relation, time_format, notes)
-    has_seconds = spelling.form.pattern == "%s" or spelling.form.unit in (
-        "Unix",
-        "spreadsheet days",
-        _STAMP,
-        _STAMP[:-2],
-    )
-    if spelling.is_text and not has_seconds:
-        return TextClock(field, relation, zone, spelling, notes)
-    return NumberClock(field, relation, zone, spelling)
-
-
-def _noted(notes: Notes, field: Field, time_format: str | None) -> Spelling | None:
-    note = notes.read().get(_NOTE)
-    if note is None or (note["storage"], note["form"]["pattern"]) != (field.storage.name, time_format):
-        return None
-    return Spelling(**{**note, "form": TimeForm(**note["form"])})
-
-
-def _infer(field: Field, relation: Relation, time_format: str | None, notes: Notes) -> Spelling:
-    values = [value for value in relation.first_values(field) if value != ""]
-    array, form = to_arrow(field, values), TimeForm()
-    with suppress(UnclearDates):
-        form = infer_form([array], time_format, _place(field, relation))
-    texts = [value for value in values if isinstance(value, str)]
-    is_text = 2 * len(texts) > len(values) if field.storage is Storage.MIXED and values else field.storage in TEXTS
-    numbers = np.sort(np.nan_to_num(read_numbers(array).values))
-    usual = numbers[len(numbers) // 2] if values else 0
-    per_second = max(scale for scale in (1, 10**3, 10**6, 10**9) if scale == 1 or usual >= _FIRST_UNIX_SECOND * scale)
-    spelling = Spelling(field.storage.name, form, is_text, per_second, _separator(texts, time_format))
-    if form.unit or form.order or spelling.separator is not None:
-        notes.write({_NOTE: asdict(spelling)})
-    return spelling
-
-
-def _separator(texts: Sequence[str], time_format: str | None) -> str | None:
-    marks = {match[1] if (match := _YEAR_FIRST.match(text)) else None for text in texts if text[:1].isdigit()}
-    mark = marks.pop() if len(marks) == 1 else None
-    return mark if time_format is None or time_format.startswith(f"%Y{mark}%m{mark}%d") else None
-
-
-def _place(field: Field, relation: Relation) -> str:
-    return f"{field.name!r} in {relation.place}"
+        raise SourceError(f"The column {relation.place_of(field)} holds no times. Check `time`.")
+    notation = notation_of(field, relation, time_format, notes)
+    if notation.is_numeric:
+        return NumberClock(field, relation, zone, notation)
+    return TextClock(field, relation, zone, notation, notes)

@@ -109,9 +109,8 @@ def where_condition(field: Field, wanted: Sequence[str | None], dialect: Dialect
     labels = labels_of(labels_of(from_texts(wanted), "boolean"), kind).to_pylist()
     if field.storage is Storage.MIXED:
         # Typed as 2.50, it is also the number that SQLite spells 2.5.
-        labels += labels_of(
-            from_texts(each for each in wanted if re.fullmatch(r"-?\d+\.\d+", each or "")), "number"
-        ).to_pylist()
+        fractions = from_texts(each for each in wanted if re.fullmatch(r"-?\d+\.\d+", each or ""))
+        labels += labels_of(fractions, "number").to_pylist()
     return Matcher(field, dialect, "boolean", Seen()).is_among([label or MISSING_LABEL for label in labels])
 
 

@@ -57,6 +57,9 @@ class Relation:
             raise SourceError(no_such_column(name, self.fields, f"T{self.place[1:]}"))
         return field
 
+    def place_of(self, field: Field) -> str:
+        return f"{field.name!r} in {self.place}"
+
     def first_values(self, field: Field) -> list[Any]:
         """Enough to show how the column's values are written."""
         if field not in self._first_values:

@@ -1,6 +1,5 @@
 """One read-only connection, whose every call ends when the deadline does."""
 
-import logging
 import math
 import threading
 import time
@@ -19,7 +18,6 @@ from driftmon.sources.sql.dialects.portable import CONNECT_SECONDS
 from driftmon.sources.sql.failures import explain
 from driftmon.sources.sql.fields import Row, Select
 
-log = logging.getLogger(__name__)
 _Answer = TypeVar("_Answer")
 _POLL_SECONDS = 0.05
 # How long a database gets to cancel a statement or close, before the run goes on without waiting for it.
@@ -37,7 +35,7 @@ class Session:
         self._cursor: Any = None
         self._worker: threading.Thread | None = None
         self._renew_limit_at = math.inf
-        # Every query that was built rather than written out, for `Table.statements`.
+        # What `Table.statements` shows: the queries for rows, but no housekeeping.
         self.sent: list[str] = []
 
     @cached_property
@@ -86,9 +84,7 @@ class Session:
             seconds = max(math.ceil(self._deadline.remaining), 0) + 1
             if limit := self.dialect.time_limit(self._connection.dbapi_connection, seconds):
                 self.execute(limit)
-        sql = self.render(statement)
-        log.debug("%s is sent: %s", self.address, self.address.without_secrets(sql))
-        return sql
+        return self.render(statement)
 
     def _connect(self, engine: sa.Engine) -> None:
         self._connection = engine.raw_connection()

@@ -79,8 +79,8 @@ class PostgreSql(Dialect):
     def cancel(self, engine: sa.Engine, connection: Any, cursor: Any) -> None:
         try:
             connection.cancel_safe(timeout=1) if hasattr(connection, "cancel_safe") else connection.cancel()
-        except Exception:
-            # The server is hung, and only the end of the socket frees the thread that waits for it.
+        finally:
+            # If the server is hung, only the end of the socket frees the thread that waits for it.
             with socket.socket(fileno=socket.dup(connection.fileno())) as link:
                 link.shutdown(socket.SHUT_RDWR)
 

@@ -55,6 +55,10 @@ class Trino(Dialect):
             column = sa.func.from_utf8(column)
         return super().field(name, column, type_name, storage)
 
+    def members(self, struct: str) -> str:
+        # A bare name before .* would be taken for a table's.
+        return f"coalesce({struct}, NULL).*"
+
     def as_text(self, value: Expression) -> Expression:
         return sa.cast(value, sa.VARCHAR)
 

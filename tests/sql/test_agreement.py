@@ -120,6 +120,13 @@ def test_lists_are_multiple_choice_answers(database):
     database.assert_agrees_with_file(Scope(), [("clubs", Choices()), ("clubs", Labels()), ("clubs", EDGES)])
 
 
+def test_a_window_whose_rows_all_count_for_nothing_has_an_empty_snapshot(database):
+    database.load({"made": [2023, 2024, 2024], "x": [1.0, 2.0, 3.0], "times": [2, 0, -1]})
+    scope = Scope(time="made", calendar=Calendar("year"), count="times")
+    _, counts = database.assert_agrees_with_file(scope, [("x", EDGES), ("x", Labels("number"))])
+    assert sorted(snapshot.rows[0] for snapshot in counts.snapshots.values()) == [0, 0, 2, 2]
+
+
 def test_more_edges_than_an_array_may_have_items_are_searched(database):
     database.load({"x": np.arange(-5, 600) / 2})
     database.assert_agrees_with_file(Scope(), [("x", Edges(tuple(map(float, range(290))))), (("x",), Edges(()))])

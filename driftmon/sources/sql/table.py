@@ -19,8 +19,10 @@ from driftmon.sources.sql.scans import Scan
 from driftmon.sources.sql.scoped import Scoped
 from driftmon.sources.sql.session import Session
 from driftmon.sources.sql.timeline import Span
+from driftmon.sources.tallies import empty_snapshot
 from driftmon.stats.grids import Edges, Joint
 from driftmon.stats.samples import Sample
+from driftmon.stats.snapshots import Snapshot
 
 
 class Table:
@@ -43,7 +45,7 @@ class Table:
         return draw_sample(self._scoped, self._fields(columns), pool_of(self._scoped, self._findings, windows))
 
     def count(self, tallies: Sequence[Tally], segments: Sequence[SegmentKey]) -> Counts:
-        scan, counts = Scan(self._scoped, self._found, segments), Counts()
+        scan, counts = Scan(self._scoped, self._found, segments), Counts(self._empty_snapshots(tallies))
         queries = list(self._queries(tallies, scan))
         for done, query in enumerate(queries):
             self.deadline.progress("Counting", done, len(queries))
@@ -76,6 +78,16 @@ class Table:
 
     def _fields(self, columns: Sequence[Column]) -> dict[str, Field]:
         return {column[0]: field for column in columns if (field := self._relation.find(column))}
+
+    def _empty_snapshots(self, tallies: Sequence[Tally]) -> dict[tuple[str, int], Snapshot]:
+        """These stand where none of a window's rows counts for anything, so that no group comes back."""
+        present = [tally for tally in tallies if all(map(self._relation.find, tally.columns))]
+        empties = [empty_snapshot(tally.grid, weighted=bool(self._scope.weight)) for tally in present]
+        return {
+            (tally.feature, start): empty
+            for tally, empty in zip(present, empties, strict=True)
+            for start in tally.windows & self._found.census.windows.keys()
+        }
 
     def _spans(self, tallies: Sequence[Tally]) -> list[Span]:
         return self._found.spans({start for tally in tallies for start in tally.windows})

@@ -4,7 +4,6 @@ Grouping sets over CASE are quicker here than `histogram()`, a sum of comparison
 """
 
 import duckdb
-
 from peers.job import ALL_ROWS, Job, Verdict, write_verdicts
 
 DECILES = [step / 10 for step in range(1, 10)]

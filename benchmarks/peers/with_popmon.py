@@ -3,6 +3,8 @@
 import popmon
 from peers.job import Job, Verdict, write_verdicts
 
+RED = 2
+
 
 def verdicts(job):
     baseline, later = job.frames()
@@ -14,10 +16,12 @@ def verdicts(job):
         later, features=features, time_axis=job.time, bin_specs=popmon.get_bin_specs(reference)
     )
     settings = popmon.Settings(time_axis=job.time, reference_type="external")
-    alerts = popmon.stability_metrics(histograms, settings, reference)["alerts"]
+    lights = popmon.stability_metrics(histograms, settings, reference)["traffic_lights"]
     for feature in job.features:
-        for noon, red_lights in alerts[feature]["n_red"].items():
-            yield Verdict(str(noon.date()), feature, red_lights > 0)
+        # Its lights for the day before and for trends answer another question, and would count against it.
+        against_baseline = lights[feature].filter(regex="^(?!prev1_|.*_trend)")
+        for noon, flagged in against_baseline.eq(RED).any(axis=1).items():
+            yield Verdict(str(noon.date()), feature, flagged)
 
 
 if __name__ == "__main__":

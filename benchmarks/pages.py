@@ -44,7 +44,7 @@ ADDRESSES = [
     "/feature?monitor=m0&feature=f1&segment=shop%3Ds1&window=2023-01-01T05:00",
     "/api/v1/results?monitor=m0",
     "/api/v1/results?monitor=m0&feature=f1&segment=all&since=2023-01-01T05:00",
-    "/api/v1/results?monitor=m0&since=2023-01-01T05:00&skip={skip}",
+    "/api/v1/results?monitor=m0&since=2023-01-01T05:00&resume_at=f9&skip=3",
     "/api/v1/alerts",
 ]
 
@@ -94,8 +94,7 @@ def time_store(folder, shape):
     print(f"\n{shape}: {results:,} results. Goals: 0.5 s a request, 1 s for status.")
     with Store(config.store.get_secret_value()) as store:
         client = create_app(store, lambda: config, bytes, lambda: True).test_client()
-        for pattern in ADDRESSES:
-            address = pattern.format(skip=shape.features * shape.segments)
+        for address in ADDRESSES:
             clock, processor, size = time_request(client, address)
             print(f"{clock:6.2f} s ({processor:.2f} s of processor) {size / 1000:6.0f} kB  {address}")
     clock, processor = sorted(driftmon(folder, "status") for _ in range(3))[1]

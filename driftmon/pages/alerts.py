@@ -40,9 +40,9 @@ class Firing:
         return isclose(self.score or 0, score.score or 0, rel_tol=1e-3)
 
 
-def firing_by_monitor(store: Store) -> dict[str, list[Firing]]:
+def firing_by_monitor(store: Store, **about: str) -> dict[str, list[Firing]]:
     found = defaultdict(list)
-    for alert in sorted(map(_firing, queries.firing(store)), key=lambda alert: alert.rank):
+    for alert in sorted(map(_firing, queries.firing(store, **about)), key=lambda alert: alert.rank):
         found[alert.monitor].append(alert)
     return found
 

@@ -17,11 +17,11 @@ from driftmon.web import parameters
 from driftmon.windows import to_iso
 
 PREFIX = "/api/v1"
-MOST_RESULTS = 1000
+_USUAL_RESULTS, _MOST_RESULTS = 500, 1000
 # A map has hundreds of bins, so a page of maps ends early.
 _MOST_BINS = 12_000
 _RESULTS_AT_ONCE = 50
-_PARAMETERS = ("monitor", "feature", "segment", "since", "until", "limit", "skip")
+_PARAMETERS = ("monitor", "feature", "segment", "since", "until", "limit", "resume_at", "skip")
 
 
 def api(store: Store, config: Callable[[], Config]) -> Blueprint:
@@ -38,8 +38,10 @@ def api(store: Store, config: Callable[[], Config]) -> Blueprint:
             request.args.get("segment") or None,
             parameters.moment("since"),
             parameters.moment("until"),
+            resume_at=request.args.get("resume_at"),
         )
-        limit, skip = parameters.number("limit", MOST_RESULTS, 1, MOST_RESULTS), parameters.number("skip", 0, 0, 10**6)
+        limit = parameters.number("limit", _USUAL_RESULTS, 1, _MOST_RESULTS)
+        skip = parameters.number("skip", 0, 0, _MOST_RESULTS)
         read = list(islice(queries.results(store, selection), skip + limit + 1))
         page, taken = _fill_page(store, read[skip : skip + limit])
         following = _next_page(read[: skip + taken + 1]) if len(read) > skip + taken else None
@@ -75,8 +77,9 @@ def _fill_page(store: Store, plain: list[Result]) -> tuple[list[Result], int]:
 
 
 def _next_page(read: list[Result]) -> str:
-    """It starts from the window of the last result read, so a late page costs no more than the first."""
-    window = read[-1].window
+    """It resumes at the window and feature of the last result read, so a late page costs no more than the first."""
+    window, feature = read[-1].window, read[-1].feature
     assert window
-    skip = sum(result.window == window for result in read) - 1
-    return "results?" + urlencode({**request.args.to_dict(), "since": to_iso(window.start), "skip": skip})
+    skip = sum((result.window, result.feature) == (window, feature) for result in read) - 1
+    place = {"since": to_iso(window.start), "resume_at": feature, "skip": skip}
+    return "results?" + urlencode({**request.args.to_dict(), **place})

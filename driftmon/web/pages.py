@@ -27,14 +27,15 @@ def pages(store: Store, config: Callable[[], Config]) -> Blueprint:
     def monitor_page() -> str:
         monitor = config().monitor(parameters.required("monitor"))
         stretch = Stretch(_segment(), parameters.moment("until"), _wanted())
-        view = monitor_view(store, monitor, firing_by_monitor(store)[monitor.name], stretch)
+        view = monitor_view(store, monitor, firing_by_monitor(store, monitor=monitor.name)[monitor.name], stretch)
         return render("monitor", view=view, until=request.args.get("until", ""))
 
     @routes.get("/feature")
     def feature_page() -> str:
         monitor = config().monitor(parameters.required("monitor"))
         place = Place(parameters.required("feature"), _segment(), parameters.moment("window"))
-        return render("feature", view=feature_view(store, monitor, firing_by_monitor(store)[monitor.name], place))
+        alerts = firing_by_monitor(store, monitor=monitor.name)[monitor.name]
+        return render("feature", view=feature_view(store, monitor, alerts, place))
 
     return routes
 

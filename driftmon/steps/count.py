@@ -12,7 +12,6 @@ from driftmon.sources.base import Counts, Source
 from driftmon.sources.names import no_such_column
 from driftmon.stats.grids import Edges, Grid, Joint
 from driftmon.stats.snapshots import ALL_ROWS, MOST_LABELS, Snapshot
-from driftmon.steps import digests
 from driftmon.steps.choosing import is_settled
 from driftmon.steps.ledger import Ledger, Watched
 from driftmon.steps.plan import RECOUNT, Due, is_open, pack_files
@@ -101,7 +100,7 @@ def _store_windows(db: sa.Connection, ledger: Ledger, piece: Sequence[Due], coun
     by_window: dict[int, list[Snapshot]] = {}
     for (_, start), snapshot in counts.snapshots.items():
         by_window.setdefault(start, []).append(snapshot)
-    monitor, features, reshaped = ledger.monitor, digests.counted_features(ledger.monitor), []
+    monitor, features, reshaped = ledger.monitor, ledger.counted_features(), []
     for start, holding, afresh in piece:
         old, snapshots = ledger.windows.get(start), by_window.get(start, [])
         if old and not afresh:

@@ -28,14 +28,6 @@ def feature_identity(feature: Feature) -> str:
     )
 
 
-def counted_features(monitor: Monitor) -> str:
-    """When this changes, every window is looked at again for features that it lacks."""
-    named = monitor.features and sorted(
-        [each.name, feature_identity(each), each.reads, each.stated_type] for each in monitor.features
-    )
-    return digest(named, monitor.exclude, monitor.start)
-
-
 def baseline(monitor: Monitor, feature: Feature) -> str:
     """What an acceptance overrules, and a hold freezes."""
     chosen = feature.expect or monitor.baseline

@@ -64,6 +64,11 @@ class Ledger:
     def newest(self) -> int | None:
         return next(reversed(self.windows), None)
 
+    def counted_features(self) -> str:
+        """When this digest changes, every window is looked at again for features that it lacks."""
+        named = self.monitor.features and sorted((stored.id, config.reads) for config, stored in self.watched)
+        return digests.digest(named, self.monitor.exclude, self.scope.start)
+
     def timeline(self) -> Timeline:
         return Timeline(
             self.monitor.calendar,

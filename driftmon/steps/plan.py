@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from driftmon.config import Monitor
 from driftmon.sources.base import Census, Holding
-from driftmon.steps import digests, retention
+from driftmon.steps import retention
 from driftmon.steps.ledger import Ledger
 from driftmon.store import catalog
 from driftmon.store.catalog import StoredWindow
@@ -39,7 +39,7 @@ class _Aged:
 
 def census_since(ledger: Ledger) -> int | None:
     """Earlier windows need no looking at."""
-    features, newest = digests.counted_features(ledger.monitor), ledger.newest
+    features, newest = ledger.counted_features(), ledger.newest
     if newest is None or any(window.features != features for window in ledger.windows.values()):
         return None
     recounts = (start for start, window in ledger.windows.items() if window.stamp == RECOUNT)
@@ -49,7 +49,7 @@ def census_since(ledger: Ledger) -> int | None:
 
 def plan(ledger: Ledger, census: Census, since: int | None) -> list[Due]:
     """The windows to count, oldest first. Those that aged out are marked so in the store."""
-    features, due, aged = digests.counted_features(ledger.monitor), [], _Aged()
+    features, due, aged = ledger.counted_features(), [], _Aged()
     wanted = retention.worth_counting(ledger, census)
     for start, holding in sorted(census.windows.items()):
         stored = ledger.windows.get(start)

@@ -91,7 +91,7 @@ class Leader:
 def _log_outcome(outcome: Outcome) -> None:
     """A run that found nothing new is not worth a line."""
     name = outcome.monitor
-    if outcome.windows or outcome.results or outcome.unfinished:
+    if outcome.windows or outcome.results:
         rest = " The next run goes on from there." if outcome.unfinished else ""
         log.info("%s: windows counted: %d; results stored: %d.%s", name, outcome.windows, outcome.results, rest)
     if outcome.error:

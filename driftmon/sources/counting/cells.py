@@ -16,7 +16,7 @@ from driftmon.stats.arrays import Flags, Floats, Ints
 # Whole numbers of any width.
 Cells = NDArray[np.signedinteger[Any]]
 
-_SLOT_BITS = 17
+_SLOT_BITS = 16
 _PROBED_VALUES = 256
 # With fewer values than this, making the table costs more than it saves.
 _FEWEST_VALUES = 2000

@@ -109,4 +109,7 @@ def _scores(verdicts: Verdicts, rules: Rules) -> list[Score]:
 
 def _plain(counts: Floats) -> list[float]:
     """Whole counts print and pack as whole numbers."""
+    whole = counts.astype(np.int64)
+    if (whole == counts).all():
+        return list(whole.tolist())
     return [int(count) if count.is_integer() else count for count in counts.tolist()]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ class Bound(NamedTuple):
     value_is_below: bool
 
     @staticmethod
+    @lru_cache(maxsize=16384)
     def of(edge: float, before: float | None = None) -> "Bound":
         below = math.nextafter(edge, -math.inf)
         follows = below == before or len(repr(below)) + 2 < len(repr(edge))

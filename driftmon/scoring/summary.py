@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from itertools import accumulate, combinations, pairwise, product
+from functools import cached_property
+from itertools import accumulate, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,10 @@ class _Sides(NamedTuple):
         """A bin's part of the squared Hellinger distance, which treats rises and falls alike and needs no smoothing."""
         if not (self.now > 0 < self.before):
             return 0
-        return (math.sqrt(max(now / self.now, 0)) - math.sqrt(max(before / self.before, 0))) ** 2
+        return (math.sqrt(abs(now) / self.now) - math.sqrt(abs(before) / self.before)) ** 2
+
+    def rose(self, now: float, before: float) -> bool:
+        return now * self.before > before * self.now
 
     def split_size(self, now: float, before: float) -> float:
         """For a split of the rows in two, such as at an edge."""
@@ -77,12 +81,15 @@ def _what_moved(basis: Comparison, *, is_model: bool, most: int) -> str:
     if basis.kind == "ranges":
         gaps.append(whole.move("values that are not numbers", current[-2], baseline[-2]))
     share_present = min(present.now / whole.now, present.before / whole.before)
-    values = [move._replace(size=move.size * min(1, 2 * share_present)) for move in _MOVES[basis.kind](basis, present)]
+    if basis.kind == "ranges":
+        values = _range_moves(basis, present, most)
+    else:
+        values = _category_moves(basis, present) if basis.kind == "categories" else _region_moves(basis, present)
+    if share_present < 0.5:
+        values = [move._replace(size=move.size * 2 * share_present) for move in values]
 
     # Equal sizes are rounded together, so that a rise is told before the fall that mirrors it.
-    ranked = sorted(
-        gaps + values, key=lambda move: (-round(move.size, 9), move.now * whole.before < move.before * whole.now)
-    )
+    ranked = sorted(gaps + values, key=lambda move: (-round(move.size, 9), not whole.rose(move.now, move.before)))
     chosen = [move for move in ranked if move.size > max(_WORTH_TELLING * ranked[0].size, 1e-12)][:most]
     distorted = abs(present.now / whole.now - present.before / whole.before) > _MISSING_DISTORTS
     if distorted and not any(move in gaps for move in chosen):
@@ -108,15 +115,15 @@ def _category_moves(basis: Comparison, sides: _Sides) -> list[_Move]:
     return [*moves, sides.move("the rarer values together", basis.current[-2], basis.baseline[-2])]
 
 
-def _range_moves(basis: Comparison, sides: _Sides) -> list[_Move]:
+def _range_moves(basis: Comparison, sides: _Sides, most: int) -> list[_Move]:
     """The run of neighbouring ranges that moved most, and a second one if it rose beyond what the first explains."""
     ranges, runs = len(basis.edges) + 1, _Runs(basis, sides)
     first, low, high = runs.best(0, runs.count, sides)
-    others = _Sides(sides.now - first.now, sides.before - first.before)
-    second, _, _ = max(runs.best(0, low, others), runs.best(high, runs.count, others))
-    moves = [first]
-    if second.now * sides.before > second.before * sides.now and second.size > _WORTH_TELLING * first.size:
-        moves.append(second._replace(size=min(second.size, 0.99 * first.size)))
+    moves, others = [first], _Sides(sides.now - first.now, sides.before - first.before)
+    if most > 1:
+        second, _, _ = max(runs.best(0, low, others), runs.best(high, runs.count, others))
+        if sides.rose(second.now, second.before):
+            moves.append(second._replace(size=min(second.size, 0.99 * first.size)))
     codes = zip(basis.labels, basis.current[ranges:], basis.baseline[ranges:], strict=False)
     return moves + [sides.move(f"the code {label}", now, before) for label, now, before in codes]
 
@@ -132,31 +139,36 @@ class _Runs:
             [0, *accumulate(side[at] for at in filled)] for side in (basis.current, basis.baseline)
         )
 
+    @cached_property
+    def _values(self) -> set[int]:
+        """The ranges that hold a single value."""
+        return {at for at, (low, high) in enumerate(self._bounds) if low and high and low.text == high.text}
+
     def best(self, start: int, stop: int, among: _Sides) -> tuple[_Move, int, int]:
-        size, low, high = max(
-            ((self._size(low, high, among), low, high) for low, high in combinations(range(start, stop + 1), 2)),
-            default=(0.0, start, start),
-        )
-        now, before = self._now[high] - self._now[low], self._before[high] - self._before[low]
-        return _Move(size, self._words(low, high) if size else "", now, before), low, high
+        """Among the runs from either end, single values, and the stretches that all moved one way."""
+        rises = [among.rose(*self._rows(at, at + 1)) for at in range(start, stop)]
+        turns = [start, *(at for at, pair in enumerate(pairwise(rises), start + 1) if pair[0] != pair[1]), stop]
+        runs = {run for at in range(start, stop) for run in ((start, at + 1), (at, stop))}
+        runs.update(pairwise(turns) if rises else (), ((at, at + 1) for at in self._values if start <= at < stop))
+        size, low, high = max(((self._size(*run, among), *run) for run in runs), default=(0.0, start, start))
+        return _Move(size, self._words(low, high) if size else "", *self._rows(low, high)), low, high
+
+    def _rows(self, low: int, high: int) -> tuple[float, float]:
+        return self._now[high] - self._now[low], self._before[high] - self._before[low]
 
     def _size(self, low: int, high: int, among: _Sides) -> float:
         """Less for what is harder to picture: a band than a tail or one value, a fall than a rise, or nearly all."""
-        now, before, sides = self._now[high] - self._now[low], self._before[high] - self._before[low], self._sides
-        size, rose = among.split_size(now, before), now * sides.before > before * sides.now
-        if self._is_one_value(low, high):
+        (now, before), sides = self._rows(low, high), self._sides
+        size, rose = among.split_size(now, before), sides.rose(now, before)
+        if high - low == 1 and low in self._values:
             return size * 1.2
         nearly_all = before > 0.6 * sides.before or now > 0.9 * sides.now
         return (
             size * (1 if low == 0 or high == self.count else 0.55) * (0.8 if nearly_all else 1) * (1 if rose else 0.9)
         )
 
-    def _is_one_value(self, low: int, high: int) -> bool:
-        below, above = self._bounds[low]
-        return high - low == 1 and below is not None and above is not None and below.text == above.text
-
     def _words(self, low: int, high: int) -> str:
-        if self._is_one_value(low, high):
+        if high - low == 1 and low in self._values:
             return range_words(*self._bounds[low])
         return range_words(
             self._bounds[low][0] if low else None, self._bounds[high - 1][1] if high < self.count else None
@@ -176,9 +188,6 @@ def _region_moves(basis: Comparison, sides: _Sides) -> list[_Move]:
     return sorted(moves, reverse=True)[:2]
 
 
-_MOVES = {"categories": _category_moves, "ranges": _range_moves, "regions": _region_moves, "map": _region_moves}
-
-
 def _phrase(move: _Move, sides: _Sides, is_model: bool) -> str:
     now, before = _percentages(move.now / sides.now, move.before / sides.before)
     if is_model:
@@ -188,7 +197,7 @@ def _phrase(move: _Move, sides: _Sides, is_model: bool) -> str:
         return f"{move.subject} is new, at {now}{move.remark}"
     if move.named and not move.now:
         return f"{move.subject} fell from {before} to none"
-    direction = "rose" if move.now * sides.before > move.before * sides.now else "fell"
+    direction = "rose" if sides.rose(move.now, move.before) else "fell"
     return f"{move.subject} {direction} from {before} to {now}"
 
 

@@ -4,6 +4,9 @@ Two G-tests share the allowed rate of false alarms: one for the bin that moved m
 a correction for small counts after Williams (1976), "Improved likelihood ratio tests for complete contingency tables".
 """
 
+import math
+from functools import lru_cache
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -90,13 +93,23 @@ def g_statistics(c: Floats, b: Floats, n: Floats, m: Floats) -> Floats:
 
 
 def chi_squared(freedom: Floats, alpha: Floats) -> Floats:
-    """The upper `alpha` quantile."""
-    from scipy.special import chdtri
-
-    # A batch holds few distinct pairs, and each costs microseconds.
+    """The upper `alpha` quantile. SciPy has it too, but importing that takes as long as a whole small run."""
     pairs, place = np.unique(freedom + 1j * alpha, return_inverse=True)
-    quantiles: Floats = chdtri(pairs.real, pairs.imag)[place]
-    return quantiles
+    return np.array([_upper_quantile(int(pair.real), pair.imag) for pair in pairs.tolist()])[place]
+
+
+@lru_cache(maxsize=65536)
+def _upper_quantile(freedom: int, alpha: float) -> float:
+    """Newton's method on the logarithm of the tail, which for whole degrees of freedom is a finite sum."""
+    half = NormalDist().inv_cdf(alpha / 2) ** 2 / 2 + freedom - 1
+
+    def density(shape: float) -> float:
+        return math.exp((shape - 1) * math.log(half) - half - math.lgamma(shape))
+
+    for _ in range(8 if freedom > 1 else 0):
+        tail = sum(density(freedom / 2 - step) for step in range(freedom // 2)) + freedom % 2 * math.erfc(half**0.5)
+        half += math.log(tail / alpha) * tail / density(freedom / 2)
+    return 2 * half
 
 
 def _filled(counts: Floats) -> Floats:

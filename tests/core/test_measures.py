@@ -4,8 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from scipy.spatial.distance import jensenshannon
-from scipy.stats import entropy
+from scipy.stats import chi2, entropy
 
+from driftmon.stats.chance import chi_squared
 from driftmon.stats.measures import MEASURES, Smoothing, other_measures, score
 
 SMOOTHINGS = [Smoothing(), Smoothing("epsilon", 1e-4), Smoothing("epsilon", 0.4), Smoothing("pseudocount", 0.5)]
@@ -51,3 +52,8 @@ def test_each_smoothing_fills_empty_bins_by_its_rule(smoothing, current, baselin
 
 def test_one_new_row_among_many_adds_almost_nothing_against_a_small_baseline():
     assert score("kl", np.array([999_999.0, 1]), np.array([10.0, 0]), Smoothing()) < 1e-9
+
+
+def test_chi_squared_quantiles_are_scipys():
+    freedom, alpha = np.arange(1.0, 400)[:, None], np.geomspace(1e-30, 1 / 3, 12)
+    assert chi_squared(freedom, alpha) == approx(chi2.isf(alpha, freedom), rel=1e-9)

@@ -1,8 +1,10 @@
 """Counting on grids whose cells are known beforehand: continuous and joint features."""
 
+import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -40,24 +42,24 @@ class CellFeature:
     ) -> None:
         self.name, self.grid, self._scoped, self._spans = name, grid, scoped, spans
         axes = grid.axes if isinstance(grid, Joint) else (grid,)
-        self._shape = [axis.cells + 2 for axis in axes]
+        self.shape = [axis.cells + 2 for axis in axes]
         self.leftovers: list[_Leftover] = []
         codes = [self._code(index, axis, field) for index, (axis, field) in enumerate(zip(axes, fields, strict=True))]
         self.code = codes[0]
-        for code, size in zip(codes[1:], self._shape[1:], strict=True):
+        for code, size in zip(codes[1:], self.shape[1:], strict=True):
             self.code = self.code * size + code
         # Columns of text need keys of their own, so they cannot share a scan.
         self.company = self if self.leftovers else CellFeature
 
     def cells(self, combined: Ints, leftovers: Sequence[Sequence[Any]]) -> Ints:
         """The columns of a snapshot, from what SQL gave."""
-        codes = np.unravel_index(combined, self._shape)
+        codes = np.unravel_index(combined, self.shape)
         for leftover, texts in zip(self.leftovers, leftovers, strict=True):
             numbers, own = read_numbers(plain_array(texts)), codes[leftover.axis]
             is_number = ~np.isnan(numbers.values)
             own[is_number] = np.searchsorted(leftover.edges.array, numbers.values[is_number], side="right")
             if numbers.text is not None:
-                own[numbers.text] = self._shape[leftover.axis] + UNNAMED
+                own[numbers.text] = self.shape[leftover.axis] + UNNAMED
         if isinstance(self.grid, Edges):
             return codes[0]
         cells: Ints = np.pad(self.grid.cell_of_codes, (0, 2), constant_values=self.grid.cells + 2 + MISSING)[codes]
@@ -88,11 +90,14 @@ class CellQuery:
 
     def __init__(self, features: Sequence[CellFeature], span: Span, scan: Scan) -> None:
         self._features, self._span, self._scan = features, span, scan
+        # Each feature's codes follow those of the one before.
+        self._offsets = [0, *accumulate(math.prod(feature.shape) for feature in features[:-1])]
 
     @property
     def statement(self) -> Select:
+        codes = [feature.code + offset for feature, offset in zip(self._features, self._offsets, strict=True)]
         texts = {f"text_{leftover.axis}": [leftover.text] for leftover in self._features[0].leftovers}
-        return self._scan.groups(self._span, {"cell": [feature.code for feature in self._features], **texts})
+        return self._scan.groups(self._span, {"cell": codes, **texts})
 
     def count(self, counts: Counts) -> None:
         scan, starts = self._scan, self._span.starts
@@ -106,13 +111,13 @@ class CellQuery:
 
     def _add(self, chunk: Sequence[Row], sums: Sequence[Floats]) -> None:
         columns, sum_count = list(zip(*chunk, strict=True)), len(self._scan.sums)
-        features, windows, segments, codes = np.array(columns[:4], dtype=np.int64)
+        windows, segments, codes = np.array(columns[1:4], dtype=np.int64)
         amounts, leftovers = np.array(columns[-sum_count:], dtype=np.float64), columns[4:-sum_count]
         starts = np.array(self._span.starts)
         groups = np.searchsorted(starts, windows) * self._scan.segments + segments
         # Where a database keeps no snapshot, a row may have arrived in a window that the census found empty.
-        owners = np.where(np.isin(windows, starts), features, -1)
+        owners = np.where(np.isin(windows, starts), np.searchsorted(self._offsets, codes, side="right") - 1, -1)
         for index, (feature, totals) in enumerate(zip(self._features, sums, strict=True)):
             own = np.flatnonzero(owners == index)
-            cells = feature.cells(codes[own], [[texts[at] for at in own] for texts in leftovers])
+            cells = feature.cells(codes[own] - self._offsets[index], [[texts[at] for at in own] for texts in leftovers])
             add_at(totals.reshape(sum_count, -1), groups[own] * totals.shape[-1] + cells, list(amounts[:, own]))

@@ -52,7 +52,7 @@ class LabelQuery:
     @property
     def statement(self) -> Select:
         values = [fetched(feature.field, self._scan.dialect) for feature in self._features]
-        groups = self._scan.groups(self._span, {"raw_value": values}).subquery("counted")
+        groups = self._scan.groups(self._span, {"raw_value": values}, len(values)).subquery("counted")
         query = self._commonest(groups) if self._features[0].can_be_cut else self._all(groups)
         return query.order_by(*query.selected_columns[: _WINDOW + 1])
 

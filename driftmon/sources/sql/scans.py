@@ -41,11 +41,13 @@ class Scan:
                 usable = number.between(0, self.dialect.double(HEAVIEST))
                 self._factors[role] = _Factor(field.name, field.column, number, usable)
 
-    def groups(self, span: Span, keys: Mapping[str, Sequence[Expression]]) -> Select:
-        """Selects `feature`, `window_start`, `segment`, `keys` and `sums`. Each key has an entry for each feature."""
-        features, first = len(next(iter(keys.values()))), span.starts[0]
-        rows = self.dialect.stack(self._rows(span), keys).subquery("each_value")
-        slot, slots_of_a_second = rows.c.slot, features * self.segments
+    def groups(self, span: Span, keys: Mapping[str, Sequence[Expression]], features: int = 1) -> Select:
+        """Selects `feature`, `window_start`, `segment`, `keys` and `sums`. Each key has an entry for each feature.
+
+        Features that their keys tell apart are counted faster without a number: leave `features` at 1 for those.
+        """
+        rows = self.dialect.stack(self._rows(span), keys, features).subquery("each_value")
+        slot, slots_of_a_second, first = rows.c.slot, features * self.segments, span.starts[0]
         return sa.select(
             (slot % features).label("feature"),
             (self.dialect.quotient(slot, slots_of_a_second) + first).label("window_start"),

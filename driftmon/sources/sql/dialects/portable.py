@@ -183,8 +183,8 @@ class Dialect:
         """A key to group by, selected so that the planner expects few groups however many values it is made from."""
         return key
 
-    def stack(self, rows: Select, keys: Mapping[str, Sequence[Expression]]) -> Select:
-        """Each row once for each of n features, with that feature's `keys`, and `slot` as slot × n + its place."""
+    def stack(self, rows: Select, keys: Mapping[str, Sequence[Expression]], places: int) -> Select:
+        """Each row once for each feature, with its `keys`, and with `slot` as slot × places + the feature's place."""
         return rows.add_columns(*(only.label(name) for name, (only,) in keys.items()))
 
     def thin(self, rows: Select, share: float) -> Select:

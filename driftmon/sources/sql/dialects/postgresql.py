@@ -120,18 +120,17 @@ class PostgreSql(Dialect):
         return sa.func.date_part("epoch", time)
 
     def few_valued(self, key: Expression) -> Expression:
-        # The planner takes what comes out of a set to have 200 values, and so groups in parallel and without sorting.
-        # It also leaves the subquery unmerged, so that the key is worked out once for all features.
-        return sa.func.unnest(_array([key]))
+        # A subquery with a volatile function is not merged into its caller. The planner then takes its column to have
+        # 200 values, and so groups in parallel and without sorting; and the key is worked out once for all features.
+        return sa.case((sa.func.clock_timestamp().is_not(None), key))
 
-    def stack(self, rows: Select, keys: Mapping[str, Sequence[Expression]]) -> Select:
-        features = len(next(iter(keys.values())))
-        if features == 1:
-            return super().stack(rows, keys)
+    def stack(self, rows: Select, keys: Mapping[str, Sequence[Expression]], places: int) -> Select:
+        if all(len(own) == 1 for own in keys.values()):
+            return super().stack(rows, keys, places)
         each = rows.add_columns(*(_array(own).label(name) for name, own in keys.items())).subquery("each_row")
-        places = sa.func.unnest(_array([sa.literal(place) for place in range(features)]))
+        place = sa.func.unnest(_array([sa.literal(place) for place in range(places)]))
         return sa.select(
-            (each.c.slot * features + places).label("slot"),
+            (each.c.slot * places + place if places > 1 else each.c.slot).label("slot"),
             *(sa.func.unnest(column).label(column.name) if column.name in keys else column for column in each.c[1:]),
         )
 

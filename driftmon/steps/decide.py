@@ -55,6 +55,7 @@ def decide(ledger: Ledger, config: Config, seconds: float | None) -> list[Notice
     with ledger.store.write() as db:
         if news:
             history.judged, history.judged_under = judged, under
+            health.judgements += 1
             catalog.histories.save(db, [history])
         return _commit(db, announcements, health, config.receivers_of(monitor))
 

@@ -24,6 +24,8 @@ class Health:
     error: str | None = None
     # Who is to be told if the monitor is removed.
     receivers: list[str] = field(default_factory=list)
+    # Rises when the newest results that may alert change, so that readers need not look after every run.
+    judgements: int = 0
 
 
 @dataclass

@@ -45,6 +45,7 @@ monitors = sa.Table(
     _column("seconds", sa.Double),
     _column("error", sa.Text, nullable=True),
     _column("receivers", sa.JSON),
+    _column("judgements", sa.BigInteger),
 )
 
 # What a monitor counts. A change to that starts another history, and the old one stays.

@@ -140,6 +140,7 @@ def create_tables() -> None:
         sa.Column("seconds", sa.Double(), nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("receivers", sa.JSON(), nullable=False),
+        sa.Column("judgements", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(

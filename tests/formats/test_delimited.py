@@ -83,6 +83,46 @@ def test_a_category_called_total_is_kept(read):
     assert read("a,b\nTotal,1\nPart,2\nTotal,3\n")["a"] == ["Total", "Part", "Total"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "change\n(5)\n3\n4\n",
+        "a,b\n(blank),(1.5)\n3,1\n4,2\n",
+        "size\nL\n38\n40\n",
+        "a,b,\nyes,no,late\nno,yes,\nmaybe,so,\n",
+        "name,\nann,\nbob,\ncy,a note\ndi,\n",
+        "fruit,n\napple,1\n\nfig,n/a\nkiwi,3\n",
+        "brand,litres\nShell,40\nBP,31\nTotal,35\n",
+        "age,rating\n40,Good\n31,Poor\n35,Average\n",
+    ],
+)
+def test_a_row_of_data_is_not_taken_for_units_a_header_or_totals(read, text):
+    first = text.partition(",")[0].split()[0]
+    assert read(text)[first] == [line.split(",")[0] for line in text.splitlines()[1:] if line]
+
+
+@pytest.mark.parametrize(
+    ("text", "keys", "remark"),
+    [
+        ("Report\na,b\n1,2\n", {}, "row 2 is read as the header"),
+        ("a,b\n(kg),(m)\n1,2\n", {}, "holds units"),
+        ("a;b\nx;1.234\ny;567\nSumme;1.801\n", {"decimal": ","}, "'Summe', sums up"),
+        ("a,b\nx,1\nTotal,5\n", {}, "'Total', looks like the others"),
+        ("a,b\n1,2\n3,4\n", {"skip_rows": 1}, "`skip_rows` leaves out a row with numbers"),
+        ("1.5,x\n2.5,y\n", {}, "header looks like data"),
+    ],
+)
+def test_a_doubtful_row_is_told_of_once(read, caplog, text, keys, remark):
+    caplog.set_level("INFO", "driftmon")
+    assert read(text, **keys) == read(**keys)
+    assert caplog.text.count(remark) == 1
+
+
+@pytest.mark.parametrize("skip_rows", [0, 1, 2])
+def test_the_extra_rows_of_qualtrics_are_left_out_once_whatever_is_stated(read, skip_rows):
+    assert read(SPELLINGS["Qualtrics"], skip_rows=skip_rows) == TABLE
+
+
 def test_quotes_inside_a_value_are_ordinary_characters(read, small_blocks):
     assert read("a,b\n" + '5" pipe,"x\ny"\n' * 50) == {"a": ['5" pipe'] * 50, "b": ["x\ny"] * 50}
 
@@ -115,6 +155,7 @@ def test_the_file_settles_whether_three_digits_are_decimals(opened, text, keys, 
         ("x;y\n1.234;1\n", "'1.234' in the column 'x'.*`decimal`"),
         ("x\ty\n1,234\t1\n", "`decimal`"),
         ("a,b\n" + "1,2\n" * 99 + "1,2,3\n", "line 101: the row has 3 fields, but the header has 2"),
+        ("a,b\nx,y\np,q,r\nz,w\n", "line 3: the row has 3 fields"),
         ("a,b\n1,2,3\n4,5,6\n", "line 2: the row has 3 fields"),
         ('a,b,c\n"x\ny",2,3\n4,5', "line 4: .* cut off"),
         ("a,b\n" + "1,2\n" * 99 + '1,"x\n3,4\n', "line 101: a quote is opened and never closed"),

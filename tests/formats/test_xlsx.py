@@ -38,6 +38,26 @@ def test_notes_are_passed_over_unless_their_sheet_is_named(read):
         read(content, "a.xlsx", sheet="Sales")
 
 
+def test_one_of_several_tables_is_not_picked_unasked(read):
+    with pytest.raises(SourceError, match=r"several tables\. Set `sheet` to one of: Codes, Data"):
+        read(workbook(Codes=[["Q1", "Age"], ["Q2", "Town"]], Data=ROWS), "a.xlsx")
+
+
+def test_the_question_texts_of_qualtrics_are_no_response(read):
+    rows = [["ResponseId", "Q1"], ["Antwort-ID", "Wie geht es?"], ["R_1x", "gut"], ["R_2y", "gut"]]
+    assert read(workbook(Data=rows), "a.xlsx")["Q1"] == ["gut", "gut"]
+
+
+def test_names_under_merged_cells_are_joined_to_them(read):
+    rows = [["Class", "Score", None, None], [None, "maths", "art", "music"], ["A", 1, 2, 3]]
+    assert read(workbook(Data=rows), "a.xlsx") == {
+        "Class": ["A"],
+        "Score maths": ["1"],
+        "Score art": ["2"],
+        "Score music": ["3"],
+    }
+
+
 def edited(content, pattern, replacement):
     source, result = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO()
     assert any(re.search(pattern, source.read(name)) for name in source.namelist())

@@ -90,7 +90,7 @@ class TextFile(TableFile):
                 data, start = rest, start + end
             elif len(data) > LONGEST_ROW:
                 limit = f"a row is longer than {LONGEST_ROW // MB} MB, which is the limit"
-                raise self.fault(self.line_at(start), f"{limit}. Look for a quote that is never closed.")
+                raise self.fault(self.line_at(start), f"{limit}. Look for an unclosed quote or missing line ends.")
             data += chunk
         yield Block(data, start, last=True)
 

@@ -12,15 +12,17 @@ from driftmon.errors import SourceError
 from driftmon.sources.arrow import from_numpy
 from driftmon.sources.formats.base import Decoded, one_array
 from driftmon.sources.formats.blocks import Block, Bytes, TextFile
-from driftmon.sources.formats.dialects import Dialect, find_dialect
-from driftmon.sources.formats.headers import HEAD_ROWS, column_names
+from driftmon.sources.formats.dialects import fitted, split_head
+from driftmon.sources.formats.headers import HEAD_ROWS, Row, check_width, column_names, filled
 from driftmon.sources.formats.limits import LONGEST_ROW, MB
 from driftmon.sources.formats.marks import DecimalMarks
 from driftmon.sources.formats.quotes import Quotes, UnclosedQuote
 from driftmon.sources.formats.stored import UNFINISHED, StoredFile
 from driftmon.sources.formats.strays import all_hold_values, data_rows, may_be_totals
+from driftmon.sources.formats.subheaders import read_header
 
 _HEAD = MB // 8
+_ENOUGH_ROWS = 16
 # Old DOS programs end a file with Ctrl-Z.
 _PADDING = " \t\x1a"
 
@@ -28,33 +30,37 @@ _PADDING = " \t\x1a"
 class Delimited(TextFile):
     def __init__(self, file: StoredFile) -> None:
         super().__init__(file)
-        self._dialect = dialect = self._find_dialect()
-        self._names = column_names(dialect.header, file.path)
-        self._quotes = Quotes(dialect.separator)
-        cells = zip_longest(dialect.header, *dialect.first_rows, fillvalue="")
+        self._separator, rows = self._first_rows()
+        header, self._skipped = read_header(rows, file)
+        if "\0" in "".join(header):
+            raise self.not_text(1)
+        data = list(filter(filled, rows[self._skipped :]))
+        self._header = fitted(header, data)
+        self._names = column_names(self._header)
+        self._quotes = Quotes(self._separator)
+        cells = zip_longest(self._header, *data, fillvalue="")
         head = {name: column for name, column in zip(self._names, cells, strict=False) if any(column)}
         self.columns = list(head)
-        self._marks = DecimalMarks(file, {name: column[1:] for name, column in head.items()}, dialect.separator)
-        self._blank = f'{dialect.separator}"{_PADDING}'
+        self._marks = DecimalMarks(file, {name: column[1:] for name, column in head.items()}, self._separator)
+        self._blank = f'{self._separator}"{_PADDING}'
 
-    def _find_dialect(self) -> Dialect:
+    def _first_rows(self) -> tuple[str, list[Row]]:
         for size in (_HEAD, 8 * _HEAD, LONGEST_ROW):
             head = self.head(size)
-            dialect = find_dialect(self.text_of(head), self.file.config.skip_rows)
-            if head.last or (dialect and len(dialect.first_rows) >= 10):
+            separator, rows = split_head(self.text_of(head))
+            check_width(max(map(len, rows), default=0), self.file.path)
+            if head.last or sum(map(any, rows)) >= _ENOUGH_ROWS:
                 break
-        if dialect is None:
+        if not any(map(filled, rows)):
             fault = f"has no header in its first {HEAD_ROWS} rows, or a name longer than the limit of 128 kB"
             raise SourceError(f"{self.file.path} {fault}. {UNFINISHED}")
-        if "\0" in "".join(dialect.header):
-            raise self.not_text(1)
-        return dialect
+        return separator, rows
 
     def end_of_rows(self, data: Bytes) -> int:
         return self._quotes.end_of_rows(data)
 
     def body(self) -> Iterator[Block]:
-        left = self._dialect.skipped
+        left = self._skipped
         for block in self.blocks():
             if left:
                 end, skipped = self._quotes.skip_rows(block.data, left)
@@ -70,7 +76,7 @@ class Delimited(TextFile):
         table = self._parse(block, list(dict.fromkeys(columns)) or self._names[:1])
         if not self._is_all_data(block, table):
             table = self._parse(block, self._names)
-            table = table.filter(from_numpy(data_rows(table.columns, self._dialect.header, block.last, self.file.path)))
+            table = table.filter(from_numpy(data_rows(table.columns, self._header, block.last, self.file)))
         return table.num_rows, {name: self._marks.settle(name, table.column(name)) for name in columns}
 
     def _tidied(self, block: Block) -> Bytes:
@@ -85,7 +91,7 @@ class Delimited(TextFile):
         """Whether the columns that were asked for show as much, which spares parsing the others."""
         if block.last and may_be_totals(block.data[-_HEAD:].rstrip(self._blank.encode() + b"\r\n")):
             return False
-        header = dict(zip(self._names, self._dialect.header, strict=True))
+        header = dict(zip(self._names, self._header, strict=True))
         return all_hold_values((table.column(name), header[name]) for name in table.schema.names)
 
     def _parse(self, block: Block, names: list[str]) -> pa.RecordBatch:
@@ -115,7 +121,7 @@ class Delimited(TextFile):
             pa.BufferReader(data),
             csv.ReadOptions(column_names=self._names, use_threads=False, block_size=len(data) + 1),
             csv.ParseOptions(
-                delimiter=self._dialect.separator,
+                delimiter=self._separator,
                 newlines_in_values=True,
                 ignore_empty_lines=len(self._names) > 1,
                 invalid_row_handler=on_ragged,
@@ -133,7 +139,7 @@ class Delimited(TextFile):
         if block.last and row.actual_columns < row.expected_columns and block.data.endswith(text):
             advice = f"The file seems to be cut off there. {UNFINISHED}"
         else:
-            advice = f"Mend or remove the row; a value that holds {self._dialect.separator!r} needs quotes around it."
+            advice = f"Mend or remove the row; a value that holds {self._separator!r} needs quotes around it."
         return self.fault(self.line_at(block.start + found.start()) if found else None, f"{fault} {advice}")
 
 

@@ -1,14 +1,13 @@
-"""How delimited text begins: its separator, its header, and where its data starts."""
+"""How delimited text begins: its separator, and how wide its rows are."""
 
 import csv
 import re
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
 from io import StringIO
 from itertools import islice
 
-from driftmon.sources.formats.headers import HEAD_ROWS, Row, filled, find_header, names_columns, rows_to_skip
+from driftmon.sources.formats.headers import HEAD_ROWS, Row, filled, find_header, names_columns
 
 # Where two fit equally well, the earlier is less likely to be part of a value.
 _SEPARATORS = "\t;,|"
@@ -16,28 +15,10 @@ _SEPARATORS = "\t;,|"
 NO_SEPARATOR = "\x1f"
 
 
-@dataclass(frozen=True)
-class Dialect:
-    separator: str
-    # As wide as the rows of data.
-    header: Row
-    # The rows before the data, empty ones too.
-    skipped: int
-    first_rows: list[Row]
-
-
-def find_dialect(text: str, skip_rows: int) -> Dialect | None:
-    """From the start of a file; None if it has no header."""
+def split_head(text: str) -> tuple[str, list[Row]]:
+    """The separator and first rows, from the start of a file."""
     told = re.match(r'"?sep=([\t -~])"?[;,\t]*(?=[\r\n])', text, re.IGNORECASE)
-    text = text[told.end() :] if told else text
-    separator, rows = (told[1], _head(text, told[1])) if told else _split(text)
-    if not any(map(filled, rows)):
-        return None
-    place = find_header(rows)
-    below = rows[place + 1 :]
-    skipped = rows_to_skip(below, skip_rows)
-    data = [row for row in below[skipped:] if filled(row)]
-    return Dialect(separator, _fitted(rows[place], data), place + 1 + skipped, data)
+    return (told[1], _head(text[told.end() :], told[1])) if told else _split(text)
 
 
 def _head(text: str, separator: str) -> list[Row]:
@@ -75,7 +56,7 @@ def _is_table(rows: list[Row]) -> bool:
     return 2 * sum(len(row) > 1 for row in below) >= len(below) and names_columns(header, below)
 
 
-def _fitted(header: Row, data: list[Row]) -> Row:
+def fitted(header: Row, data: list[Row]) -> Row:
     """The header, with or without empty names at its end, since some programs end only some rows with a separator."""
     width = Counter(map(len, data)).most_common(1)[0][0] if data else len(header)
     if any(header[width:]) or any(any(row[len(header) :]) for row in data):

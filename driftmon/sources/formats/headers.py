@@ -1,8 +1,9 @@
-"""Finding the header among the rows that people put around it: titles, details and units."""
+"""Finding the header among the rows that people put around it: titles, details and group names."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from driftmon.errors import SourceError
 from driftmon.sources.formats.limits import MOST_COLUMNS
@@ -11,11 +12,8 @@ Row = Sequence[str]
 # So many rows are looked at, and the header is among the first half of them.
 HEAD_ROWS = 100
 _VALUE = re.compile(r"[-+−($€£ ]*\.?\d[\d.,:/ TZ+-]*(?:[eE][-+]?\d+)?[%)€ ]*(?:[AP]M.*)?")
-_YEAR = re.compile(r"(?:19|20)\d\d")
-_UNIT = re.compile(
-    r"\(.*\)|\[.*\]|[-%$€£#]|°[CF]?|USD|EUR|GBP|(?:unit|year|day|hour|minute|second|lb)s?"
-    r"|(?:[kcmµ]?[mgslL]|k?Wh?|[hk]?Pa|h|min|sec|ft|mi|mph|ppm)[23²³]?(?:/\w+)?"
-)
+YEAR = re.compile(r"(?:19|20)\d\d")
+_NO_ANSWER = re.compile(r"[-?.]|#.*|n/?a|nan|null|none|blank|empty|missing|unknown", re.IGNORECASE)
 
 
 def filled(row: Row) -> int:
@@ -25,6 +23,11 @@ def filled(row: Row) -> int:
 def is_value(cell: str) -> bool:
     """Whether a cell looks like a number or a date."""
     return bool(_VALUE.fullmatch(cell))
+
+
+def is_answer(cell: str) -> bool:
+    """Whether a cell looks like a value, or like what people write for a missing one."""
+    return is_value(cell) or bool(_NO_ANSWER.fullmatch(cell))
 
 
 def find_header(rows: Sequence[Row]) -> int:
@@ -42,17 +45,35 @@ def find_header(rows: Sequence[Row]) -> int:
 def _displaces(rows: Sequence[Row], place: int, above: Row) -> bool:
     """Whether a row makes a better header than one above it."""
     row, below = rows[place], rows[place + 1 :]
-    if filled(row) > filled(above):
-        return not _tops_index(above, row) and (filled(above) == 1 or names_columns(row, below))
-    # Details such as "Exported by, Ann" are as wide as a table of two columns, and a gap sets them off.
-    set_off = filled(row) == filled(above) <= 2 and not filled(rows[place - 1])
-    return set_off and _tops_values(row, below) and names_columns(row, below)
+    set_off = not filled(rows[place - 1])
+    tops_values = _tops_values(row, below) and not any(map(is_answer, row)) and names_columns(row, below)
+    if filled(row) <= filled(above):
+        # Details such as "Exported by, Ann" are as wide as a table of two columns, and a gap sets them off.
+        return filled(row) == filled(above) <= 2 and set_off and tops_values
+    if _tops_index(above, row) or continues(above, row) or not (filled(above) == 1 or names_columns(row, below)):
+        return False
+    # A row of data with a note beside it is wider than its header too, but the rows below it are not.
+    return set_off or tops_values or len(above) == 1 or _outgrow(below, above)
+
+
+def _outgrow(rows: Sequence[Row], header: Row) -> bool:
+    """Whether most of these rows fill a column that the header leaves unnamed."""
+    beyond = [any(cell and not name for cell, name in zip_longest(row, header)) for row in rows if filled(row)]
+    return 2 * sum(beyond) > len(beyond)
+
+
+def continues(header: Row, row: Row) -> bool:
+    """Whether a row names the columns under a header's merged cells, and leaves the first to the header."""
+    if len(row) != len(header) or filled(header) < 2 or row[0] or not header[0] or any(map(is_value, row)):
+        return False
+    spanned = [place for place, name in enumerate(header) if row[place] and not name]
+    return bool(spanned) and all(row[place - 1] for place in spanned)
 
 
 def names_columns(row: Row, below: Sequence[Row]) -> bool:
     """Whether a row could be a header: no cell is a value, or comes again in its column."""
-    years = sum(bool(_YEAR.fullmatch(cell)) for cell in row) > 1
-    if any(is_value(cell) and not (years and _YEAR.fullmatch(cell)) for cell in row):
+    years = sum(bool(YEAR.fullmatch(cell)) for cell in row) > 1
+    if any(is_value(cell) and not (years and YEAR.fullmatch(cell)) for cell in row):
         return False
     return not any(cell and cell == name for other in below for cell, name in zip(other, row, strict=False))
 
@@ -72,9 +93,8 @@ def check_width(columns: int, path: str) -> None:
         raise SourceError(f"{path} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. Export fewer.")
 
 
-def column_names(header: Row, path: str) -> list[str]:
+def column_names(header: Row) -> list[str]:
     """Names without stray spaces. An empty one is `column 3`, and a repeated one `name (2)`."""
-    check_width(len(header), path)
     plain = [" ".join(cell.lstrip("\ufeff").split()) or f"column {place}" for place, cell in enumerate(header, 1)]
     taken, uses, names = set(plain), Counter[str](), []
     for name in plain:
@@ -83,17 +103,3 @@ def column_names(header: Row, path: str) -> list[str]:
             uses[name] += 1
         names.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
     return names
-
-
-def rows_to_skip(below: Sequence[Row], stated: int) -> int:
-    """How many of the rows below the header are more header: `skip_rows`, Qualtrics's two, or one of units."""
-    if stated or len(below) < 2:
-        return stated
-    if below[1] and below[1][0].startswith('{"ImportId"'):
-        return 2
-    units = [place for place, cell in enumerate(below[0]) if cell]
-    if not units or not all(_UNIT.fullmatch(below[0][place]) for place in units):
-        return 0
-    cells = [row[place] for row in below[1:] for place in units if place < len(row) and row[place]]
-    # A dash is also how people mark a missing number.
-    return int(bool(cells) and all(map(is_value, cells)) and any(below[0][place] != "-" for place in units))

@@ -31,7 +31,7 @@ def fields_of(record: Record, above: Path = ()) -> Iterator[tuple[Path, pa.DataT
     """Each single value and list of them, with its type if it shows one."""
     for key, value in record.items():
         if type(value) is dict:
-            if len(above) < _DEEPEST:
+            if len(above) + 1 < _DEEPEST:
                 yield from fields_of(value, (*above, key))
         elif type(value) is not list:
             yield (*above, key), _type_of(value)

@@ -1,5 +1,6 @@
 """A file's bytes, unzipped, and the sentences for what goes wrong in getting them."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +12,10 @@ from driftmon.config import FileSource
 from driftmon.errors import SourceError
 from driftmon.sources.formats.limits import FREE_EXPANSION, MB, MOST_EXPANSION, MOST_UNPACKED
 
+log = logging.getLogger(__name__)
+
 UNFINISHED = "If it is still being written, the next run will read it; if not, export it again."
+_remarked: set[tuple[str, str]] = set()
 
 
 class StoredFile:
@@ -37,6 +41,13 @@ class StoredFile:
     def damaged(self, kind: str, error: Exception) -> SourceError:
         reason = str(error).strip().partition("\n")[0].rstrip(".")[:200]
         return SourceError(f"{self.path} cannot be read as {kind}, and may be cut off ({reason}). {UNFINISHED}")
+
+    def remark(self, sentence: str) -> None:
+        """Tells of a choice made in reading, once: a file is opened often, and a source's files are mostly alike."""
+        keys = {(self.path, sentence), (self.config.path, sentence)}
+        if _remarked.isdisjoint(keys):
+            log.info("%s: %s", self.path, sentence)
+        _remarked.update(keys)
 
     def first_bytes(self) -> bytes:
         return next(self.chunks(16), b"")

@@ -12,11 +12,12 @@ import pyarrow.compute as pc
 from driftmon.errors import SourceError
 from driftmon.sources.arrow import from_numpy, from_texts, text_scalar
 from driftmon.sources.formats.base import Decoded, Part, TableFile, WholePart
-from driftmon.sources.formats.headers import HEAD_ROWS, column_names, filled, find_header, rows_to_skip
+from driftmon.sources.formats.headers import HEAD_ROWS, column_names, filled
 from driftmon.sources.formats.marks import DecimalMarks
 from driftmon.sources.formats.sheets import Cells, Sheet
 from driftmon.sources.formats.stored import StoredFile
 from driftmon.sources.formats.strays import data_rows
+from driftmon.sources.formats.subheaders import read_header
 
 _GLIMPSE_CELLS = 200_000
 _BATCH_CELLS = 500_000
@@ -35,11 +36,11 @@ class Workbook(TableFile):
             raise SourceError(f"{file.path}: the sheet {self._sheet.title!r} is empty. Set `sheet` to another.")
         # The table may stand anywhere on the sheet, with a title beside or above it.
         left = min(next(place for place, cell in enumerate(row) if cell) for row in rows if filled(row))
-        top = find_header([row[left:] for row in rows])
-        self._skipped = top + 1 + rows_to_skip([row[left:] for row in rows[top + 1 :]], file.config.skip_rows)
-        self._places = [place for place, column in enumerate(zip(*rows[top:], strict=True)) if any(column)]
-        self._header = [rows[top][place] for place in self._places]
-        self.columns = column_names(self._header, file.path)
+        header, self._skipped = read_header([row[left:] for row in rows], file)
+        table = zip(header, *(row[left:] for row in rows[self._skipped :]), strict=True)
+        self._places = [place for place, column in enumerate(table, left) if any(column)]
+        self._header = [header[place - left] for place in self._places]
+        self.columns = column_names(self._header)
         head = zip(self.columns, self._by_column(cells[self._skipped :]), strict=True)
         self._marks = DecimalMarks(file, {name: [c for c in column if isinstance(c, str)] for name, column in head}, "")
         self._whole: tuple[list[pa.Array], list[pa.Array]] | None = None
@@ -77,7 +78,7 @@ class Workbook(TableFile):
         return list(map(pa.concat_arrays, texts)), list(map(pa.concat_arrays, typed))
 
     def _decode(self, texts: list[pa.Array], typed: list[pa.Array], columns: Sequence[str]) -> Decoded:
-        keep = data_rows(texts, self._header, True, self._file.path)
+        keep = data_rows(texts, self._header, True, self._file)
         arrays = {}
         for name, text, is_typed in zip(self.columns, texts, typed, strict=True):
             if name in columns:

@@ -15,6 +15,7 @@ from driftmon.cli.options import (
     Sheet,
     ShowAll,
     SkipRows,
+    keys_as_options,
 )
 from driftmon.cli.tables import MOST_ROWS, tell_left_out
 from driftmon.errors import DriftmonError
@@ -55,7 +56,7 @@ def compare(
         return found
 
     sides, limit = (source(baseline), source(current)), parse_threshold(threshold)
-    with terminal.progress() as bars:
+    with keys_as_options(), terminal.progress() as bars:
         deadline = Deadline(progress=bars("compare"))
         results = score(
             *sides, features=feature or (), threshold=limit, measure=measure, weight=weight, deadline=deadline

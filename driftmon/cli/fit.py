@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from driftmon.cli import tables, terminal
-from driftmon.cli.options import Decimal, Encoding, Sheet, SkipRows
+from driftmon.cli.options import Decimal, Encoding, Sheet, SkipRows, keys_as_options
 from driftmon.cli.terminal import Styled
 
 if TYPE_CHECKING:
@@ -33,7 +33,8 @@ def fit(
     from driftmon.tasks import fit as task
 
     reading = {"table": table, "query": query, "encoding": encoding, "decimal": decimal, "sheet": sheet}
-    fits = task.fit(file, feature, skip_rows=skip_rows, **reading)
+    with keys_as_options():
+        fits = task.fit(file, feature, skip_rows=skip_rows, **reading)
     sampled = f", sampled from {fits.rows:,} rows" * (fits.rows > fits.values + fits.missing)
     terminal.say(
         Styled(fits.column, "bold"), f": {fits.values:,} values{sampled}. Each parameter is charged for (BIC)."

@@ -6,7 +6,16 @@ from typing import Annotated
 import typer
 
 from driftmon.cli import terminal
-from driftmon.cli.options import DEFAULT_CONFIG, ConfigFile, Decimal, Encoding, Sheet, SkipRows, suggested
+from driftmon.cli.options import (
+    DEFAULT_CONFIG,
+    ConfigFile,
+    Decimal,
+    Encoding,
+    Sheet,
+    SkipRows,
+    keys_as_options,
+    suggested,
+)
 from driftmon.cli.terminal import Styled
 
 
@@ -26,9 +35,9 @@ def init(
     from driftmon.tasks import init as task
 
     reading = {"table": table, "query": query, "encoding": encoding, "decimal": decimal, "sheet": sheet}
-    draft = task.init(
-        task.one_pattern(source), config, time=time, time_format=time_format, skip_rows=skip_rows, **reading
-    )
+    with keys_as_options("time_format"):
+        pattern = task.one_pattern(source)
+        draft = task.init(pattern, config, time=time, time_format=time_format, skip_rows=skip_rows, **reading)
     left_out = sum(bool(column.left_out) for column in draft.columns)
     watched = len(draft.columns) - left_out
     terminal.say("Wrote ", Styled(str(config), "bold"), f", with the monitor {draft.name}.")

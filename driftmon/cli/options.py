@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+
+from driftmon.errors import SourceError
 
 if TYPE_CHECKING:
     from driftmon.config import Config
@@ -37,6 +40,16 @@ def reading(path: Path) -> Iterator[tuple[Config, Store]]:
     config = load(path, unset=[])
     with Store(config.store.get_secret_value(), create=False) as store:
         yield config, store
+
+
+@contextmanager
+def keys_as_options(*more: str) -> Iterator[None]:
+    """For a command that has no configuration, turns advice to set a key into advice to give its option."""
+    try:
+        yield
+    except SourceError as error:
+        keys = "|".join(("encoding", "decimal", "sheet", *more))
+        raise SourceError(re.sub(f"`({keys})`", lambda key: f"--{key[1].replace('_', '-')}", str(error))) from error
 
 
 def suggested(path: Path, *words: str) -> str:

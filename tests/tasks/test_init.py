@@ -140,6 +140,25 @@ def test_multiple_choice_is_split_but_an_answer_with_a_comma_is_not(project):
     assert (monitor.time, [each.split for each in monitor.features]) == (None, [(",",), ()])
 
 
+def test_an_option_with_a_comma_stays_whole_and_coded_options_are_split(project):
+    rng = np.random.default_rng(2)
+
+    def ticked(options, separator):
+        return [separator.join(each for each in options if rng.random() < 0.5) for _ in range(200)]
+
+    tools, codes = ticked(["Chat", "Docs, sheets, slides", "Mail", "Wiki"], ", "), ticked("1234", ",")
+    project.write("poll.csv", {"tools": tools, "codes": codes})
+    features = initialised(project, "poll.csv").features
+    assert [(each.split, each.options) for each in features] == [((",",), ("Docs, sheets, slides",)), ((",",), ())]
+    assert "segment_by" not in project.config.read_text("utf-8")
+
+
+def test_a_column_of_counts_is_offered(project):
+    project.write("fruit.csv", {"fruit": ["apple", "pear"] * 5, "Count": range(10, 110, 10)})
+    initialised(project, "fruit.csv")
+    assert "# count: Count" in project.config.read_text("utf-8")
+
+
 def test_any_column_name_reads_back_the_same(project):
     names = ["NO", "null", "007", "a: b, [c] #d", "${HOME}", 'say "hi"\nthen \\ go', "größe ✅", "- x", "*"]
     frame = {name: ["a", "b"] * 50 for name in names} | {"left\nout: id": [f"k{i}" for i in range(100)]}
@@ -149,7 +168,7 @@ def test_any_column_name_reads_back_the_same(project):
 
 def test_unclear_dates_ask_for_a_format_and_keep_it(project):
     project.write("e.csv", {"date": ["01/02/2024", "03/02/2024"] * 300, "x": ["a", "b", "c"] * 200})
-    assert '--time-format "%d/%m/%Y"' in project.cli("init", "e.csv", status=2).err
+    assert '--time-format to "%d/%m/%Y"' in project.cli("init", "e.csv", status=2).err
     assert not project.config.exists()
     assert initialised(project, "e.csv", "--time-format", "%d/%m/%Y").time_format == "%d/%m/%Y"
 
@@ -177,11 +196,15 @@ def test_it_never_overwrites(project):
         (["ids.csv", "--time", "when"], "no column 'when'"),
         (["ids.csv", "--table", "t"], "--table does not apply to files"),
         (["ids.csv", "--encoding", "ansi-ish"], "--encoding is not a text encoding"),
+        (["latin.csv"], "set --encoding"),
+        (["wrapped.json"], "no columns"),
         (["shop.db"], "--table NAME"),
     ],
 )
 def test_what_cannot_be_monitored_is_refused_and_nothing_is_written(project, arguments, reason):
     project.write("header.csv", "a,b\n")
+    project.write("wrapped.json", '{"data": [{"a": 1}]}')
+    (project.folder / "latin.csv").write_bytes(b"a,b\n\xfc,1\n")
     project.write("ids.csv", {"id": range(100)})
     assert reason in project.cli("init", *arguments, status=2).err
     assert not project.config.exists()

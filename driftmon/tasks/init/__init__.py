@@ -9,7 +9,7 @@ from driftmon.sources import open_source
 from driftmon.sources.base import Scope
 from driftmon.stats.samples import Sample
 from driftmon.tasks.init.baselines import choose_baseline
-from driftmon.tasks.init.columns import choose_features, segment_column, weight_column
+from driftmon.tasks.init.columns import choose_features, count_column, segment_column, weight_column
 from driftmon.tasks.init.naming import PlacedSource, dated_pattern, monitor_name, one_pattern, place_source
 from driftmon.tasks.init.timing import Timing, choose_timing
 from driftmon.tasks.init.writing import Draft, to_yaml
@@ -45,12 +45,13 @@ def init(
 
 def _draft(name: str, source: PlacedSource, names: list[str], sample: Sample, timing: Timing | None) -> Draft:
     columns = choose_features(names, sample, timing, source.has_several_files)
-    watched = {each.name: sample.columns[each.name] for each in columns if not each.left_out}
+    watched = [sample.columns[each.name] for each in columns if not each.left_out]
     if not watched:
         reasons = "; ".join(f"{each.name}: {each.left_out}" for each in columns[:10]) or "there is only the time"
         raise SourceError(f"No column is fit to be watched unasked ({reasons}). Name one under `features` by hand.")
-    baseline = choose_baseline(timing, watched.values())
-    return Draft(name, source, timing, columns, baseline, segment_column(watched), weight_column(sample))
+    baseline = choose_baseline(timing, watched)
+    offers = segment_column(columns, sample), weight_column(sample), count_column(sample)
+    return Draft(name, source, timing, columns, baseline, *offers)
 
 
 def _columns(config: FileSource | SqlSource) -> list[str]:
@@ -66,6 +67,8 @@ def _look(config: FileSource | SqlSource) -> tuple[list[str], Sample]:
     with closing(open_source(config, Scope())) as source:
         names = source.columns()
         sample = source.sample([(name,) for name in names])
+    if not names:
+        raise SourceError("The source has no columns. In JSON, each record must be a line, or an item of one array.")
     if not len(sample.windows):
         raise SourceError("The source has no rows yet, so there is nothing to go by. Try again once it has some.")
     return names, sample

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from driftmon.windows import DAY
 
 _CALENDAR_NAME = re.compile(r"(quarter|month|week|day|weekday|dow|(is )?weekend)( ?of ?(week|month|year))?")
 _WEIGHT_NAME = re.compile(r"wt\w*|wgt|(survey|sampl(e|ing)|final|person|household) (weight|wt|wgt)|weight")
+_COUNT_NAME = re.compile(r"n|counts?|freq(uency)?|respondents|responses|anzahl|effectif")
 _MOST_OPTIONS = 40
 
 
@@ -23,6 +25,7 @@ class Column(NamedTuple):
     name: str
     type: FeatureType | None = None
     split: str | None = None
+    options: tuple[str, ...] = ()
     # Why it is no feature, in words that can follow a colon.
     left_out: str | None = None
 
@@ -38,19 +41,18 @@ def choose_features(names: Sequence[str], sample: Sample, timing: Timing | None,
             chosen.append(Column(name, left_out="the sampled rows lack it"))
         elif timing and _follows_the_calendar(name, timing):
             chosen.append(Column(name, left_out="it moves with the calendar"))
-        elif (
-            (judged := _judge(name, column)).left_out or newest is None or not _has_ended(column, newest, several_files)
-        ):
-            chosen.append(judged)
         else:
-            chosen.append(judged._replace(left_out="it has no values in the newest window"))
+            judged = _judge(name, column)
+            ended = not judged.left_out and newest is not None and _has_ended(column, newest, several_files)
+            chosen.append(judged._replace(left_out="it has no values in the newest window") if ended else judged)
     return chosen
 
 
 def _judge(name: str, column: ColumnSample) -> Column:
-    separator = next((each for each in (";", "|", ",") if _is_multiple_choice(column, each)), None)
-    if separator:
-        return Column(name, split=separator)
+    for separator in (";", "|", ",") if column.kind == "text" else ():
+        answers = [tuple(filter(str.strip, label.split(separator))) for label in column.labels[:2000]]
+        if _is_multiple_choice(answers):
+            return Column(name, split=separator, options=_options_holding(separator, answers))
     return Column(name, infer_type(column), left_out=why_unusable(name, column))
 
 
@@ -67,23 +69,48 @@ def _has_ended(column: ColumnSample, newest: Flags, several_files: bool) -> bool
     return not filled[newest].any() and (several_files or filled.mean() * newest.sum() > 10)
 
 
-def _is_multiple_choice(column: ColumnSample, separator: str) -> bool:
+def _is_multiple_choice(answers: Sequence[Sequence[str]]) -> bool:
     """A few options that recur in many combinations, unlike the parts of "Yes, often" or "Austin, TX"."""
-    if column.kind != "text" or not any(separator in label for label in column.labels[:200]):
+    longest = max(map(len, answers), default=0)
+    if longest < 2:
         return False
-    answers = [[part.strip() for part in label.split(separator) if part.strip()] for label in column.labels[:2000]]
-    ticks = Counter(part for answer in answers for part in answer)
+    ticks = Counter(part.strip() for answer in answers for part in answer)
     options = {part: count for part, count in ticks.most_common(_MOST_OPTIONS) if count > 1}
-    leading = {answer[0] for answer in answers if answer}
-    following = {part for answer in answers for part in answer[1:]}
+    leading = {answer[0].strip() for answer in answers if answer}
+    following = {part.strip() for answer in answers for part in answer[1:]}
     worded = any(re.search(r"[^\W\d]", option) and "@" not in option for option in options)
-    return worded and len(leading & following & options.keys()) >= 2 and sum(options.values()) > 0.75 * ticks.total()
+    # 1,2 may be a decimal and 1,200,300 a million, but 1,2,3 lists codes.
+    coded = longest > 2 and all(re.fullmatch(r"\d\d?", part) for part in ticks)
+    recur = len(leading & following & options.keys()) >= 2 and sum(options.values()) > 0.75 * ticks.total()
+    return recur and (worded or coded)
 
 
-def segment_column(columns: Mapping[str, ColumnSample]) -> str | None:
+def _options_holding(separator: str, answers: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    """Such as "Docs, sheets and slides", whose parts never come apart."""
+    ticks = Counter(part.strip() for answer in answers for part in answer)
+    pairs = Counter((first.strip(), second.strip()) for answer in answers for first, second in pairwise(answer))
+    bound = {pair for pair, count in pairs.items() if 2 < count == ticks[pair[0]] == ticks[pair[1]]}
+    options: set[str] = set()
+    for answer in answers:
+        start = 0
+        for end, (part, following) in enumerate(pairwise([*answer, ""]), 1):
+            if (part.strip(), following.strip()) not in bound:
+                options.add(separator.join(answer[start:end]).strip())
+                start = end
+    return tuple(sorted(option for option in options if separator in option))
+
+
+def segment_column(columns: Sequence[Column], sample: Sample) -> str | None:
     """One to offer for `segment_by`."""
-    few = (name for name, column in columns.items() if column.kind == "text" and 2 <= len(column.labels) <= 12)
-    return next(few, None)
+    plain = (each.name for each in columns if each.type == "categorical" and not each.left_out)
+    texts = (name for name in plain if sample.columns[name].kind == "text")
+    return next((name for name in texts if 2 <= len(sample.columns[name].labels) <= 12), None)
+
+
+def count_column(sample: Sample) -> str | None:
+    """One to offer for `count`."""
+    named = (name for name in sample.columns if _COUNT_NAME.fullmatch(words_of(name)))
+    return next((name for name in named if (sample.columns[name].numbers >= 0).all()), None)
 
 
 def weight_column(sample: Sample) -> str | None:

@@ -38,7 +38,7 @@ def monitor_name(keys: Mapping[str, str | int]) -> str:
     if "url" in keys:
         return _plain(str(keys.get("table", "query")).rpartition(".")[2]) or "table"
     parts = reversed(Path(str(keys["path"])).absolute().parts)
-    return next(filter(None, (_plain(re.sub(r"\{\w+\}|\..*", "", _template(part))) for part in parts)), "data")
+    return next(filter(None, (_plain(re.sub(r"\{\w+\}|[.(].*", "", _template(part))) for part in parts)), "data")
 
 
 def _plain(text: str) -> str:

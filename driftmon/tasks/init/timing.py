@@ -65,7 +65,7 @@ def choose_timing(
     if times is None:
         return None
     if times.doubt:
-        raise SourceError(str(times.doubt).replace("Set `time_format` to", "Give --time-format"))
+        raise times.doubt
     instants = times.instants[times.dated]
     calendars = _fine_enough(instants)
     census = _census(config, Scope(times.column, time_format, Calendar(HOUR if calendars[0].length == HOUR else "day")))

@@ -32,6 +32,7 @@ class Draft:
     # Columns that are only offered, in comments.
     segment: str | None
     weight: str | None
+    count: str | None
 
     @property
     def window(self) -> str | None:
@@ -60,6 +61,8 @@ def _monitor(draft: Draft) -> Iterator[str]:
         yield f"# segment_by: {_scalar(draft.segment)}  # Would also score each of its values apart."
     if draft.weight:
         yield f"# weight: {_scalar(draft.weight)}  # If these are survey weights."
+    if draft.count:
+        yield f"# count: {_scalar(draft.count)}  # If each row stands for so many. Then take it out of `features`."
     yield "features:"
     yield from (f"  - {_feature(column)}" for column in draft.columns if not column.left_out)
     for column in draft.columns:
@@ -92,7 +95,8 @@ def _timing(draft: Draft) -> Iterator[str]:
 
 def _feature(column: Column) -> str:
     detail = f"split: {_scalar(column.split)}" if column.split else f"type: {column.type}"
-    return f"{{name: {_scalar(column.name)}, {detail}}}"
+    options = f", options: [{', '.join(map(_scalar, column.options))}]" if column.options else ""
+    return f"{{name: {_scalar(column.name)}, {detail}{options}}}"
 
 
 def _scalar(text: str) -> str:

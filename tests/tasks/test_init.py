@@ -109,6 +109,29 @@ def test_a_file_a_year_becomes_a_pattern_with_the_questions_still_asked(project,
     assert "error" not in {result["status"] for result in project.run()}
 
 
+@pytest.mark.parametrize(
+    ("name", "pattern"),
+    [
+        ("poll {0}-{1}.csv", "poll {year}-*.csv"),
+        ("poll_{0}_20{1}.csv", "poll_{year}_*.csv"),
+        ("poll [x] {0}(1-{1}).csv", "poll [[]x] {year}(1-*).csv"),
+        ("{0}/poll.csv", "{year}"),
+    ],
+)
+def test_years_are_found_in_school_years_numbered_exports_and_folders(project, name, pattern):
+    for year in (2022, 2023):
+        project.write("in/" + name.format(year, year - 1999), {"Fruit": survey(year)["Fruit"]})
+    monitor = initialised(project, "in")
+    assert (Path(monitor.source.path).name, monitor.time) == (pattern, "year")
+    assert [result["window_start"][:4] for result in project.run()] == ["2023"]
+
+
+def test_a_stream_in_a_file_named_after_its_year_is_dated_by_its_rows(project):
+    project.write("orders_2024.parquet", events(pd.date_range("2024-01-02", periods=40)))
+    monitor = initialised(project, "orders_2024.parquet")
+    assert (monitor.time, monitor.window) == ("at", "day")
+
+
 def test_a_question_called_year_is_not_hidden_by_the_files_year(project):
     for year in (2023, 2024):
         project.write(f"poll{year}.csv", survey(year, Year=[7, 8] * 100))

@@ -18,6 +18,8 @@ _DATES = {
     "month": rf"{_YEAR}-(?:0[1-9]|1[0-2])(?!\d)",
     "year": rf"{_YEAR}(?!\d)",
 }
+# What differs from year to year beside the year: the end of a school year, and Microsoft Forms's range of responses.
+_COUNTERS = r"(?<=\d{4}[-_–])(?:19|20|(?!0\d|1[0-2]))\d\d(?=\D*$)|(?<=\(1-)\d+(?=\))"
 _URL_VARIABLE = "DRIFTMON_SOURCE_URL"
 
 
@@ -66,15 +68,15 @@ def _matches(pattern: str) -> list[Path]:
 
 
 def dated_pattern(path: str, columns: Collection[str]) -> DatedPattern | None:
-    """`survey_{year}.csv` for `survey_2024.csv`, or for a folder or glob of local files that are all named so."""
+    """`survey_{year}.csv` for `survey_2024.csv`, or for a folder or glob of files or folders all named so."""
     given = Path(path).expanduser() if path.startswith("~/") else Path(path)
     found = [given] if given.is_file() else given.iterdir() if given.is_dir() else _matches(path)
     files = [file for file in found if is_data_file(file.name) or file == given or file.is_dir()]
     templates = {(file.parent, _template(file.name)) for file in files}
-    if len(templates) != 1 or _template(files[0].name) == files[0].name or not files[0].is_file():
+    if len(templates) != 1 or _template(files[0].name) == files[0].name or "=" in files[0].name:
         return None
     folder, template = templates.pop()
-    pattern = glob.escape(str(folder / template))
+    pattern = str(Path(glob.escape(str(folder))) / template)
     # A placeholder matches any text, and must not bring in a copy or notes that lie beside the data.
     if any(_template(file.name) != template for file in _matches(re.sub(r"\{\w+\}", "*", pattern))):
         return None
@@ -85,9 +87,11 @@ def dated_pattern(path: str, columns: Collection[str]) -> DatedPattern | None:
 
 
 def _template(name: str) -> str:
+    """A pattern with a placeholder for the name's one date, or else the name."""
     for column, date in _DATES.items():
-        if len(list(re.finditer(date, name))) == 1:
-            return re.sub(date, f"{{{column}}}", name)
+        pattern = glob.escape(name) if column == "date" else re.sub(_COUNTERS, "*", glob.escape(name))
+        if len(list(re.finditer(date, pattern))) == 1:
+            return re.sub(date, f"{{{column}}}", pattern)
     return name
 
 

@@ -26,6 +26,8 @@ from driftmon.windows import DAY, HOUR, Calendar
 # With fewer rows in a window, chance hides all but the grossest changes.
 _ENOUGH_ROWS = 200
 _MOST_WINDOWS = 4000
+# Without a pause between years, more rows than this are taken for a stream.
+_LARGEST_SURVEY = 3000
 _CENSUS_SECONDS = 1.5
 _CALENDARS = [Calendar(window) for window in (HOUR, "day", "week", "month", "quarter", "year")]
 _NOT_THE_ROWS_TIME = re.compile(r"birth|\bdob\b|\bborn\b|\bbuilt\b|expir|\bdue\b|founded|\bmodel year|graduat|vintage")
@@ -89,8 +91,7 @@ def _named_times(sample: Sample, name: str, time_format: str | None) -> _Times:
 def _best_times(sample: Sample, time_format: str | None, from_path: str | None) -> _Times | None:
     found = list(_candidates(sample, time_format))
     named = next((each for each in found if each.column == from_path), None)
-    # A survey is answered within a few weeks of each year, and its file's name says which year it counts for.
-    if named and named.column.endswith("year") and max(map(_months_of_year, found)) <= 6:
+    if named and named.column.endswith("year") and all(map(_is_fieldwork, found)):
         return named
     return max((each for each in found if each is not named), key=_merit, default=named)
 
@@ -108,6 +109,14 @@ def _merit(times: _Times) -> tuple[bool, ...]:
     words = words_of(times.column)
     finer_than_years = bool(times.doubt) or _months_of_year(times) > 1 or bool(times.instants[times.dated][0] % DAY)
     return times.dated.mean() > 0.95, not _LATER.search(words), finer_than_years, bool(_LIKELY.search(words))
+
+
+def _is_fieldwork(times: _Times) -> bool:
+    """Whether these are a survey's answers, given within a few months of each year, rather than a steady stream."""
+    instants = np.sort(times.instants[times.dated])
+    pause = np.diff(instants).max(initial=0)
+    is_stream = len(instants) > _LARGEST_SURVEY and 0 < pause < 150 * DAY
+    return _months_of_year(times) <= 6 and not is_stream
 
 
 def _months_of_year(times: _Times) -> int:

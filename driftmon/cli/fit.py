@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from driftmon.cli import tables, terminal
-from driftmon.cli.options import Decimal, Encoding, Sheet, SkipRows, keys_as_options
+from driftmon.cli.options import Decimal, Encoding, Query, Sheet, SkipRows, TableName, keys_as_options
 from driftmon.cli.terminal import Styled
 
 if TYPE_CHECKING:
@@ -22,8 +22,8 @@ _WIDTH = 42
 def fit(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A file, folder, glob or database URL.")],
     feature: Annotated[str, typer.Option(metavar="NAME", help="The column to fit.")],
-    table: Annotated[str | None, typer.Option(metavar="NAME", help="The database's table or view.")] = None,
-    query: Annotated[str | None, typer.Option(metavar="SQL", help="A SELECT to read in place of a table.")] = None,
+    table: TableName = None,
+    query: Query = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
     sheet: Sheet = None,

@@ -11,8 +11,10 @@ from driftmon.cli.options import (
     ConfigFile,
     Decimal,
     Encoding,
+    Query,
     Sheet,
     SkipRows,
+    TableName,
     keys_as_options,
     suggested,
 )
@@ -22,8 +24,8 @@ from driftmon.cli.terminal import Styled
 def init(
     source: Annotated[list[str], typer.Argument(metavar="SOURCE", help="A file, folder, glob or database URL.")],
     config: ConfigFile = DEFAULT_CONFIG,
-    table: Annotated[str | None, typer.Option(metavar="NAME", help="The database's table or view.")] = None,
-    query: Annotated[str | None, typer.Option(metavar="SQL", help="A SELECT to read in place of a table.")] = None,
+    table: TableName = None,
+    query: Query = None,
     time: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column that dates each row.")] = None,
     time_format: Annotated[str | None, typer.Option(metavar="PATTERN", help="How it does, as in %d/%m/%Y.")] = None,
     encoding: Encoding = None,

@@ -25,6 +25,8 @@ MonitorName = Annotated[str, typer.Argument(metavar="MONITOR", help="A monitor's
 MonitorNames = Annotated[list[str] | None, typer.Option("--monitor", metavar="NAME", help="Only this one; repeatable.")]
 Json = Annotated[bool, typer.Option("--json", help="Print every result in full, as one JSON object.")]
 ShowAll = Annotated[bool, typer.Option("--all", help="Show every row of a long table.")]
+TableName = Annotated[str | None, typer.Option("--table", metavar="NAME", help="The database's table or view.")]
+Query = Annotated[str | None, typer.Option("--query", metavar="SQL", help="A SELECT to read in place of a table.")]
 Encoding = Annotated[str | None, typer.Option("--encoding", metavar="NAME", help="That of text files, if not UTF-8.")]
 Decimal = Annotated[Literal[".", ","] | None, typer.Option("--decimal", help="The decimal mark, where it is in doubt.")]
 Sheet = Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="The sheet to read in a workbook.")]

@@ -9,7 +9,7 @@ from driftmon.config.options import parse_source, parse_threshold, source_keys
 from driftmon.config.receivers import Receiver, Severity
 from driftmon.config.root import Auth, Config
 from driftmon.config.sources import FileSource, SqlSource
-from driftmon.config.times import Seconds, parse_duration, parse_moment
+from driftmon.config.times import Seconds, parse_moment
 from driftmon.config.verdicts import Alert, Auto, Epsilon, Measure, Pseudocount, Smoothing, Threshold
 
 __all__ = [
@@ -43,7 +43,6 @@ __all__ = [
     "SqlSource",
     "Threshold",
     "load",
-    "parse_duration",
     "parse_moment",
     "parse_source",
     "parse_threshold",

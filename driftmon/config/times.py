@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from fractions import Fraction
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator
@@ -13,7 +13,6 @@ from driftmon.config.values import suggest
 from driftmon.errors import DriftmonError
 from driftmon.windows import DAY, HOUR, LENGTHS, WEEK, YEAR
 
-T = TypeVar("T")
 Seconds = int
 WindowName = Literal["year", "quarter", "month", "week", "day"]
 
@@ -37,19 +36,10 @@ _CRON_WORDS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * 
 _NOT_A_MOMENT = "is not a year, month, date or time, such as 2024, 2024-03, 2024-03-31 or 2024-03-31 14:00."
 
 
-def parse_duration(text: str) -> Seconds:
-    """`90s`, `1h30m` or `2 weeks`, in seconds."""
-    return _parse_option(_duration, text)
-
-
 def parse_moment(text: str, *, end: bool = False) -> datetime:
     """The first second of a year, quarter, month or day (with `end`, the last), or a time. It has a zone if typed."""
-    return _parse_option(_last_moment if end else _first_moment, text)
-
-
-def _parse_option(read: Callable[[str], T], text: str) -> T:
     try:
-        return read(text)
+        return _last_moment(text) if end else _first_moment(text)
     except ValueError as error:
         raise DriftmonError(f"{text!r} {error}") from None
 

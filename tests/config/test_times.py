@@ -7,11 +7,14 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import TypeAdapter, ValidationError
 
-from driftmon.config import parse_duration, parse_moment
+from driftmon.config import parse_moment
+from driftmon.config.times import Duration
 from driftmon.errors import DriftmonError
 
 seeded = settings(derandomize=True, deadline=None, database=None)
+parse_duration = TypeAdapter(Duration).validate_python
 
 
 @seeded
@@ -29,7 +32,7 @@ def test_a_fraction_is_exact():
 
 @pytest.mark.parametrize("text", ["", "30", "-5m", "0.5s", "5ms", "1M", "1e3s", "1,5h", "m", "999999y", "٣d"])
 def test_an_unclear_duration_is_refused(text):
-    with pytest.raises(DriftmonError, match=repr(text)):
+    with pytest.raises(ValidationError, match=r"duration|seconds|minutes or months"):
         parse_duration(text)
 
 
@@ -58,7 +61,7 @@ def test_an_unclear_moment_is_refused(text):
 @seeded
 @given(st.lists(st.sampled_from([*"0159-/:. TZQ+smhdyM٣\0", "2024", "12", "00"]), max_size=12).map("".join))
 def test_any_text_is_read_or_refused_in_a_sentence(text):
-    with suppress(DriftmonError):
+    with suppress(ValidationError):
         assert parse_duration(text) >= 0
     with suppress(DriftmonError):
         assert parse_moment(text) <= parse_moment(text, end=True)

@@ -59,7 +59,9 @@ def give_account(store: Store, done: Once, path: Path) -> bool:
     firing = alerts.firing_in(store, (outcome.monitor for outcome in done.outcomes))
     for outcome in done.outcomes:
         _say_outcome(outcome, sum(alert.monitor == outcome.monitor for alert in firing))
-        if outcome.windows and not (outcome.results or outcome.error or queries.newest(store, [outcome.monitor])):
+        if outcome.windows and not (
+            outcome.results or outcome.error or queries.newest(store, queries.Selection([outcome.monitor]))
+        ):
             terminal.hint(f"{outcome.monitor}: {selecting.why_none(store, outcome.monitor, path)}")
     list_changes(store, done)
     alerts.suggest_explaining(firing, path)

@@ -26,7 +26,8 @@ def select(
 ) -> Selection:
     """Keeps the monitors that have the feature and segment, and refuses a name that none has before any output."""
     names = [each.name for each in config.monitors] if monitor is None else [monitor]
-    held = {name: found for name in names if (found := queries.contents(store, name))}
+    asked = names if (monitor, feature, segment) != (None, None, None) else []
+    held = {name: found for name in asked if (found := queries.contents(store, name))}
     if monitor is not None and not held:
         # Not asked sooner, since a monitor that was removed from the configuration still has its history.
         config.monitor(monitor)
@@ -65,7 +66,7 @@ def why_none(store: Store, monitor: str, path: Path) -> str:
     health = queries.health(store).get(monitor)
     if health is None:
         return f"it has not run yet. Start with {suggested(path, 'run', '--once')}."
-    if queries.newest(store, [monitor]):
+    if queries.newest(store, Selection([monitor])):
         return "no result matches."
     if health.error:
         return "no results yet."

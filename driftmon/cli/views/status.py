@@ -1,7 +1,6 @@
 """What fires, then each monitor's newest window."""
 
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from driftmon import queries
@@ -18,7 +17,7 @@ from driftmon.windows import DAY, HOUR
 
 
 def export(store: Store, selection: Selection, form: exports.Form) -> None:
-    exports.export((result.to_json() for result in queries.detailed(store, _newest(store, selection))), form)
+    exports.export((result.to_json() for result in queries.detailed(store, queries.newest(store, selection))), form)
 
 
 def show(store: Store, selection: Selection, show_all: bool, path: Path) -> None:
@@ -30,15 +29,17 @@ def show(store: Store, selection: Selection, show_all: bool, path: Path) -> None
         alerts.list_alerts(listed)
         tell_left_out(len(firing) - len(listed), "more alert")
     by_monitor: dict[str, list[Result]] = {monitor: [] for monitor in selection.monitors}
-    for result in listing.pressing_first(_newest(store, selection)):
+    for result in listing.pressing_first(queries.newest(store, selection)):
         by_monitor[result.monitor].append(result)
     # Monitors share the rows of one screen.
     most = None if show_all else max(3, MOST_ROWS // len(by_monitor))
+    # Summaries cost far less when they are worked out together.
+    summed_up = list(selecting.with_summaries(store, (each for own in by_monitor.values() for each in own[:most])))
     for monitor, results in by_monitor.items():
         if health:
             say()
         _say_heading(store, monitor, results, health.get(monitor), path)
-        shown = (_unless_told(result, listed) for result in selecting.with_summaries(store, results[:most]))
+        shown = (_unless_told(result, listed) for result in summed_up if result.monitor == monitor)
         listing.list_results(shown, segments=listing.has_segments(results))
     tell_left_out(sum(len(results) - len(results[:most]) for results in by_monitor.values()), "more result")
     alerts.suggest_explaining(firing, path)
@@ -59,12 +60,6 @@ def _unless_told(result: Result, listed: list[Firing]) -> Result:
     told = result.detail and (result.monitor, result.feature, result.segment.label, result.detail.summary)
     repeats = any((each.monitor, each.feature, each.segment, each.summary) == told for each in listed)
     return result._replace(detail=None) if repeats else result
-
-
-def _newest(store: Store, selection: Selection) -> list[Result]:
-    held = filter(None, (queries.contents(store, monitor) for monitor in selection.monitors))
-    watched = {feature.id for found in held for feature in found.features if feature.watched}
-    return [result for result in queries.results(store, replace(selection, last=1)) if result.feature_id in watched]
 
 
 def _concerns(alert: Firing, selection: Selection) -> bool:

@@ -1,7 +1,8 @@
 """The few readings of the store that the command line, the pages and the metrics share."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from heapq import merge
 from itertools import chain, islice, product
@@ -15,9 +16,21 @@ from driftmon.results import Result, Segment, Window
 from driftmon.store import Store, catalog, tables
 from driftmon.store import results as stored
 from driftmon.store.catalog import Acceptance, Health, History, StoredFeature
-from driftmon.windows import to_instant
+from driftmon.windows import to_instant, to_moment
 
 _RESULTS_A_QUERY = 2000
+_NO_LIMIT = 2**62
+# Built once, since building a statement costs more than running it.
+_NEWEST_WINDOWS = (
+    sa.select(tables.windows.c["window_start", "window_end", "provisional"])
+    .where(
+        tables.windows.c.history_id == sa.bindparam("history"),
+        tables.windows.c.window_end > sa.bindparam("since"),
+        tables.windows.c.window_start < sa.bindparam("until"),
+    )
+    .order_by(tables.windows.c.window_start.desc())
+    .limit(sa.bindparam("last", type_=sa.BigInteger))
+)
 
 
 @dataclass(frozen=True)
@@ -77,16 +90,21 @@ def results(store: Store, selection: Selection) -> Iterator[Result]:
     return merge(*each, key=lambda result: result.window.start if result.window else 0)
 
 
-def newest(store: Store, monitors: Iterable[str], *, may_alert: bool = False) -> list[Result]:
-    """The watched features' results in each monitor's newest window, or in the newest that may alert."""
-    found = []
+def newest(store: Store, selection: Selection, *, may_alert: bool = False) -> list[Result]:
+    """The watched features' results in each monitor's newest window, or in the newest that may alert.
+
+    A window that has not begun, as one stray row can make, is shown only for want of any other.
+    """
+    read, last = [], replace(selection, last=1)
     with store.read() as db:
-        for monitor in monitors:
-            if (held := _contents(db, monitor)) and not (may_alert and held.history.judged is None):
-                latest = [tables.windows.c.window_start <= held.history.judged] if may_alert else []
-                rows = _window_rows(db, held, Selection([monitor], last=1), *latest)
-                found += _read(db, held, [feature for feature in held.features if feature.watched], rows, None)
-    return found
+        for found in filter(None, (_contents(db, monitor) for monitor in selection.monitors)):
+            if (begun_by := found.history.judged if may_alert else int(time.time())) is None:
+                continue
+            begun = replace(last, until=to_moment(begun_by + 1))
+            rows = _window_rows(db, found, begun) or ([] if may_alert else _window_rows(db, found, last))
+            features, segment = _chosen(found, selection)
+            read += _read(db, found, [feature for feature in features if feature.watched], rows, segment)
+    return read
 
 
 def detailed(store: Store, plain: Iterable[Result]) -> Iterator[Result]:
@@ -157,23 +175,26 @@ def _results_of(store: Store, monitor: str, selection: Selection) -> Iterator[Re
         if not (found := _contents(db, monitor)):
             return
         rows = _window_rows(db, found, selection)
-    features = [
-        feature for feature in found.features if selection.feature is None or feature.goes_by(selection.feature)
-    ]
+    features, segment = _chosen(found, selection)
+    done = next((place for place, feature in enumerate(features) if feature.name == selection.resume_at), 0)
+    segments = len(found.segments) if segment is None else 1
+    parts = chain(_in_parts(features[done:], rows[:1], segments), _in_parts(features, rows[1:], segments))
+    for some_features, some_rows in parts:
+        with store.read() as db:
+            batch = _read(db, found, some_features, some_rows, segment)
+        yield from batch
+
+
+def _chosen(found: Contents, selection: Selection) -> tuple[list[StoredFeature], int | None]:
+    """The selected features, and the number of the selected segment."""
+    features = [each for each in found.features if selection.feature is None or each.goes_by(selection.feature)]
     numbers = {segment.label: segment.number for segment in found.segments}
     if len(selection.monitors) == 1:
         if selection.feature is not None and not features:
             raise UnknownName("feature", selection.feature, [feature.name for feature in found.features])
         if selection.segment is not None and selection.segment not in numbers:
             raise UnknownName("segment", selection.segment, numbers)
-    segment = None if selection.segment is None else numbers.get(selection.segment, -1)
-    done = next((place for place, feature in enumerate(features) if feature.name == selection.resume_at), 0)
-    segments = len(numbers) if segment is None else 1
-    parts = chain(_in_parts(features[done:], rows[:1], segments), _in_parts(features, rows[1:], segments))
-    for some_features, some_rows in parts:
-        with store.read() as db:
-            batch = _read(db, found, some_features, some_rows, segment)
-        yield from batch
+    return features, None if selection.segment is None else numbers.get(selection.segment, -1)
 
 
 _WindowRow = Sequence[int]
@@ -189,17 +210,14 @@ def _in_parts(
         yield features[first : first + width], rows[at : at + length]
 
 
-def _window_rows(
-    db: sa.Connection, found: Contents, selection: Selection, *more: sa.ColumnElement[bool]
-) -> Sequence[_WindowRow]:
-    table = tables.windows
-    query = sa.select(table.c.window_start, table.c.window_end, table.c.provisional)
-    query = query.where(table.c.history_id == found.history.id, *more)
-    if selection.since:
-        query = query.where(table.c.window_end > to_instant(selection.since, found.zone))
-    if selection.until:
-        query = query.where(table.c.window_start < to_instant(selection.until, found.zone))
-    return db.execute(query.order_by(table.c.window_start.desc()).limit(selection.last)).all()[::-1]
+def _window_rows(db: sa.Connection, found: Contents, selection: Selection) -> Sequence[_WindowRow]:
+    bounds = {
+        "history": found.history.id,
+        "since": to_instant(selection.since, found.zone) if selection.since else -_NO_LIMIT,
+        "until": to_instant(selection.until, found.zone) if selection.until else _NO_LIMIT,
+        "last": selection.last or _NO_LIMIT,
+    }
+    return db.execute(_NEWEST_WINDOWS, bounds).all()[::-1]
 
 
 def _window(found: Contents, row: _WindowRow) -> Window:

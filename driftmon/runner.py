@@ -55,6 +55,7 @@ def run_monitor(
     began, now, outcome, ledger = time.monotonic(), time.time() if now is None else now, Outcome(monitor.name), None
     try:
         ledger = Ledger(store, monitor, now)
+        read_source = read_source or not ledger.is_counted
         bring_up_to_date(ledger, deadline, outcome, read_source=read_source)
         outcome.notices = decide(ledger, config, time.monotonic() - began if read_source else None)
         outcome.error = feature_errors(ledger) if read_source else None

@@ -1,15 +1,19 @@
 """Following one feature's alerts, a segment each, through a run of windows: for a run, and for a backtest."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from driftmon.alerts.state import Memory, State, Verdict, verdict_of
+from driftmon.alerts.state import Memory, State, Verdict, unseen_fault, verdict_of
 from driftmon.config import Alert
 from driftmon.results import Scored
+from driftmon.scoring.baselines import RECENT
 
 if TYPE_CHECKING:
     from driftmon.scoring.scorer import Scorer
+
+# A window's results, by segment.
+Results = Mapping[int, Scored]
 
 
 @dataclass
@@ -35,14 +39,22 @@ class Follower:
     def __post_init__(self) -> None:
         self.spells = {segment: [Spell(None)] for segment, memory in self.memories.items() if memory.now.firing}
 
-    def follow(self, window: int, results: Mapping[int, Scored]) -> None:
-        """Takes in a window's results, by segment."""
-        segments = {*self.memories, *(segment for segment, each in results.items() if each.score.status == "drift")}
-        if not segments:
+    def pass_over(self, earlier: Sequence[tuple[int, Results]]) -> None:
+        """Notes a fault that began before following did, so that its end is not taken for a new one."""
+        if not (self.policy.hold and self.scorer.chooser.moves):
             return
-        entering = {segment: self._entering(segment, window) for segment in segments}
-        judged = {**results, **self._held(window, entering)}
-        accepted = window in self.scorer.chooser.accepted
+        for segment in {segment for _, results in earlier for segment in results} - self.memories.keys():
+            drifts = {window: _drifts(results.get(segment)) for window, results in earlier}
+            if (began := unseen_fault(drifts)) is not None:
+                self.memories[segment] = Memory(State(unseen_from=began), State(), earlier[-1][0])
+
+    def follow(self, window: int, results: Results, *, accepted: bool = False) -> None:
+        segments = {*self.memories, *(segment for segment, each in results.items() if _drifts(each))}
+        if not segments or (self.scorer.chooser.stands_in(window) and not accepted):
+            return
+        entering = {segment: self._entering(segment, window, results.get(segment)) for segment in segments}
+        held = {segment: state.held_from for segment, state in entering.items() if state.held_from is not None}
+        judged = {**results, **{scored.segment: scored for scored in self.scorer.score_held(window, held)}}
         for segment, state in entering.items():
             scored, memory = judged.get(segment), self.memories.pop(segment, Memory())
             verdict = Verdict.ACCEPTED if accepted else verdict_of(scored and scored.score)
@@ -51,16 +63,17 @@ class Follower:
                 self.memories[segment] = after
             self._note(segment, window, memory.now.firing, after.now.firing, verdict, scored)
 
-    def _entering(self, segment: int, window: int) -> State:
-        state = self.memories.get(segment, Memory()).entering(window)
-        if state.held_from is None:
-            return state
-        chooser = self.scorer.chooser
-        return state.released(self.policy, chooser.earliest_moving(window, segment))
-
-    def _held(self, window: int, entering: Mapping[int, State]) -> dict[int, Scored]:
-        held = {segment: state.held_from for segment, state in entering.items() if state.held_from is not None}
-        return {scored.segment: scored for scored in self.scorer.score_held(window, held)}
+    def _entering(self, segment: int, window: int, own: Scored | None) -> State:
+        state, chooser = self.memories.get(segment, Memory()).entering(window), self.scorer.chooser
+        if (began := state.unseen_from) is not None:
+            recent = chooser.timeline.before(window, RECENT)
+            if not _drifts(own):
+                return state if began in recent else replace(state, unseen_from=None)
+            is_over = not any(map(_drifts, self.scorer.score_held(window, {segment: began})))
+            return State(held_from=began, last_drift=recent[-1]) if is_over and recent else State()
+        return (
+            state if state.held_from is None else state.released(self.policy, chooser.earliest_moving(window, segment))
+        )
 
     def _note(
         self, segment: int, window: int, fired: bool, fires: bool, verdict: Verdict, scored: Scored | None
@@ -72,3 +85,7 @@ class Follower:
         if fired and not fires:
             spell = self.spells[segment][-1]
             spell.resolved, spell.accepted = window, verdict is Verdict.ACCEPTED
+
+
+def _drifts(scored: Scored | None) -> bool:
+    return scored is not None and scored.score.status == "drift"

@@ -1,5 +1,6 @@
 """The state machine of a drift alert. It is handed each window's verdict, and does no I/O and reads no clock."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -23,6 +24,15 @@ def verdict_of(score: Score | None) -> Verdict:
     return Verdict.RECOVERED if score.status == "ok" or score.score <= score.threshold / 2 else Verdict.UNKNOWN
 
 
+def unseen_fault(drifts: Mapping[int, bool]) -> int | None:
+    """Where the last stretch of drifting windows began, unless it looks like a fault's end rather than its start."""
+    windows, flags = list(drifts), list(drifts.values())
+    starts = [at for at, flag in enumerate(flags) if flag and not (at and flags[at - 1])]
+    if not starts or (len(starts) > 1 and starts[-1] - starts[-2] <= len(flags) - starts[-1]):
+        return None
+    return windows[starts[-1]]
+
+
 @dataclass(frozen=True)
 class State:
     firing: bool = False
@@ -31,6 +41,8 @@ class State:
     # Later windows are judged against this window's baseline and `usual`.
     held_from: int | None = None
     last_drift: int | None = None
+    # A fault that began in this window, before the alert was following, may still be going on.
+    unseen_from: int | None = None
 
     def released(self, policy: Alert, baseline_reaches: int | None) -> "State":
         """Without its hold, once the fault is over and a moving baseline no longer reaches back to it."""

@@ -74,8 +74,7 @@ class Chooser:
     def choose(self, window: int, as_of: int) -> Choice | None:
         """The baseline as it stood at `as_of`, which only a hold makes earlier than the window; None if none yet."""
         baseline, timeline = self.baseline, self.timeline
-        place = bisect_left(self.accepted, window)
-        accepted = self.accepted[place - 1] if place else None
+        accepted = self._accepted_before(window)
         if isinstance(baseline, Rolling | Seasonal):
             choice = self._moving(baseline, window, as_of)
             if accepted is None:
@@ -95,9 +94,22 @@ class Chooser:
             return Choice(self._span, accepted=accepted) if window > span_of(baseline, timeline.calendar)[1] else None
         return Choice(self.reference, accepted=accepted)
 
+    @property
+    def moves(self) -> bool:
+        return isinstance(self.baseline, Rolling | Seasonal)
+
+    def stands_in(self, window: int) -> bool:
+        """Whether a seasonal baseline has only an accepted window to offer, such as a Monday for a Sunday."""
+        accepted, earlier = self._accepted_before(window), self.season_before(window)
+        return accepted is not None and earlier is not None and earlier < accepted
+
+    def _accepted_before(self, window: int) -> int | None:
+        place = bisect_left(self.accepted, window)
+        return self.accepted[place - 1] if place else None
+
     def earliest_moving(self, window: int, segment: int) -> int | None:
         """How far back a segment's moving baseline reaches; None for one that stands still."""
-        choice = self.choose(window, window) if isinstance(self.baseline, Rolling | Seasonal) else None
+        choice = self.choose(window, window) if self.moves else None
         if choice is None:
             return None
         filled = {each for each in choice.windows if segment in self.timeline.segments.get(each, ())}

@@ -66,14 +66,14 @@ class Plan:
             return Case(self.window, segment, rows, members, members)
         recent = [window for window in self.recent if window in rows]
         seasons = [earlier if (earlier := self.recent[window]) in rows else None for window in recent[1:]]
-        rivals = [recent[:-1], *([seasons] if set(seasons) - {None} else [])]
+        rivals: list[Sequence[int | None]] = [recent[:-1], *([seasons] if set(seasons) - {None} else [])]
         return Case(self.window, segment, rows, members, recent[1:], rivals)
 
     def is_touched(self, case: Case, changes: Changes) -> bool:
         rivals = (rival for kind in case.rivals for rival in kind if rival is not None)
         used = {self.window, *(case.members or ()), *case.peers, *rivals}
         # A window in which the segment has just lost all its rows is no longer used, yet its loss counts.
-        earliest = min(used if self.choice.most else self.inputs)
+        earliest = min(used if len(case.members or ()) == self.choice.most else self.inputs)
         used.update(window for window in self.inputs if window >= earliest and window not in case.rows)
         return any(window in changes and case.segment in (changes[window] or [case.segment]) for window in used)
 

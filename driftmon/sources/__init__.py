@@ -3,17 +3,21 @@
 from driftmon.config import FileSource, SqlSource
 from driftmon.deadline import Deadline
 from driftmon.sources.base import Notes, PassingNotes, Scope, Source
+from driftmon.sources.counted import CountedSource
 
 
 def open_source(
     config: FileSource | SqlSource, scope: Scope, notes: Notes | None = None, deadline: Deadline | None = None
 ) -> Source:
     notes, deadline = notes or PassingNotes(), deadline or Deadline()
+    source: Source
     # Imported late, so that a run pays only for the libraries of its own kind of source.
     if isinstance(config, SqlSource):
         from driftmon.sources.sql import Table
 
-        return Table(config, scope, notes, deadline)
-    from driftmon.sources.files import Files
+        source = Table(config, scope, notes, deadline)
+    else:
+        from driftmon.sources.files import Files
 
-    return Files(config, scope, notes, deadline)
+        source = Files(config, scope, notes, deadline)
+    return CountedSource(source, scope.count) if scope.count else source

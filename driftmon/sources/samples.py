@@ -69,12 +69,12 @@ def _kind_of_text(numerals: pa.StringArray, words: pa.StringArray, values: pa.St
 
 
 def _are_codes(numerals: pa.StringArray) -> bool:
-    """Whether reading them as numbers would lose something: the zeros of 007, or that of version 3.10 beside 3.9."""
+    """Whether reading them as numbers would lose something: as of 007, of answers (1) to (5), or of 3.10 beside 3.9."""
 
     def matching(pattern: str) -> int:
         return int(pc.match_substring_regex(numerals, pattern).true_count)
 
-    if matching(r"^0\d+$"):
+    if matching(r"^0\d+$") or matching(r"^\(\d+\)$") == len(numerals):
         return True
     versions = matching(r"^\d\d?(\.([1-9]?\d))?$") == len(numerals)
     return versions and matching(r"\.10$") > 0 and matching(r"\.[1-9]$") > 0

@@ -14,12 +14,12 @@ FEW_VALUES = 20
 TOO_EMPTY = "too few values so far to tell what it holds"
 
 _IDENTIFIER_NAME = re.compile(
-    r"(^| )(id|ids|uuid|guid|key|hash|index|idx)$|^(unnamed \d+|row ?(no|num|number|names)?)$"
+    r"(^| )(id|ids|uuid|guid|key|hash|index|idx)$|^(unnamed \d+|row ?(no|num|number|names)?|no|nr)$"
 )
 _PERSONAL_NAME = re.compile(
     r"(^| )(e ?mail|phone|telephone|mobile|address|ip|ssn|iban|password|secret|token|surname|username|login"
     r"|(first|last|full|given|family|user|your|customer|patient|student|employee|api) ?(name|key))( (address|number))?$"
-    r"|^name$"
+    r"|^(name|nom|prénom|prenom|vorname|nachname|nombre|apellidos?|naam|navn|namn|location l(at|ong)itude)$"
 )
 _PERSONAL_VALUE = re.compile(
     r"[^@\s]{1,64}@[^@\s]+\.\w+|[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}|\d{1,3}(\.\d{1,3}){3}|\+\d[\d ()-]{8,}",
@@ -70,14 +70,16 @@ def _why_not_measurements(words: str, numbers: Floats) -> str | None:
     timelike = any(least < lowest and highest < most for least, most in _TIMES_AS_NUMBERS)
     if (words == "year" and 1800 < lowest <= highest < 2200) or (timelike and _TIME_NAME.search(words)):
         return "it holds times"
+    if _PERSONAL_NAME.search(words) and (lowest > 1e4 or words.startswith("location")):
+        return "it looks personal"
     if (numbers != np.floor(numbers)).any():
         return None
-    if _PERSONAL_NAME.search(words) and lowest > 1e4:
-        return "it looks personal"
     unique = distinct > 0.95 * len(numbers) and distinct >= 10
     # A sample of serial numbers rises too, with gaps; so do a few hundred sorted measurements, which are features.
     rising = len(numbers) >= 1000 and (np.diff(numbers) > 0).mean() > 0.98
-    serial = unique and (rising or highest - lowest < 1.5 * distinct)
+    serial = (unique and (rising or highest - lowest < 1.5 * distinct)) or (
+        distinct > 31 and (np.diff(numbers) == 1).mean() > 0.9
+    )
     long_codes = distinct > FEW_VALUES and lowest >= 1e9 and highest < 10 * lowest
     named = _IDENTIFIER_NAME.search(words) and (unique or distinct > FEW_VALUES)
     return "it looks like an identifier" if serial or long_codes or named else None
@@ -90,10 +92,11 @@ def _why_not_categories(words: str, column: ColumnSample) -> str | None:
     personal = sum(bool(_PERSONAL_VALUE.fullmatch(label[:300])) for label in labels)
     if personal > 0.2 * len(labels) or (_PERSONAL_NAME.search(words) and (distinct > 5 or singles)):
         return "it looks like an identifier, or personal"
-    wordy = sum(map(len, labels)) > 30 * len(labels)
+    # Comments hide among many a "no" and "none": what gives them away is sentences that only one person wrote.
+    sentences = sum(column.labels[code].count(" ") > 1 for code in np.flatnonzero(counts == 1)[:1000])
     if singles == present and present < 5:
         return TOO_EMPTY
-    if (singles > 0.5 * present and distinct >= 5) or (wordy and singles > max(5, 0.5 * distinct)):
+    if (singles > 0.5 * present and distinct >= 5) or (sentences >= max(4, 0.3 * min(distinct, 1000))):
         return (
             "it looks like free text"
             if any(label.count(" ") > 1 for label in labels)

@@ -1,7 +1,10 @@
 """Samples: the few rows that leave a source, to infer types and place edges."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Literal
+
+import numpy as np
 
 from driftmon.stats.arrays import Floats, Ints
 
@@ -24,6 +27,10 @@ class ColumnSample:
     codes: Ints | None = None
     labels: tuple[str, ...] = ()
 
+    def at(self, rows: Ints) -> "ColumnSample":
+        codes = self.codes if self.codes is None or self.kind == "list" else self.codes[rows]
+        return replace(self, numbers=self.numbers[rows], codes=codes)
+
     @property
     def label_kind(self) -> Literal["text", "number", "boolean"]:
         return "number" if self.kind == "number" else "boolean" if self.kind == "boolean" else "text"
@@ -35,3 +42,12 @@ class Sample:
     columns: dict[str, ColumnSample]
     # The start of each row's window.
     windows: Ints
+
+    def repeated(self, counts: Floats) -> "Sample":
+        """With each row as many times as its count says, or in proportion where that would be too many."""
+        ends = np.where(np.isfinite(counts) & (counts > 0), counts, 0).cumsum()
+        if not len(ends) or not ends[-1]:
+            return self
+        size = min(math.ceil(ends[-1]), SAMPLE_ROWS)
+        rows = np.searchsorted(ends, (np.arange(size) + 0.5) * ends[-1] / size)
+        return Sample({name: column.at(rows) for name, column in self.columns.items()}, self.windows[rows])

@@ -65,7 +65,12 @@ def strangeness(current: Floats, baseline: Floats, peers: Floats, noise: Floats)
     limit = np.minimum(_tukey(ordered, count), 25 * _quantile(ordered, count, 0.5))
     # Peers far from this result's bins all look alike on them; the newest peer is the one that they fit best.
     limit = np.maximum(limit, 3 * own[np.arange(len(own)), count - 1])
-    to_peers = np.sort(_hellinger(total(roots * root[:, None])[..., 0]), axis=1)[:, _LOOK_ALIKES - 1]
+    distances = _hellinger(total(roots * root[:, None])[..., 0])
+    # One past incident is no pattern, however many windows it lasted.
+    alike = distances <= (limit + noise)[:, None]
+    spells = (alike[:, 1:] & ~alike[:, :-1]).sum(axis=1) + alike[:, 0]
+    was_incident = (spells == 1) & ~alike[np.arange(len(own)), count - 1] & (2 * alike.sum(axis=1) < count)
+    to_peers = np.where(was_incident, np.inf, np.sort(distances, axis=1)[:, _LOOK_ALIKES - 1])
     to_baseline = _hellinger(total(root * np.sqrt(shares(baseline)))[:, 0])
     return np.where(count >= ENOUGH_PEERS, ratio(np.minimum(to_peers, to_baseline), limit + noise), 0)
 

@@ -9,13 +9,13 @@ import sqlalchemy as sa
 
 from driftmon.config import SqlSource
 from driftmon.sources.base import Counts, Source
-from driftmon.sources.names import no_such_column
 from driftmon.stats.grids import Edges, Grid, Joint
 from driftmon.stats.snapshots import ALL_ROWS, MOST_LABELS, Snapshot
 from driftmon.steps.choosing import is_settled
+from driftmon.steps.faults import error_of
 from driftmon.steps.ledger import Ledger, Watched
 from driftmon.steps.plan import RECOUNT, Due, is_open, pack_files
-from driftmon.steps.preparing import Grids, note_pooled, segment_keys, store_grid
+from driftmon.steps.preparing import Grids, note_pooled, segment_keys, store_grids
 from driftmon.steps.regridding import Job, count_jobs
 from driftmon.store import catalog
 from driftmon.store.catalog import StoredWindow
@@ -43,9 +43,8 @@ def count_in_pieces(ledger: Ledger, source: Source, grids: Grids, due: Sequence[
         for sentence in counts.set_aside:
             log.warning("%s: %s", ledger.monitor.name, sentence)
         newest = max(due[-1].start, ledger.newest or due[-1].start)
-        errors = {
-            job.feature.name: _error(ledger, source, job, counts, newest) for job in jobs if newest in job.windows
-        }
+        at_newest = [watched for watched, job in zip(ledger.watched, jobs, strict=True) if newest in job.windows]
+        errors = {each.config.name: error_of(ledger, each, source, counts, newest) for each in at_newest}
         forced = {each.start for each in piece if (old := ledger.windows.get(each.start)) and old.stamp == RECOUNT}
         with ledger.write() as db:
             reshaped = _store_windows(db, ledger, piece, counts)
@@ -84,17 +83,6 @@ def _job(watched: Watched, grids: dict[Grid, int], counted: Mapping[int, int], p
     return Job(watched.config, list(grids), {start: own.get(counted.get(start, -1), latest) for start in wanted})
 
 
-def _error(ledger: Ledger, source: Source, job: Job, counts: Counts, newest: int) -> str | None:
-    """Only a named feature must be in the newest window, since survey questions come and go."""
-    name = job.feature.name
-    if name in counts.errors or (name, newest) in counts.snapshots or ledger.monitor.features is None:
-        return counts.errors.get(name)
-    wanted, columns = [names[0] for names in job.feature.reads], source.columns()
-    absent = next((column for column in wanted if column not in columns), wanted[0])
-    place = f"The newest window, {ledger.history.window_name(newest)},"
-    return no_such_column(absent, [column for column in columns if column != absent], place)
-
-
 def _store_windows(db: sa.Connection, ledger: Ledger, piece: Sequence[Due], counts: Counts) -> list[int]:
     """Returns the windows that are new or whose segments changed, which bears on every result in them."""
     by_window: dict[int, list[Snapshot]] = {}
@@ -126,9 +114,7 @@ def _store_snapshots(
 ) -> dict[int, list[int] | None]:
     """Returns, for each window that changed, the segments that did. A column that went missing takes no history."""
     feature_id = watched.stored.id
-    for grid in job.grids:
-        if grid not in grids:
-            store_grid(db, watched.stored, grids, grid)
+    store_grids(db, watched.stored, grids, job.grids)
     old = read_snapshots(db, feature_id, grids, job.windows)
     new = {start: counts.snapshots.get((job.feature.name, start)) for start in job.windows}
     changes = {

@@ -5,6 +5,7 @@ The two identities decide which stored history is used, so what goes into them m
 
 import hashlib
 import json
+from typing import NamedTuple
 
 from driftmon.config import Feature, FileSource, Monitor, Reference, SqlSource
 
@@ -13,7 +14,7 @@ def history_identity(monitor: Monitor) -> str:
     """What rows are counted, and how they are grouped; not where they are found, nor with what password."""
     zone = monitor.timezone if monitor.time else None
     grouping = [monitor.time, monitor.time_format, monitor.window, zone, monitor.segment_by]
-    return digest(_rows_of(monitor.source), *grouping, monitor.weight, monitor.count)
+    return digest(rows_of(monitor.source), *grouping, monitor.weight, monitor.count)
 
 
 def feature_identity(feature: Feature) -> str:
@@ -28,20 +29,28 @@ def feature_identity(feature: Feature) -> str:
     )
 
 
-def baseline(monitor: Monitor, feature: Feature) -> str:
-    """What an acceptance overrules, and a hold freezes."""
-    chosen = feature.expect or monitor.baseline
-    if isinstance(chosen, Reference):
-        return digest(_rows_of(chosen.source), getattr(chosen.source, "path", "").replace("\\", "/").rpartition("/")[2])
-    return digest(chosen and chosen.model_dump(exclude_defaults=True))
+def reference(baseline: Reference) -> str:
+    return digest(baseline.source.model_dump(exclude={"url", "password"}))
+
+
+class ReferenceStamp(NamedTuple):
+    """What a baseline source was counted under, as three digests."""
+
+    settings: str = ""
+    grids: str = ""
+    files: str = ""
+
+    @staticmethod
+    def of(stored: str) -> "ReferenceStamp":
+        return ReferenceStamp(*stored.split())
 
 
 def digest(*settings: object) -> str:
     return hashlib.blake2b(json.dumps(settings, default=repr, sort_keys=True).encode(), digest_size=8).hexdigest()
 
 
-def _rows_of(source: FileSource | SqlSource) -> list[object]:
+def rows_of(source: FileSource | SqlSource) -> list[object]:
     where = {column: sorted(values, key=repr) for column, values in source.where.items()}
     if isinstance(source, FileSource):
-        return [where, source.sheet]
+        return [where, source.sheet, source.skip_rows]
     return [where, source.table or " ".join((source.query or "").split())]

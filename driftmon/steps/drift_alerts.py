@@ -9,8 +9,8 @@ from driftmon.alerts.notices import DRIFT, Notice, feature_link
 from driftmon.alerts.state import Memory, State
 from driftmon.config import Alert
 from driftmon.results import Scored
+from driftmon.scoring.baselines import RECENT
 from driftmon.scoring.details import describe
-from driftmon.steps import digests
 from driftmon.steps.announcing import Announcements, labels_of
 from driftmon.steps.ledger import Ledger, Watched
 from driftmon.steps.scorers import Scorers, StoredSnapshots
@@ -38,26 +38,35 @@ class _FeatureAlerts:
     def __init__(self, ledger: Ledger, watched: Watched, part: StoredFeature, announcements: Announcements) -> None:
         self._ledger, self._part, self._announcements = ledger, part, announcements
         self._policy: Alert = ledger.monitor.alert_for(watched.config)
-        self._under = f"{ledger.history.id}/{digests.baseline(ledger.monitor, watched.config)}"
+        self._under = f"{ledger.history.id}/{ledger.baseline_digest(watched.config)}"
         self._labels = {each.segment: each.label for each in ledger.segments}
 
     def follow(self, snapshots: StoredSnapshots, windows: Sequence[int]) -> None:
-        announcements, judged = self._announcements, self._ledger.history.judged
+        ledger, announcements, scorer = self._ledger, self._announcements, snapshots.scorer(self._part)
         alerts = {segment: announcements.find(DRIFT, self._part.name, label) for segment, label in self._labels.items()}
         memories = {segment: self._memory(alert.state) for segment, alert in alerts.items() if alert.state}
-        follower = Follower(snapshots.scorer(self._part), self._policy, memories)
-        # A first backfill is no news but for its newest windows; after that, the last judged window may have changed.
-        first = max(0, len(windows) - (self._policy.after or 1)) if judged is None else bisect_left(windows, judged)
-        for window, results in self._results(windows[min(first, len(windows) - 1) :]):
-            follower.follow(window, results)
+        reopened, judged = ledger.reopened(self._part.name), ledger.history.judged
+        follower = Follower(scorer, self._policy, memories if reopened is None else {})
+        if judged is None or self._part.id in ledger.taken_up:
+            # A first backfill is no news but for its newest windows.
+            first = max(0, len(windows) - (self._policy.after or 1))
+            follower.pass_over(list(self._results(windows[max(0, first - 2 * RECENT) : first])))
+        else:
+            # The last judged window may have changed since.
+            first = min(bisect_left(windows, judged if reopened is None else reopened), len(windows) - 1)
+        for window, results in self._results(windows[first:]):
+            follower.follow(window, results, accepted=window in scorer.chooser.accepted)
         for segment, alert in alerts.items():
-            memory = follower.memories.get(segment)
+            memory, spells = follower.memories.get(segment), follower.spells.get(segment, [])
             alert.state = {**asdict(memory), "under": self._under} if memory else None
-            for spell in follower.spells.get(segment, ()):
+            # What came and went since an acceptance that is now undone is old news.
+            for spell in spells if reopened is None else [spell for spell in spells if spell.resolved is None]:
                 if notice := self._notice(spell, segment, Notice(**alert.notice) if alert.notice else None):
                     announcements.fire(alert, notice)
                 if spell.resolved is not None:
                     announcements.resolve(alert, self._why_resolved(spell, spell.resolved))
+            if not (memory and memory.now.firing):
+                announcements.resolve(alert, "an acceptance was undone")
 
     def _memory(self, stored: Mapping[str, object]) -> Memory:
         now, before, window = stored["now"], stored["before"], stored["window"]
@@ -65,7 +74,9 @@ class _FeatureAlerts:
         if stored["under"] == self._under:
             return Memory(State(**now), State(**before), window)
         # A hold on a baseline that is no longer configured means nothing.
-        now_and_before = (replace(State(**each), held_from=None, last_drift=None) for each in (now, before))
+        now_and_before = (
+            replace(State(**each), held_from=None, last_drift=None, unseen_from=None) for each in (now, before)
+        )
         return Memory(next(now_and_before), next(now_and_before), window)
 
     def _results(self, windows: Sequence[int]) -> Iterator[tuple[int, dict[int, Scored]]]:

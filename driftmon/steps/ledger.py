@@ -1,5 +1,6 @@
 """The ledger: a monitor's small records, read once for a run, which each step changes and saves."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from driftmon.config import Feature, Monitor, Span
+from driftmon.config import Feature, Monitor, Reference, Span
 from driftmon.errors import DriftmonError
 from driftmon.results import ALL_ROWS_LABEL
 from driftmon.scoring.baselines import Timeline, span_of
@@ -30,6 +31,8 @@ class Ledger:
     def __init__(self, store: Store, monitor: Monitor, now: float) -> None:
         self.store, self.monitor, self.now = store, monitor, now
         self.commits = 0
+        # The ids of the features that this run began to watch, or to watch again.
+        self.taken_up: set[int] = set()
         identity, calendar = digests.history_identity(monitor), monitor.calendar
         with store.read() as db:
             found = catalog.histories.find(db, monitor=monitor.name, identity=identity)
@@ -67,22 +70,52 @@ class Ledger:
     def counted_features(self) -> str:
         """When this digest changes, every window is looked at again for features that it lacks."""
         named = self.monitor.features and sorted((stored.id, config.reads) for config, stored in self.watched)
-        return digests.digest(named, self.monitor.exclude, self.scope.start)
+        kept = self.monitor.retention and (self.monitor.retention, self.monitor.baseline)
+        return digests.digest(named, self.monitor.exclude, self.scope.start, kept)
 
     def timeline(self) -> Timeline:
+        """Windows that were counted before `start` moved past them keep their results, but are part of no baseline."""
+        ignored = -math.inf if (first := self.scope.start) is None else first
         return Timeline(
             self.monitor.calendar,
-            {start: window.rows for start, window in self.windows.items() if window.rows},
+            {
+                start: window.rows
+                for start, window in self.windows.items()
+                if window.rows and window.window_end > ignored
+            },
             {start: window.segments for start, window in self.windows.items()},
             {start for start, window in self.windows.items() if window.provisional},
+        )
+
+    def baseline_digest(self, feature: Feature) -> str:
+        """What an acceptance overrules and a hold freezes: the baseline's settings, and a baseline source's files."""
+        baseline = feature.expect or self.monitor.baseline
+        if isinstance(baseline, Reference):
+            return digests.digest(
+                digests.rows_of(baseline.source), digests.ReferenceStamp.of(self.history.reference_stamp).files
+            )
+        return digests.digest(baseline and baseline.model_dump(exclude_defaults=True))
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether the stored snapshots are those that the settings need, so that the source may be left alone."""
+        baseline, counted = self.monitor.baseline, digests.ReferenceStamp.of(self.history.reference_stamp)
+        if isinstance(baseline, Reference) and counted.settings != digests.reference(baseline):
+            return False
+        return bool(self.watched) and all(stored.scored_through is not None for _, stored in self.watched)
+
+    def reopened(self, name: str) -> int | None:
+        """The window of a feature's acceptance that has just been undone, from which its alerts are followed anew."""
+        asked = {request.since for request in self.requests if request.action == "undo"}
+        return min(
+            (each.window_start for each in self.acceptances if each.feature == name and each.undone in asked),
+            default=None,
         )
 
     def accepted(self, feature: Feature, name: str) -> list[int]:
         """The windows accepted as the new normal of a feature or option, unless a changed baseline superseded them."""
         standing = [each for each in self.acceptances if each.feature == name and each.undone is None]
-        return sorted(
-            {each.window_start for each in standing if each.baseline == digests.baseline(self.monitor, feature)}
-        )
+        return sorted({each.window_start for each in standing if each.baseline == self.baseline_digest(feature)})
 
     def scored_parts(self, watched: Watched) -> list[StoredFeature]:
         """What has results: a multiple-choice feature's options, or else the feature itself."""
@@ -100,11 +133,12 @@ class Ledger:
             return
         first, last = span_of(span, monitor.calendar)
         passed = self.newest > last or self.now > monitor.calendar.end_of(last) + monitor.delay + monitor.looks_back
-        if passed and not any(first <= start <= last for start in self.windows):
+        if passed and not any(first <= start <= last for start in self.timeline().rows):
             name = self.history.window_name
             raise DriftmonError(
                 f"The baseline, from {name(first)} to {name(last)}, has no rows and can never be filled: "
-                f"the windows with rows run from {name(min(self.windows))} to {name(self.newest)}. Move `from` and `to` among them."
+                f"the windows with rows run from {name(min(self.windows))} to {name(self.newest)}. "
+                "Move `from` and `to` among them, and after `start`."
             )
 
     def create(self) -> None:
@@ -128,6 +162,9 @@ class Ledger:
             for feature in new:
                 catalog.features.add(db, feature)
             catalog.features.save(db, changed)
+            self.taken_up |= {each.id for each in self.features if each.watched} - {
+                each.id for each in before if each.watched
+            }
             others = catalog.histories.find(db, monitor=self.monitor.name, shown=True)
             if not self.history.shown:
                 # Alerts last followed another history, so this one's missed windows are not news.

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 # Stamps of our own: a window to be taken at the source's word, one that vanished, and a prefix for one that shrank.
 RECOUNT = ""
-_GONE = "gone"
+GONE = "gone"
 _SHRANK = "shrank "
 _USUAL_OF = 8
 
@@ -50,6 +50,8 @@ def census_since(ledger: Ledger) -> int | None:
 def plan(ledger: Ledger, census: Census, since: int | None) -> list[Due]:
     """The windows to count, oldest first. Those that aged out are marked so in the store."""
     features, due, aged = ledger.counted_features(), [], _Aged()
+    # What stood in a feature's way may lie outside the window, in its baseline, so it is tried on every run.
+    in_error = ledger.newest if any(stored.error for _, stored in ledger.watched) else None
     wanted = retention.worth_counting(ledger, census)
     for start, holding in sorted(census.windows.items()):
         stored = ledger.windows.get(start)
@@ -61,7 +63,7 @@ def plan(ledger: Ledger, census: Census, since: int | None) -> list[Due]:
             aged.news += [] if stored.stamp.startswith(_SHRANK) else [start]
             stored.stamp, afresh = _SHRANK + holding.stamp, False
             aged.windows.append(stored)
-        if afresh or stored.features != features:
+        if afresh or stored.features != features or start == in_error:
             due.append(Due(start, holding, afresh))
 
     vanished = [
@@ -70,10 +72,15 @@ def plan(ledger: Ledger, census: Census, since: int | None) -> list[Due]:
         if start not in census.windows and (since is None or start >= since)
     ]
     disowned = [each.window_start for each in vanished if each.stamp == RECOUNT and ledger.monitor.time]
+    in_scope = ledger.timeline().rows if vanished else {}
     for stored in vanished:
-        if stored.window_start not in disowned and (stored.stamp, stored.features) != (_GONE, features):
-            aged.news += [stored.window_start] if stored.stamp != _GONE and ledger.monitor.time else []
-            stored.stamp, stored.features = _GONE, features
+        if stored.window_start not in disowned and (stored.stamp, stored.features) != (GONE, features):
+            aged.news += (
+                [stored.window_start]
+                if stored.stamp != GONE and ledger.monitor.time and stored.window_start in in_scope
+                else []
+            )
+            stored.stamp, stored.features = GONE, features
             aged.windows.append(stored)
     _record(ledger, aged, disowned)
     return due
@@ -115,7 +122,7 @@ def mark_provisional(ledger: Ledger) -> None:
 def _has_aged(stored: StoredWindow, holding: Holding, census: Census) -> bool:
     if stored.stamp == RECOUNT or holding.rows >= stored.source_rows:
         return False
-    if stored.window_start == census.oldest or stored.stamp == _GONE:
+    if stored.window_start == census.oldest or stored.stamp == GONE:
         return True
     present = _file_marks(holding.files)
     return any(stored.files[at : at + 4] not in present for at in range(0, len(stored.files), 4))

@@ -86,16 +86,18 @@ def prepare_grids(
         ]
         with ledger.write() as db:
             for (_, stored), grid in zip(some, placed, strict=True):
-                store_grid(db, stored, grids[stored.id], grid)
+                store_grids(db, stored, grids[stored.id], [grid])
     return grids
 
 
-def store_grid(db: sa.Connection, feature: StoredFeature, grids: dict[Grid, int], grid: Grid) -> None:
-    """The first settled grid fixes the feature's type."""
-    grids[grid] = add_grid(db, feature.id, grid)
-    if feature.type is None and is_settled(grid) and not isinstance(grid, Joint):
-        feature.type = "continuous" if isinstance(grid, Edges) else "categorical"
-        catalog.features.save(db, [feature])
+def store_grids(db: sa.Connection, feature: StoredFeature, stored: dict[Grid, int], grids: Sequence[Grid]) -> None:
+    """Adds those that are new. The first settled one fixes the feature's type."""
+    for grid in grids:
+        if grid not in stored:
+            stored[grid] = add_grid(db, feature.id, grid)
+        if feature.type is None and is_settled(grid) and not isinstance(grid, Joint):
+            feature.type = "continuous" if isinstance(grid, Edges) else "categorical"
+            catalog.features.save(db, [feature])
 
 
 def _add_segment(db: sa.Connection, ledger: Ledger, number: int, key: SegmentKey) -> None:

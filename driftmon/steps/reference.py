@@ -10,13 +10,15 @@ from driftmon.config import FileSource, Reference
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceError
 from driftmon.sources import open_source
-from driftmon.sources.base import Census, Column, Scope, Source, Tally
+from driftmon.sources.base import Census, Column, Scope, Source
 from driftmon.sources.names import find_column
 from driftmon.stats.samples import Sample
 from driftmon.steps import digests
 from driftmon.steps.choosing import is_settled
+from driftmon.steps.digests import ReferenceStamp
 from driftmon.steps.ledger import Ledger
-from driftmon.steps.preparing import Grids, segment_keys
+from driftmon.steps.preparing import Grids, segment_keys, store_grids
+from driftmon.steps.regridding import Job, count_jobs
 from driftmon.store import catalog
 from driftmon.store.deleting import delete_reference
 from driftmon.store.notes import StoredNotes
@@ -30,6 +32,7 @@ class BaselineSource:
 
     def __init__(self, ledger: Ledger, baseline: Reference, deadline: Deadline) -> None:
         self._ledger, self._config, self._deadline = ledger, baseline.source, deadline
+        self._settings = digests.reference(baseline)
 
     @cached_property
     def source(self) -> Source:
@@ -71,39 +74,43 @@ class BaselineSource:
             stored.id: next(filter(is_settled, grids[stored.id]), next(iter(grids[stored.id])))
             for _, stored in features
         }
-        wanted = digests.digest(
-            self._config.model_dump(exclude={"url", "password"}),
-            [(config.reads, grids[stored.id][on[stored.id]]) for config, stored in features],
+        layout = digests.digest(
+            [(config.reads, stored.id) for config, stored in features],
             segment_keys(ledger),
         )
-        stamp = self._stamp(wanted)
-        if stamp == history.reference_stamp:
+        stamp = self._stamp(ReferenceStamp(self._settings, layout))
+        if stamp == ReferenceStamp.of(history.reference_stamp):
             return
         windows = frozenset(self.census.windows)
-        tallies = [Tally(config.name, config.reads, on[stored.id], windows) for config, stored in features]
+        jobs = [
+            Job(config, list(grids[stored.id]), dict.fromkeys(windows, on[stored.id])) for config, stored in features
+        ]
         with _as_baseline():
-            counts = self.source.count(tallies, segment_keys(ledger) if self._scope.segment_by else ())
+            counts = count_jobs(self.source, jobs, segment_keys(ledger) if self._scope.segment_by else ())
         for sentence in (*self.census.set_aside, *counts.set_aside, *counts.errors.values()):
             log.warning("%s: in the baseline source: %s", ledger.monitor.name, sentence)
         if features and not counts.snapshots:
             raise SourceError("The baseline source has none of the features' columns, so it can never be filled.")
         with ledger.write() as db:
             delete_reference(db, list(on))
-            for config, stored in features:
+            for (config, stored), job in zip(features, jobs, strict=True):
+                store_grids(db, stored, grids[stored.id], job.grids)
                 own = {start: each for start in windows if (each := counts.snapshots.get((config.name, start)))}
                 write_snapshots(db, stored.id, grids[stored.id], own, reference=True)
-            history.reference_stamp = stamp
+            history.reference_stamp = " ".join(stamp)
             catalog.histories.save(db, [history])
 
-    def _stamp(self, wanted: str) -> str:
+    def _stamp(self, wanted: ReferenceStamp) -> ReferenceStamp:
         """A table is counted once, until `run --recount`; files are looked at on every run, since that costs little."""
         if not isinstance(self._config, FileSource):
             return wanted
-        counted = self._ledger.history.reference_stamp
+        counted = ReferenceStamp.of(self._ledger.history.reference_stamp)
         try:
-            return wanted + digests.digest(sorted((start, each.stamp) for start, each in self.census.windows.items()))
+            return wanted._replace(
+                files=digests.digest(sorted((start, each.stamp) for start, each in self.census.windows.items()))
+            )
         except SourceError as error:
-            if not counted.startswith(wanted):
+            if counted._replace(files="") != wanted:
                 raise
             log.warning("%s: %s Its stored counts are used.", self._ledger.monitor.name, error)
             return counted

@@ -22,12 +22,17 @@ def take_requests(ledger: Ledger) -> None:
         if request.action == "recount" and ledger.monitor.time:
             for window in windows:
                 window.stamp = RECOUNT
+            # A database is then asked for all its windows, and so for any that the store lacks.
+            for window in list(ledger.windows.values())[-1:]:
+                window.features = RECOUNT
         elif request.action == "rescore" and windows:
             for _, stored in ledger.watched:
                 stored.score_again_from(windows[0].window_start)
     ledger.history.judged_under = ""
     with ledger.store.write() as db:
-        catalog.windows.save(db, [window for window in ledger.windows.values() if window.stamp == RECOUNT])
+        catalog.windows.save(
+            db, [window for window in ledger.windows.values() if RECOUNT in (window.stamp, window.features)]
+        )
         catalog.features.save(db, [stored for _, stored in ledger.watched if stored.id])
         catalog.histories.save(db, [ledger.history])
         db.execute(tables.requests.delete().where(tables.requests.c.id.in_([request.id for request in requests])))
@@ -52,7 +57,8 @@ def _scoring_settings(ledger: Ledger, watched: Watched) -> str:
     return digests.digest(
         monitor.model_dump(include=_SCORING_KEYS),
         config.model_dump(include=_SCORING_KEYS),
-        digests.baseline(monitor, config),
+        ledger.baseline_digest(config),
+        ledger.scope.start,
         ledger.history.reference_stamp if isinstance(monitor.baseline, Reference) else None,
         [each.id for each in ledger.acceptances if each.undone is None and each.feature.startswith(config.name)],
     )

@@ -11,8 +11,13 @@ from driftmon.store.deleting import delete_results_before, delete_windows
 
 
 def oldest_kept(ledger: Ledger, newest: int | None) -> int | None:
+    """A row that is ahead of the clock must not push history out."""
     retention = ledger.monitor.retention
-    return None if retention is None or newest is None else newest - retention
+    return (
+        None
+        if retention is None or newest is None
+        else min(newest, ledger.monitor.calendar.start_of(int(ledger.now))) - retention
+    )
 
 
 def worth_counting(ledger: Ledger, census: Census) -> Collection[int]:

@@ -41,8 +41,6 @@ def _admit_options(ledger: Ledger, watched: Watched, snapshots: StoredSnapshots,
     stored, through = watched.stored, watched.stored.scored_through
     snapshots.note_labels(
         [start for start in windows if through is None or start > through or str(start) in stored.unscored]
-        if stored.seen
-        else windows
     )
     if not snapshots.has_options:
         return

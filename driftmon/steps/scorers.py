@@ -6,11 +6,12 @@ from functools import cached_property
 
 from driftmon.config import First, Reference, Threshold
 from driftmon.scoring.baselines import RECENT, REFERENCE_SHIFT, Chooser, without_strays
-from driftmon.scoring.relabelling import labels_seen, option_of, relabelled
+from driftmon.scoring.relabelling import labels_seen, option_of, relabelled, renamer
 from driftmon.scoring.rules import rules_for
 from driftmon.scoring.scorer import Scorer
 from driftmon.stats.grids import Choices
 from driftmon.stats.snapshots import Snapshot
+from driftmon.stats.verdicts import FEWEST_ROWS
 from driftmon.steps.ledger import Ledger, Watched
 from driftmon.store.catalog import StoredFeature
 from driftmon.store.snapshots import read_grid_ids, read_grids, read_snapshots
@@ -75,10 +76,12 @@ class StoredSnapshots:
         self._last = found
         return {window: snapshot for window, snapshot in found.items() if snapshot and snapshot.rows[0]}
 
-    def note_labels(self, windows: Sequence[int]) -> None:
-        """Notes when each option, or each category of a `uniform` model, first appeared."""
+    def note_labels(self, fresh: Sequence[int]) -> None:
+        """Notes the window in which each option, or each category of a `uniform` model, first appeared."""
         if self.has_options or (self._config.expect and self._config.expect.uniform):
-            windows = [*self._reference, *windows]
+            seen, rename = self._stored.seen, renamer(self._config)
+            stands = seen and all(rename(label) == label for label in seen)
+            windows = [*self._reference, *(fresh if stands else self._scorers.timeline.windows)]
             for at in range(0, len(windows), _WINDOWS_A_READ):
                 self._stored.seen = labels_seen(
                     self._stored.seen, self.load(windows[at : at + _WINDOWS_A_READ]), self._config
@@ -107,7 +110,11 @@ class StoredSnapshots:
             return {}
         count, timeline, stored = self._baseline.first, self._scorers.timeline, self._stored
         keys = {each.segment: f"{count}/{each.segment}" for each in self._ledger.segments}
-        pins = {segment: stored.pins[key] for segment, key in keys.items() if key in stored.pins}
+        pins = {
+            segment: stored.pins[key]
+            for segment, key in keys.items()
+            if key in stored.pins and stored.pins[key][0] in timeline.rows
+        }
         if len(pins) == len(keys):
             return pins
         with self._ledger.store.read() as db:
@@ -122,6 +129,8 @@ class StoredSnapshots:
             filled = without_strays({window: size for window, size in sizes.items() if size})
             if len(filled) >= count:
                 pins[segment] = filled[:count]
-            if any(window not in timeline.provisional for window in filled[count:]):
+            # First windows too small to judge by may yet turn out to be strays.
+            wait = 1 if all(sizes[window] >= FEWEST_ROWS for window in filled[:count]) else RECENT
+            if sum(window not in timeline.provisional for window in filled[count:]) >= wait:
                 stored.pins = {**stored.pins, keys[segment]: filled[:count]}
         return pins

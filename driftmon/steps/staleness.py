@@ -16,7 +16,10 @@ _FORGOTTEN_AFTER = 30 * DAY
 
 def stale_parts(ledger: Ledger) -> dict[str, str]:
     """A sentence for each stale segment by its label, or one under "" where the whole source is."""
-    monitor, windows = ledger.monitor, [window for window in ledger.windows.values() if window.rows]
+    monitor, windows = (
+        ledger.monitor,
+        [window for window in ledger.windows.values() if window.rows and window.window_start <= ledger.now],
+    )
     if monitor.alert.stale_after == "never":
         return {}
     if not windows:

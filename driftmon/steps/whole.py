@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from driftmon.errors import SourceError
 from driftmon.sources.base import WHOLE, Census, Column, Counts, SegmentKey, Source, Tally
 from driftmon.steps.ledger import Ledger
 
@@ -21,7 +22,7 @@ class WholeSource:
     def census(self, since: int | None = None) -> Census:
         census, newest = self._source.census(), self._ledger.newest
         if WHOLE not in census.windows:
-            return census
+            raise SourceError(" ".join(["The source has no rows to take a snapshot of.", *census.set_aside]))
         if newest is not None:
             unchanged = self._ledger.windows[newest].stamp == census.windows[WHOLE].stamp
             self._window = newest if unchanged else max(self._window, newest + 1)

@@ -156,7 +156,7 @@ class Acceptance:
 
 @dataclass
 class Request:
-    """Left for whoever runs the monitor next: "recount" or "rescore" from an instant on, or just to "judge"."""
+    """For the monitor's next run: "recount" or "rescore" from an instant on, heed an "undo" made then, or "judge"."""
 
     id: int
     monitor: str

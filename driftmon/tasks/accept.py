@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Sequence
+from statistics import median
 
 from driftmon import queries
 from driftmon.alerts.notices import DRIFT
 from driftmon.config import Monitor
 from driftmon.errors import DriftmonError, UnknownName
-from driftmon.steps import digests
+from driftmon.scoring.baselines import RECENT
 from driftmon.steps.ledger import Ledger
 from driftmon.store import Store, catalog
 from driftmon.store.catalog import Acceptance, Request
@@ -18,8 +19,14 @@ def accept(
 ) -> list[Acceptance]:
     """For these features, or else those that fire."""
     ledger = Ledger(store, monitor, time.time())
-    if (window := ledger.history.judged) is None:
+    if (window := ledger.history.judged) is None or window not in ledger.windows:
         raise DriftmonError(f"{monitor.name} has no window to accept yet. Run it first: driftmon run --once")
+    recent = {start: each.rows for start, each in ledger.windows.items() if start <= window}
+    if recent[window] < median(list(recent.values())[-RECENT:]) / 10:
+        name, rows = ledger.history.window_name(window), recent[window]
+        raise DriftmonError(
+            f"{name} has only {rows} rows, too few to be a baseline. Accept after the next full window."
+        )
     alerts = (each.labels for each in queries.firing(store) if each.labels["alertname"] == DRIFT)
     firing = {labels["feature"] for labels in alerts if labels["monitor"] == monitor.name}
     names = _named(ledger, features) if features else firing
@@ -29,7 +36,7 @@ def accept(
             ledger.history.id,
             part.name,
             window,
-            digests.baseline(monitor, watched.config),
+            ledger.baseline_digest(watched.config),
             who,
             note,
             int(ledger.now),
@@ -68,7 +75,7 @@ def undo(store: Store, monitor: Monitor, features: Sequence[str] = ()) -> list[A
         acceptance.undone = int(ledger.now)
     with store.write() as db:
         catalog.acceptances.save(db, undone)
-        catalog.requests.add(db, Request(0, monitor.name, "judge"))
+        catalog.requests.add(db, Request(0, monitor.name, "undo", int(ledger.now)))
     return undone
 
 

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from driftmon.alerts.following import Follower
-from driftmon.config import Monitor, Reference, Threshold
+from driftmon.config import Monitor, Threshold
 from driftmon.deadline import Deadline
 from driftmon.results import Comparison, Result, Window
 from driftmon.runner import Outcome, bring_up_to_date
@@ -51,8 +51,7 @@ def backtest(
 ) -> Backtest:
     """From stored snapshots or, where this configuration has none, from the source by way of a passing store."""
     ledger, deadline = Ledger(store, monitor, time.time()), deadline or Deadline()
-    counted = ledger.windows and ledger.watched and all(stored.id for _, stored in ledger.watched)
-    if counted and (ledger.history.reference_stamp or not isinstance(monitor.baseline, Reference)):
+    if ledger.is_counted:
         return _replay(ledger, threshold, deadline)
     with TemporaryDirectory() as folder, Store(f"sqlite:///{Path(folder, 'backtest.db')}") as passing:
         ledger = Ledger(passing, monitor, ledger.now)
@@ -96,6 +95,9 @@ class _Replay:
                 self.found.scored.append((result, each.basis))
             if window.start in self._may_alert:
                 follower.follow(window.start, by_segment)
+            # An acceptance comes after the alert that it answers.
+            if window.start in follower.scorer.chooser.accepted:
+                follower.follow(window.start, by_segment, accepted=True)
         for number, spells in follower.spells.items():
             for spell in spells:
                 assert spell.fired is not None and spell.first_cause is not None

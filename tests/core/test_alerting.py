@@ -45,6 +45,18 @@ def test_a_first_backfill_alerts_on_its_newest_window_and_a_catch_up_tells_what_
     assert daily.notices[0].annotations["reason"] == f"drift came in {date(3)} and was gone in {date(4)}"
 
 
+@pytest.mark.parametrize(("days", "first_run"), [("ccbc", 4), ("ccbbbcc", 4), ("cbbc", 3)])
+def test_the_end_of_a_fault_that_began_before_the_first_run_is_no_new_fault(daily, days, first_run):
+    days = [{"c": CALM, "b": BROKEN}[letter] for letter in days]
+    assert [daily.told(days[:count]) for count in range(first_run, len(days) + 1)] == [[]] * (len(days) - first_run + 1)
+    assert (daily.told([*days, BROKEN]), daily.told([*days, BROKEN, CALM])) == ([True], [False])
+
+
+@pytest.mark.parametrize("days", ["cbcb", "cbbccb", "cbbbccccb"])
+def test_a_fault_that_returns_in_the_first_runs_newest_window_fires(daily, days):
+    assert daily.told([{"c": CALM, "b": BROKEN}[letter] for letter in days]) == [True]
+
+
 def test_a_correction_of_the_newest_window_resolves_its_alert(daily):
     assert (daily.told([CALM, BROKEN]), daily.told([CALM, CALM]), daily.told([CALM, BROKEN])) == (
         [True],
@@ -100,6 +112,36 @@ def test_a_moving_baseline_moves_on_from_an_accepted_window(daily):
         ("ok", 2000),
         ("ok", 3000),
     ]
+
+
+def test_an_acceptance_undone_later_brings_back_the_held_alert(daily):
+    daily.run([CALM, BROKEN])
+    daily.project.cli("accept", "m")
+    daily.run([CALM, BROKEN, BROKEN, BROKEN])
+    daily.project.cli("accept", "m", "--undo")
+    assert len(daily.firing()) == 1 and daily.told([CALM, BROKEN, BROKEN, BROKEN, CALM]) == [False]
+
+
+def test_a_window_of_a_few_stray_rows_cannot_be_accepted(daily):
+    daily.run([CALM, CALM, BROKEN, FEW])
+    assert "only 5 rows" in daily.project.cli("accept", "m", "--feature", "x", status=2).err
+
+
+def test_an_accepted_weekday_makes_no_weekend_fire(daily):
+    daily.configure(baseline={"seasonal": "week", "periods": 2}, threshold=0.1)
+    days = [np.r_[BROKEN if day % 7 > 4 else CALM, ["new"] * 900 * (day >= 16)] for day in range(30)]
+    assert daily.told(days[:17]) == [True]
+    daily.project.cli("accept", "m")
+    assert daily.told(days) == [] and daily.told([*days, CALM]) == [True]
+
+
+def test_a_new_training_set_supersedes_an_acceptance(daily):
+    daily.configure(baseline={"source": "training.parquet"})
+    daily.project.write("training.parquet", {"x": CALM})
+    daily.run([BROKEN])
+    daily.project.cli("accept", "m")
+    daily.project.write("training.parquet", {"x": ["z"] * 500})
+    assert statuses(daily.run([BROKEN, ["z"] * 1000]))[1] == "ok"
 
 
 def test_a_changed_baseline_supersedes_an_acceptance(daily):

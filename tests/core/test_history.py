@@ -1,5 +1,7 @@
 import itertools
+import sqlite3
 import threading
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -169,6 +171,30 @@ def test_stating_the_inferred_type_disturbs_no_history_and_another_starts_anew(d
     assert statuses(daily.run()) == {1: "no_data", 2: "ok"}
 
 
+def test_a_rescore_first_counts_what_the_new_settings_need(daily):
+    daily.run([CALM, CALM, CALM])
+    daily.project.write("training.parquet", {"x": BROKEN})
+    daily.configure(baseline={"source": "training.parquet"})
+    daily.project.cli("run", "--rescore", date(0))
+    assert drifting(daily.results()) == [0, 1, 2]
+
+
+def test_a_later_start_takes_bad_first_days_out_of_the_baseline(daily, caplog):
+    daily.configure(baseline="first")
+    daily.run([BROKEN, CALM, CALM, CALM])
+    daily.configure(baseline="first", start=date(1))
+    assert drifting(daily.run()) == [1, 2] and "lost rows" not in caplog.text
+
+
+def test_a_feature_that_starts_anew_after_its_baseline_aged_out_is_an_error(daily):
+    span = {"from": date(0), "to": date(0)}
+    daily.configure(baseline=span, features=[{"name": "x", "edges": [1]}])
+    daily.run([[0, 2]] * 3)
+    daily.write([[0, 2]] * 2, start=1)
+    daily.configure(baseline=span, features=[{"name": "x", "edges": [2]}])
+    assert "left the source" in daily.outcome().error
+
+
 def test_a_mistyped_setting_hides_no_history(daily):
     results = daily.run([CALM, BROKEN])
     daily.configure(time="dya")
@@ -229,6 +255,20 @@ def test_retention_keeps_the_newest_windows_and_the_baseline(tmp_path, baseline)
     with kept.store() as store:
         assert len(queries.windows(store, queries.Selection(["m"]))) <= 4 + 8
     assert kept.outcome().windows == 0
+
+
+def test_a_row_ahead_of_the_clock_pushes_no_history_out(daily):
+    daily.configure(retention="1d")
+    assert list(statuses(daily.run([CALM, CALM, CALM, ["a"]], now=noon(2)))) == [1, 2, 3]
+
+
+def test_a_recount_finds_old_rows_that_were_loaded_into_a_table_later(daily):
+    daily.configure(source={"url": "sqlite:///source.db", "table": "t"})
+    with closing(sqlite3.connect(daily.project.folder / "source.db")) as db:
+        by_day([CALM] * 6, start=10).to_sql("t", db)
+        daily.run()
+        by_day([CALM] * 2).to_sql("t", db, if_exists="append")
+    assert list(statuses(daily.project.run("--recount", date(0)))) == [1, *range(10, 16)]
 
 
 def test_without_time_a_changed_file_is_a_new_window_and_an_unchanged_one_is_not(daily):

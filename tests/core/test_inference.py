@@ -13,6 +13,9 @@ LEFT_OUT = {
     "Last name": rng.choice([f"Surname{n}" for n in range(30)], ROWS),
     "card": rng.integers(4 * 10**15, 5 * 10**15, ROWS),
     "comments": [f"I would like more of number {n}" if n % 40 == 0 else None for n in range(ROWS)],
+    "anything else": [f"my teacher number {n} is unfair" if n % 30 == 0 else "no" for n in range(ROWS)],
+    "N°": np.arange(ROWS) % 45 + 1,
+    "LocationLatitude": rng.normal(50, size=ROWS),
     "created_at": rng.integers(1_700_000_000, 1_710_000_000, ROWS),
     "date": rng.integers(45_000, 45_300, ROWS),
     "seen": pd.date_range("2024-01-01", periods=ROWS, freq="h").astype(str),
@@ -40,6 +43,7 @@ def test_unasked_only_columns_that_are_neither_personal_nor_identifiers_nor_time
         ([f"0{n}" for n in range(100, 130)] * 5, "0100"),
         ([*map(str, range(100)), "#DIV/0!"], "< 10"),
         (list(range(100)), "< 10"),
+        (["(1)", "(2)", "(3)"] * 20, "(1)"),
     ],
 )
 def test_ratings_and_codes_are_categories_and_measurements_are_ranges(values, first_label):

@@ -85,6 +85,46 @@ def test_two_storms_in_eight_days_do_not_hide_a_third(daily, rng):
     assert drifting(daily.run([rng.normal(2 * (day in (2, 5, 8)), size=1500) for day in range(9)])) == [8]
 
 
+@pytest.mark.parametrize("baseline", ["previous", "first"])
+def test_one_past_incident_does_not_excuse_its_repeat(daily, baseline):
+    daily.configure(baseline=baseline)
+    assert 9 in drifting(daily.run([CALM] * 4 + [BROKEN] * 3 + [CALM] * 2 + [BROKEN]))
+
+
+def test_a_few_trial_rows_at_the_start_are_passed_over_once_real_ones_come(daily):
+    daily.configure(baseline="first")
+    days = [CALM[::200], CALM[::100], *[CALM] * 4]
+    for count in range(1, 7):
+        results = daily.run(days[:count])
+    assert (results[-1]["status"], results[-1]["baseline_rows"]) == ("ok", 1000)
+
+
+def test_a_baseline_source_that_moves_far_keeps_its_resolution(daily, rng):
+    daily.configure(baseline={"source": "training.parquet"})
+    daily.project.write("training.parquet", {"x": rng.normal(size=5000)})
+    daily.run([rng.normal(size=3000)])
+    daily.project.write("training.parquet", {"x": rng.normal(9000, size=5000)})
+    daily.write([rng.normal(9000, size=3000), rng.normal(9001, size=3000)], start=1, name="later")
+    assert [each["kl"] for each in daily.run()[1:]] == approx([0, 0.47], abs=0.06)
+
+
+def test_a_named_feature_that_the_baseline_source_lacks_is_an_error_until_it_is_there(daily):
+    daily.configure(baseline={"source": "training.parquet"}, features=["x", "y"])
+    daily.project.write("training.parquet", {"x": CALM})
+    daily.write([{"x": CALM, "y": CALM}])
+    assert "y: The baseline source lacks" in daily.outcome().error
+    daily.project.write("training.parquet", {"x": CALM, "y": CALM})
+    assert statuses(daily.run(), "y") == {0: "ok"}
+
+
+def test_rows_with_a_count_give_the_result_of_the_rows_that_they_stand_for(daily, rng):
+    days = [rng.normal(mean, size=20_000).round(2) for mean in (0, 0.5)]
+    (plain,) = daily.run(days)
+    daily.configure(count="n")
+    (counted,) = daily.run([dict(zip("xn", np.unique(day, return_counts=True), strict=True)) for day in days])
+    assert counted == plain
+
+
 def test_a_change_of_unit_shows_even_where_every_day_is_far_from_the_last(daily, rng):
     results = daily.run([rng.normal(20 + rng.normal(0, 3), size=40) * (100 if day == 35 else 1) for day in range(36)])
     late = [day for day in drifting(results) if day > 10]

@@ -1,0 +1,23 @@
+"""A source whose rows each stand for several, under `count`: its samples must stand for them too."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from driftmon.sources.base import Column, Source
+
+if TYPE_CHECKING:
+    from driftmon.stats.samples import Sample
+
+
+class CountedSource:
+    def __init__(self, source: Source, count: str) -> None:
+        self.deadline, self.columns, self.census = source.deadline, source.columns, source.census
+        self.count, self.close = source.count, source.close
+        self._source, self._count = source, count
+
+    def sample(self, columns: Sequence[Column], windows: Collection[int] | None = None) -> "Sample":
+        sample = self._source.sample(list(dict.fromkeys([*columns, (self._count,)])), windows)
+        counts = sample.columns.get(self._count)
+        wanted = {names[0]: sample.columns[names[0]] for names in columns if names[0] in sample.columns}
+        return replace(sample, columns=wanted).repeated(counts.numbers) if counts else sample

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from driftmon import queries
 from driftmon.alerts.notices import DRIFT, Notice
 from driftmon.results import ALL_ROWS_LABEL, Detail, Result
+from driftmon.stats.grids import MISSING_LABEL, OTHER_LABEL
 from driftmon.store import Store
-
-_POOLED = "(other)"
 
 
 class Series(NamedTuple):
@@ -35,7 +34,7 @@ class Shown:
 
 def read_shown(store: Store, monitor: str, before: Shown | None) -> Shown:
     """Bins cost more to work out than all the rest, so they are kept while the results stay the same."""
-    results = queries.newest(store, [monitor], may_alert=True)
+    results = queries.newest(store, queries.Selection([monitor]), may_alert=True)
     if before and before.results == results:
         return before
     whole = [result for result in results if not result.segment.values and result.score.score is not None]
@@ -96,9 +95,9 @@ def _bins(result: Result, detail: Detail) -> list[Series]:
     """Only the baseline's categories are named, so that new values in the data cannot make new series without end."""
     sides: dict[str, Counter[str]] = {"current": Counter(), "baseline": Counter()}
     for each in detail.bins:
-        named = each.baseline > 0 or detail.ordered or each.label == "(missing)"
+        named = each.baseline > 0 or detail.ordered or each.label == MISSING_LABEL
         for side, counts in sides.items():
-            counts[each.label if named else _POOLED] += getattr(each, side)
+            counts[each.label if named else OTHER_LABEL] += getattr(each, side)
     labels = {"monitor": result.monitor, "feature": result.feature}
     return [
         Series("driftmon_bin_ratio", {**labels, "bin": label, "side": side}, count / total)

@@ -189,3 +189,12 @@ def test_many_features_come_in_pages_with_those_that_fire_first(project, visit):
 )
 def test_a_bad_address_is_told_what_is_wrong(shop, visit, address, status, told):
     assert told in read(visit(shop), address, status).text
+
+
+def test_a_stray_row_from_the_future_does_not_stand_in_for_the_newest_window(project, visit):
+    project.write("fruit.csv", answers({2023: BEFORE, 2024: AFTER, 2098: {"apple": 1}}))
+    project.configure(FRUIT)
+    project.run()
+    assert {result["window_start"][:4] for result in project.results("status")} == {"2024"}
+    assert "Results in 2024" in read(visit(project), "/monitor?monitor=fruit").text
+    assert "fruit in 2024" in read(visit(project), "/feature?monitor=fruit&feature=fruit").text

@@ -28,16 +28,16 @@ _MOST_DOUBTED = 5
 
 
 @dataclass
-class Tally:
-    """Messages delivered and tries that failed, by receiver, since the process began."""
+class Tries:
+    """How many tries at delivery have succeeded and failed, by receiver, since the process began."""
 
     delivered: Counter[str] = field(default_factory=Counter)
     failed: Counter[str] = field(default_factory=Counter)
 
 
 class Courier:
-    def __init__(self, store: Store, route: Route, config: Config, tally: Tally) -> None:
-        self._store, self.route, self._config, self._tally = store, route, config, tally
+    def __init__(self, store: Store, route: Route, config: Config, tries: Tries) -> None:
+        self._store, self.route, self._config, self._tries = store, route, config, tries
         self.last_call = time.monotonic()
         self._error: str | None = None
         self._refusal: str | None = None
@@ -143,7 +143,7 @@ class Courier:
         firing = self._firing(monitor=message.monitor).get(message.monitor, [])
         if called := self._send(message.monitor, [Notice(**notice) for notice in message.notices], firing):
             self._arrived.add(message.id)
-            self._tally.delivered[self.route.receiver.name] += 1
+            self._tries.delivered[self.route.receiver.name] += 1
             log.info("Delivered a message about %s to %s.", message.monitor, self.route.name)
         return called
 
@@ -185,7 +185,7 @@ class Courier:
         try:
             return self.route.send(Message(monitor, notices, firing, self._config.base_url, self._expiry(monitor)))
         except Undelivered:
-            self._tally.failed[self.route.receiver.name] += 1
+            self._tries.failed[self.route.receiver.name] += 1
             raise
 
     def _expiry(self, name: str) -> float:

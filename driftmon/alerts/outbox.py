@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 import sqlalchemy as sa
 
-from driftmon.alerts.courier import GRACE_SECONDS, Courier, Tally
+from driftmon.alerts.courier import GRACE_SECONDS, Courier, Tries
 from driftmon.alerts.notices import TEST, Message, Notice
 from driftmon.alerts.receivers import Undelivered, routes_of
 from driftmon.config import Config, Receiver
@@ -48,8 +48,8 @@ def send_test(receiver: Receiver, base_url: str) -> None:
 class Delivery:
     """A courier for each route, kept in step with the configuration. Only the holder of the lock may have one."""
 
-    def __init__(self, store: Store, tally: Tally) -> None:
-        self._store, self._tally = store, tally
+    def __init__(self, store: Store, tries: Tries) -> None:
+        self._store, self._tries = store, tries
         self._couriers: dict[str, Courier] = {}
 
     def configure(self, config: Config) -> None:
@@ -57,16 +57,20 @@ class Delivery:
         for name in self._couriers.keys() - routes.keys():
             self._couriers[name].stop()
         self._couriers = {
-            name: self._couriers.get(name) or Courier(self._store, route, config, self._tally)
+            name: self._couriers.get(name) or Courier(self._store, route, config, self._tries)
             for name, route in routes.items()
         }
         for name, courier in self._couriers.items():
             courier.configure(routes[name], config)
 
-    def load_libraries(self) -> None:
-        """So that the first alert does not wait for them."""
-        for courier in self._couriers.values():
-            courier.route.load()
+    def prepare(self) -> None:
+        """So that the first alert neither waits for libraries nor is the first to find a URL wrong."""
+        for name, courier in self._couriers.items():
+            try:
+                courier.route.prepare()
+            except Undelivered as error:
+                self._tries.failed[courier.route.receiver.name] += 1
+                log.error("Nothing can be delivered to %s. %s", name, error)
 
     def set_aside_strays(self) -> None:
         with self._store.read() as db:

@@ -1,6 +1,7 @@
 """A message in words for people: what moved first, and short however much did."""
 
 import re
+import sys
 from collections.abc import Sequence
 
 from driftmon.alerts.notices import DRIFT, FAILING, STALE, TEST, Message, Notice, monitor_link
@@ -13,19 +14,25 @@ _TROUBLES = {FAILING: "runs fail", STALE: "data is stale", TEST: "this is a test
 _MARKUP = re.compile(r"(?<!\w)@(?=[\w&])|@(?=everyone|here)|<(?=users/)|\](?=\()")
 
 
-def word(message: Message) -> tuple[str, str]:
-    """The title and the body."""
+def word(message: Message, room: int = sys.maxsize) -> tuple[str, str]:
+    """The title and the body, which spells out fewer changes where both must fit in so many characters."""
     notices = sorted(message.notices, key=_urgency)
     fired = [notice for notice in notices if notice.firing]
     # An alert that fires again under another severity or other labels has not recovered.
     going_on = {_subject(notice) for notice in fired}
     resolved = [notice for notice in notices if _subject(notice) not in going_on]
+    title = _plain(_title(message, fired, resolved), 200)
+    bodies = [_body(message, fired, resolved, most) for most in range(_MOST_NOTICES, 0, -1)]
+    return title, next((body for body in bodies if len(f"{title}\r\n{body}") <= room), bodies[-1])
+
+
+def _body(message: Message, fired: Sequence[Notice], resolved: Sequence[Notice], most: int) -> str:
     told = [*fired, *resolved]
-    paragraphs = [_paragraph(notice) for notice in told[:_MOST_NOTICES]]
-    if len(told) > _MOST_NOTICES:
+    paragraphs = [_paragraph(notice) for notice in told[:most]]
+    if len(told) > most:
         counts = f"In all, {len(fired)} fired and {len(resolved)} resolved."
         paragraphs.append(f"{counts}\n{monitor_link(message.base_url, message.monitor)}")
-    return _plain(_title(message, fired, resolved), 200), "\n\n".join(paragraphs)
+    return "\n\n".join(paragraphs)
 
 
 def _title(message: Message, fired: Sequence[Notice], resolved: Sequence[Notice]) -> str:

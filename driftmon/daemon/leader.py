@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Sequence
 
-from driftmon.alerts.courier import Tally
+from driftmon.alerts.courier import Tries
 from driftmon.alerts.outbox import Delivery
 from driftmon.config import Config, Monitor
 from driftmon.daemon import memory
@@ -21,14 +21,15 @@ _MOST_CHANGES_LOGGED = 10
 
 
 class Leader:
-    def __init__(self, lock: Lock, config: Config, monitors: Sequence[Monitor], tally: Tally) -> None:
+    def __init__(self, lock: Lock, config: Config, monitors: Sequence[Monitor], tries: Tries) -> None:
         self.lock = lock
-        self._delivery = Delivery(lock.store, tally)
+        self._delivery = Delivery(lock.store, tries)
         self._workers = Workers(lock.store, config, self._finished)
         self.scheduler = Scheduler(self._workers.submit)
         self._requests_seen: set[int] = set()
         self._failures_in_a_row: dict[str, int] = {}
         self._has_worked = False
+        self._config = config
         self.configure(config, monitors)
 
     @property
@@ -36,10 +37,15 @@ class Leader:
         return [name for name in self._names if self._failures_in_a_row.get(name, 0) > 1]
 
     def configure(self, config: Config, monitors: Sequence[Monitor]) -> None:
-        self._config, self._names, self._tidy = config, {monitor.name for monitor in monitors}, False
+        before, self._config = self._config, config
+        self._names, self._tidy = {monitor.name for monitor in monitors}, False
         self._delivery.configure(config)
         self._workers.configure(config)
         self.scheduler.configure(monitors)
+        # A run tells a new receiver of what fires already.
+        for monitor in monitors:
+            if before.receivers_of(monitor) != config.receivers_of(monitor):
+                self._workers.submit(monitor.name)
 
     def tend(self) -> None:
         """To be called about twice a second. What a store that is down makes it leave undone, the next call does."""
@@ -49,7 +55,7 @@ class Leader:
             retire_monitors(self.lock.store, self._config)
             self._delivery.set_aside_strays()
             self._delivery.wake()
-            self._delivery.load_libraries()
+            self._delivery.prepare()
             self._tidy = True
         self._take_requests()
         if self._has_worked:
@@ -80,27 +86,27 @@ class Leader:
         self._requests_seen = {request.id for request in requests}
 
     def _finished(self, outcome: Outcome) -> None:
+        _log_outcome(outcome, is_first=outcome.monitor not in self._failures_in_a_row)
         failures = self._failures_in_a_row.get(outcome.monitor, 0)
         self._failures_in_a_row[outcome.monitor] = failures + 1 if outcome.error else 0
         self._has_worked |= bool(outcome.windows or outcome.results or outcome.error)
         if outcome.notices:
             self._delivery.wake()
-        _log_outcome(outcome)
 
 
-def _log_outcome(outcome: Outcome) -> None:
-    """A run that found nothing new is not worth a line."""
+def _log_outcome(outcome: Outcome, is_first: bool) -> None:
+    """A run that found nothing new is not worth a line, though of a table it counts the newest windows again."""
     name = outcome.monitor
-    if outcome.windows or outcome.results:
+    if outcome.results or (outcome.windows and (is_first or outcome.unfinished)):
         rest = " The next run goes on from there." if outcome.unfinished else ""
         log.info("%s: windows counted: %d; results stored: %d.%s", name, outcome.windows, outcome.results, rest)
     if outcome.error:
         log.error("%s: %s", name, outcome.error)
     for notice in outcome.notices[:_MOST_CHANGES_LOGGED]:
-        alert, notes = notice.labels["alertname"], notice.annotations
+        alert, summary = notice.labels["alertname"], notice.annotations["summary"].removeprefix(f"{name}: ")
         if notice.firing:
-            log.warning("%s: %s fires. %s", name, alert, notes["summary"])
+            log.warning("%s: %s fires. %s", name, alert, summary)
         else:
-            log.info("%s: %s is resolved (%s). It was: %s", name, alert, notes["reason"], notes["summary"])
+            log.info("%s: %s is resolved (%s). It was: %s", name, alert, notice.annotations["reason"], summary)
     if len(outcome.notices) > _MOST_CHANGES_LOGGED:
         log.warning("%s: in all, %d alerts changed.", name, len(outcome.notices))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from prometheus_client import Metric, ProcessCollector, generate_latest
 
 from driftmon import queries
-from driftmon.alerts.courier import Tally
+from driftmon.alerts.courier import Tries
 from driftmon.alerts.notices import FAILING, STALE
 from driftmon.alerts.receivers import routes_of
 from driftmon.config import Config
@@ -64,7 +64,7 @@ class Vitals(NamedTuple):
     leader: bool
     last_reload_successful: bool
     clock_jumps: int
-    tally: Tally
+    tries: Tries
     # Monitors whose runs keep failing, which a store that cannot be written does not know.
     failing: Collection[str] = ()
 
@@ -79,7 +79,7 @@ class Metrics:
         self._reader: threading.Thread | None = None
         # The last reading of the store, which is empty if it failed.
         self._reading, self._read_at = b"", -math.inf
-        # By monitor: what it showed after so many runs. Only a run changes that.
+        # By monitor: what it showed after so many judgements.
         self._shown: dict[str, tuple[int, Shown]] = {}
         self._features: tuple[object, bytes, int] = (None, b"", 0)
 
@@ -107,8 +107,8 @@ class Metrics:
         yield Series("driftmon_store_up", {}, store_up)
         yield Series("driftmon_store_errors_total", {}, self._store.failures["read"] + self._store.failures["write"])
         for name in (receiver.name for receiver in config.receivers):
-            yield Series("driftmon_notifications_total", {"receiver": name}, vitals.tally.delivered[name])
-            yield Series("driftmon_notification_failures_total", {"receiver": name}, vitals.tally.failed[name])
+            yield Series("driftmon_notifications_total", {"receiver": name}, vitals.tries.delivered[name])
+            yield Series("driftmon_notification_failures_total", {"receiver": name}, vitals.tries.failed[name])
 
     def _read(self) -> None:
         try:
@@ -124,7 +124,7 @@ class Metrics:
         every = queries.health(self._store)
         healths = {monitor.name: every[monitor.name] for monitor in config.monitors if monitor.name in every}
         firing = [notice for notice in queries.firing(self._store) if notice.labels["monitor"] in healths]
-        self._shown = {name: (health.runs, self._shown_after(health)) for name, health in healths.items()}
+        self._shown = {name: (health.judgements, self._shown_after(health)) for name, health in healths.items()}
         shown = {name: each for name, (_, each) in self._shown.items()}
         troubles = {(notice.labels["monitor"], notice.labels["alertname"]) for notice in firing}
         troubles |= {(name, FAILING) for name in self._vitals().failing}
@@ -138,8 +138,8 @@ class Metrics:
         return features + _text([*fixed, Series("driftmon_series_omitted", {}, omitted)])
 
     def _shown_after(self, health: Health) -> Shown:
-        runs, shown = self._shown.get(health.name, (None, None))
-        return shown if shown and runs == health.runs else read_shown(self._store, health.name, shown)
+        judgements, shown = self._shown.get(health.name, (None, None))
+        return shown if shown and judgements == health.judgements else read_shown(self._store, health.name, shown)
 
     def _of_receivers(self, config: Config) -> Iterator[Series]:
         with self._store.read() as db:

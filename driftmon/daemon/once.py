@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from driftmon.alerts.courier import Tally
+from driftmon.alerts.courier import Tries
 from driftmon.alerts.outbox import Delivery
 from driftmon.config import Config, Monitor
 from driftmon.daemon.workers import Workers
@@ -41,7 +41,7 @@ def run_once(
 
     with lock.acquire(store, "driftmon run --once") as held:
         retire_monitors(held.store, config)
-        delivery = Delivery(held.store, Tally())
+        delivery = Delivery(held.store, Tries())
         workers = Workers(held.store, config, finished, progress)
         names = list(dict.fromkeys(monitor.name for monitor in monitors))
         try:

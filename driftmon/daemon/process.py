@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from driftmon import web
-from driftmon.alerts.courier import Tally
+from driftmon.alerts.courier import Tries
 from driftmon.daemon import memory
 from driftmon.daemon.leader import Leader
 from driftmon.daemon.metrics import Metrics, Vitals
@@ -62,7 +62,7 @@ class Daemon:
         self._store, self._config = store, config
         self.ready = False
         self._leader: Leader | None = None
-        self._tally, self._clock = Tally(), Clock()
+        self._tries, self._clock = Tries(), Clock()
         self._last_said = ""
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._work, name="daemon", daemon=True)
@@ -78,7 +78,7 @@ class Daemon:
 
     def vitals(self) -> Vitals:
         leader, reloaded = self._leader, self._config.last_reload_successful
-        return Vitals(leader is not None, reloaded, self._clock.jumps, self._tally, leader.failing if leader else ())
+        return Vitals(leader is not None, reloaded, self._clock.jumps, self._tries, leader.failing if leader else ())
 
     def _work(self) -> None:
         while not self._stopping.is_set():
@@ -112,7 +112,7 @@ class Daemon:
             except lock.Held as taken:
                 self._say_once(logging.INFO, f"Standing by and serving reads: {taken.holder} runs the monitors.")
                 return
-            self._leader = Leader(held, self._config.current, self._config.monitors, self._tally)
+            self._leader = Leader(held, self._config.current, self._config.monitors, self._tries)
         self._leader.tend()
         self._say_once(logging.INFO, "This process holds the store's lock, and runs the monitors.")
 

@@ -24,11 +24,10 @@ class Store:
         self.backend = backend_of(url)
         self.name = self.backend.name
         self.engine = self.backend.open(create)
-        self.is_sqlite = self.engine.name == "sqlite"
         # How many transactions have failed, by "read" and "write".
         self.failures = Counter[str]()
         # SQLite has one writer at a time, and its own way to wait is to sleep and try again.
-        self._turn = threading.Lock() if self.is_sqlite else nullcontext()
+        self._turn = threading.Lock() if self.engine.name == "sqlite" else nullcontext()
         self._guards: tuple[Guard, ...] = ()
         try:
             self._bring_up_to_date()

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-from driftmon.alerts.courier import Tally
+from driftmon.alerts.courier import Tries
 from driftmon.alerts.notices import DRIFT, Message, Notice, feature_link
 from driftmon.alerts.outbox import Delivery, enqueue
 from driftmon.alerts.receivers import routes_of
@@ -58,8 +58,8 @@ def post(store, config, *notices):
 
 
 @contextmanager
-def delivering(store, config, tally=None):
-    delivery = Delivery(store, tally or Tally())
+def delivering(store, config, tries=None):
+    delivery = Delivery(store, tries or Tries())
     delivery.configure(config)
     try:
         yield delivery
@@ -68,8 +68,8 @@ def delivering(store, config, tally=None):
         assert delivery.join(time.monotonic() + 30)
 
 
-def deliver_once(store, config, tally=None):
-    with delivering(store, config, tally) as delivery:
+def deliver_once(store, config, tries=None):
+    with delivering(store, config, tries) as delivery:
         delivery.set_aside_strays()
         return delivery.finish()
 

@@ -113,6 +113,16 @@ def test_pagerduty_has_one_incident_until_the_last_feature_recovers(service):
     assert "cantaloupe rose" in service.calls[0].body["payload"]["summary"]
 
 
+def test_pagerduty_gets_no_more_than_the_1024_characters_that_it_takes(service):
+    wide = [drift(f"f{number}", summary="cantaloupe rose; " * 12) for number in range(6)]
+    route(apprise=PAGERDUTY).send(message(*wide))
+    route(apprise=PAGERDUTY).send(message(drift(segment="shop=" + "é" * 200)))
+    fewer, cut = (call.body["payload"]["summary"] for call in service.calls)
+    assert max(len(fewer), len(cut)) <= 1024
+    assert fewer.endswith(f"In all, 6 fired and 0 resolved.\n{BASE_URL}/monitor?monitor=fruit")
+    assert "cantaloupe rose" in cut
+
+
 def test_pagerduty_opens_the_critical_incident_before_it_closes_the_warning(service):
     route(apprise=PAGERDUTY).send(message(recovered(drift()), drift(severity="critical")))
     assert [(action, key.rpartition("/")[2]) for action, key in events(service)] == [

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from driftmon.alerts import courier
-from driftmon.alerts.courier import Tally
+from driftmon.alerts.courier import Tries
 from driftmon.config import load
 from driftmon.errors import StoreError
 from driftmon.store import outbox
@@ -39,16 +39,16 @@ def features(messages):
 
 
 def test_a_long_backlog_arrives_in_order_after_an_outage_and_a_restart(store, sink, configure):
-    config, names, tally = configure(sink.receiver), [f"f{number}" for number in range(45)], Tally()
+    config, names, tries = configure(sink.receiver), [f"f{number}" for number in range(45)], Tries()
     post(store, config, *map(drift, names))
     sink.status = 503
-    (sentence,) = deliver_once(store, config, tally)
+    (sentence,) = deliver_once(store, config, tries)
     assert "hook wait for the next run. It answered 503" in sentence
     assert (set(features(sink.refused)), backlogs(store)) == ({"f0"}, {"hook": (45, 0)})
     sink.status = 200
-    assert deliver_once(store, config, tally) == []
+    assert deliver_once(store, config, tries) == []
     assert (features(sink.messages), backlogs(store)) == (names, {})
-    assert (tally.delivered["hook"], tally.failed["hook"]) == (45, len(sink.refused))
+    assert (tries.delivered["hook"], tries.failed["hook"]) == (45, len(sink.refused))
 
 
 def test_pauses_between_tries_double_up_to_a_limit(store, sink, configure, caplog):
@@ -78,10 +78,10 @@ def test_a_wrong_token_loses_nothing_and_a_reload_with_the_right_one_is_tried_at
     monkeypatch.setattr(courier, "FIRST_PAUSE_SECONDS", 600)
     monkeypatch.setattr(courier, "LONGEST_PAUSE_SECONDS", 600)
     with listener(lambda call: 200 if call.path == "/right" else 401) as server:
-        config, tally = configure({"name": "hook", "webhook": f"{server.url}/wrong"}), Tally()
+        config, tries = configure({"name": "hook", "webhook": f"{server.url}/wrong"}), Tries()
         post(store, config, drift())
-        with delivering(store, config, tally) as delivery:
-            eventually(lambda: tally.failed["hook"])
+        with delivering(store, config, tries) as delivery:
+            eventually(lambda: tries.failed["hook"])
             delivery.configure(configure({"name": "hook", "webhook": f"{server.url}/right"}))
             eventually(lambda: not backlogs(store))
     assert [call.path for call in server.calls] == ["/wrong", "/right"]
@@ -149,6 +149,14 @@ def test_min_severity_keeps_warnings_away_and_an_easing_is_no_all_clear(store, s
         ("resolved", "critical"),
     ]
     assert sink.messages[1]["commonAnnotations"]["still_firing"] == "1"
+
+
+def test_a_url_that_can_never_work_is_told_of_before_any_alert(store, sink, configure, caplog):
+    config, tries = configure({"name": "chat", "apprise": "slak://hunter2"}, sink.receiver), Tries()
+    with delivering(store, config, tries) as delivery:
+        delivery.prepare()
+    assert "Nothing can be delivered to chat" in caplog.text
+    assert (tries.failed, sink.messages) == ({"chat": 1}, [])
 
 
 def test_messages_for_a_receiver_that_was_removed_are_set_aside(store, sink, configure, caplog):

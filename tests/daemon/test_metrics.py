@@ -11,7 +11,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from driftmon import queries
-from driftmon.alerts.courier import Tally
+from driftmon.alerts.courier import Tries
 from driftmon.config import load
 from driftmon.daemon import metrics
 from driftmon.store import Store
@@ -42,7 +42,7 @@ def patient(monkeypatch):
 @contextmanager
 def scraping(project):
     with Store(load(project.config).store.get_secret_value()) as store:
-        source = metrics.Metrics(store, lambda: load(project.config), lambda: metrics.Vitals(True, True, 0, Tally()))
+        source = metrics.Metrics(store, lambda: load(project.config), lambda: metrics.Vitals(True, True, 0, Tries()))
         yield lambda: Page(source.render())
 
 
@@ -145,6 +145,17 @@ def test_a_store_that_cannot_be_read_leaves_the_processs_own_metrics(project):
         execute(load(project.config).store.get_secret_value(), "DROP TABLE monitors")
         page = scrape()
     assert [page.values(name) for name in ("store_up", "store_errors_total", "leader", "drift")] == [[0], [1], [1], []]
+
+
+def test_results_are_not_read_again_after_a_run_that_changed_none(project, monkeypatch):
+    surveyed(project, {2023: BEFORE, 2024: AFTER})
+    project.run()
+    with scraping(project) as scrape:
+        scrape()
+        project.run()
+        monkeypatch.delattr(queries, "newest")
+        page = scrape()
+    assert [page.values(name) for name in ("runs_total", "drift")] == [[2], [1]]
 
 
 def test_a_scrape_does_not_wait_for_a_slow_store(project, monkeypatch):

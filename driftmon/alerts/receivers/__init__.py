@@ -1,12 +1,15 @@
 """Receivers: a module for each kind, named as its key in the configuration, with a function `send`.
 
+A kind that can find fault with a URL beforehand also has `prepare`.
 A module is imported only when it is needed, since HTTP libraries are slow to load.
 """
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Protocol, cast
+from types import ModuleType
 
 from pydantic import SecretStr
 
@@ -34,10 +37,6 @@ class Doubted(Undelivered):
     """The receiver's answer could mean a fault in this message or in the receiver's settings."""
 
 
-class _Kind(Protocol):
-    def send(self, route: "Route", message: Message) -> bool: ...
-
-
 @dataclass(frozen=True)
 class Route:
     """One of a receiver's URLs. Each has a queue of its own, so that one which is down holds up no other."""
@@ -51,13 +50,21 @@ class Route:
     def wants(self, notice: Notice) -> bool:
         return notice.critical or self.receiver.min_severity == "warning"
 
-    def load(self) -> _Kind:
-        return cast(_Kind, import_module(f"{__name__}.{self.kind}"))
+    def prepare(self) -> None:
+        """Loads what sending needs, and sends nothing. Raises Undelivered if the URL can never work."""
+        with self._module() as module:
+            if hasattr(module, "prepare"):
+                module.prepare(self)
 
     def send(self, message: Message) -> bool:
         """False if the message held nothing for such a receiver, which was then not called. Raises Undelivered."""
+        with self._module() as module:
+            return bool(module.send(self, message))
+
+    @contextmanager
+    def _module(self) -> Iterator[ModuleType]:
         try:
-            return self.load().send(self, message)
+            yield import_module(f"{__name__}.{self.kind}")
         except DriftmonError:
             raise
         except Exception as error:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType
+from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType, OverflowMode
 
 from driftmon.alerts.notices import Message, Notice
 from driftmon.alerts.receivers import Doubted, Route, Undelivered
@@ -26,10 +26,19 @@ _ASSET = AppriseAsset(
 )
 
 
-def send(route: Route, message: Message) -> bool:
+def prepare(route: Route) -> Any:
+    """Apprise's object for the route's service."""
     service = Apprise.instantiate(route.url.get_secret_value(), asset=_ASSET)
     if service is None:
         raise Undelivered("Apprise does not accept its URL. Compare it with Apprise's page for that service.")
+    # Left alone, Apprise sends a text of any length, and PagerDuty and others refuse one that is too long.
+    if service.overflow_mode == OverflowMode.UPSTREAM:
+        service.overflow_mode = OverflowMode.TRUNCATE
+    return service
+
+
+def send(route: Route, message: Message) -> bool:
+    service = prepare(route)
     plugin = type(service).__name__
     if hasattr(service, name_attribute := _INCIDENT_NAMES.get(plugin, "dedup")):
         return _update_incidents(service, name_attribute, message)
@@ -63,7 +72,7 @@ def _any_fires(notices: Sequence[Notice]) -> bool:
 
 
 def _notify(service: Any, message: Message) -> None:
-    title, body = word(message)
+    title, body = word(message, service.body_maxlen)
     # Told that this is plain text, Apprise escapes it for each service's own markup.
     with Apprise(service, asset=_ASSET).notify(body, title, _mood(message), NotifyFormat.TEXT) as result:
         if result:

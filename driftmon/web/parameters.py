@@ -14,9 +14,9 @@ def required(name: str) -> str:
     return text
 
 
-def moment(name: str, *, end: bool = False) -> datetime | None:
+def moment(name: str) -> datetime | None:
     try:
-        return parse_moment(text, end=end) if (text := request.args.get(name)) else None
+        return parse_moment(text) if (text := request.args.get(name)) else None
     except DriftmonError as error:
         raise DriftmonError(f"The parameter `{name}` is wrong: {error}") from None
 

@@ -25,15 +25,14 @@ _WORTH_COMPRESSING = 2000
 
 def explain(error: errors.DriftmonError | HTTPException) -> Response:
     status, sentence = _status_of(error)
-    if request.path.startswith(PREFIX):
+    if request.path.startswith(PREFIX) or "text/html" not in request.headers.get("Accept", ""):
+        # A sentence can quote labels, and JSON escapes what in them would steer a terminal.
         response = as_json({"error": sentence}, status)
-    elif "text/html" in request.headers.get("Accept", ""):
+    else:
         home = "../" * (request.path.count("/") - 1) or "./"
         response = Response(
             render("error", title=HTTPStatus(status).phrase.capitalize(), sentence=sentence, home=home), status
         )
-    else:
-        response = Response(f"{sentence}\n", status, mimetype="text/plain")
     if isinstance(error, HTTPException):
         response.headers.extend((name, value) for name, value in error.get_headers() if name != "Content-Type")
     return response

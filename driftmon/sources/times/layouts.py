@@ -10,20 +10,24 @@ from functools import lru_cache
 
 _MONTH_NAMES = (
     "january januar jänner janvier enero gennaio januari janeiro",
-    "february februar février febrero febbraio februari fevereiro",
+    "february februar février fevrier febrero febbraio februari fevereiro",
     "march märz mrz mars marzo maart mrt março",
     "april avril abril aprile",
     "may mai mayo maggio mei maio",
     "june juni juin junio giugno junho",
     "july juli juillet julio luglio julho",
-    "august août agosto augustus",
+    "august août aout agosto augustus",
     "september septembre septiembre settembre setembro",
     "october oktober octobre octubre ottobre outubro",
     "november novembre noviembre novembro",
-    "december dezember décembre diciembre dicembre dezembro",
+    "december dezember décembre decembre diciembre dicembre dezembro",
 )
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
-_FILLERS = {"st", "nd", "rd", "th", "er", "of", "de", "at", "um", "à", "t", "年", "月", "日", "년", "월", "일"}
+# Weekdays in other languages are listed whole, since `mar` of mardi is March too.
+_FILLERS = (
+    "st nd rd th er of de at um à t 年 月 日 년 월 일 lundi mardi mercredi jeudi vendredi samedi dimanche "
+    "montag dienstag mittwoch donnerstag freitag samstag sonntag mo di mi do fr sa so"
+)
 _ZONE = r"(?P<zone>[a-z]{1,4})? ?(?:(?P<sign>[-+])(?P<zone_hour>99?)(?::?(?P<zone_minute>99))?)?"
 _HALF = r"(?P<half>[ap])\.? ?m\b\.?"
 _FRACTION = r"(?:[.,]9+)?"
@@ -72,6 +76,8 @@ _DIRECTIVES = {
     **dict.fromkeys("bB", r"(?P<month_name>[^\W\d]+)"),
     **dict.fromkeys("aA", r"[^\W\d]+"),
 }
+# 14h05, 14:05 Uhr, and T3 for the third quarter. Each edit keeps the length, and so the places of the digits.
+_LOCAL_WAYS = ((r"(?<=9)h(?=99$)", ":"), (r"(?<=9) uhr$", "    "), (r"^t(?=9\W9999$)|(?<=^9999\W)t(?=9$)", "q"))
 _WORDS = ("half", "zone", "sign", "month_name")
 LONGEST = 96
 
@@ -142,6 +148,8 @@ def _by_pattern(text: str, pattern: str) -> Layout | None:
 
 def _by_custom(text: str) -> Layout | None:
     layout = Layout()
+    for pattern, usual in _LOCAL_WAYS:
+        text = re.sub(pattern, usual, text)
     if clock := next(filter(None, (each.search(text) for each in _CLOCKS)), None):
         layout.take(clock)
         text = text[: clock.start()] + " " * len(clock[0]) + text[clock.end() :]
@@ -163,6 +171,6 @@ def _by_custom(text: str) -> Layout | None:
 
 
 def _kind_of(token: str) -> str:
-    if token in _FILLERS or _abbreviates(token, _WEEKDAYS):
+    if token in _FILLERS.split() or _abbreviates(token, _WEEKDAYS):
         return ""
     return "M" if month_of(token) else {"9999": "Y", "99": "n", "9": "n", "q": "Q", "w": "W"}.get(token, "?")

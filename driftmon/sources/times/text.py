@@ -93,6 +93,8 @@ class DateText:
             year += short * ((self._field("short_year") - _PIVOT) % 100 + 1900 + _PIVOT)
         named = self._by_shape(lambda layout: month_of(layout.words.get("month_name", "jan")) - 1)
         month = self._field("month", 1) + named + 3 * (self._field("quarter", 1) - 1)
+        # 2023/24 is a school year, which counts for the year that it starts in.
+        month[(month > 12) & (month == (year + 1) % 100) & ~self._has("day")] = 1
         day, known = self._field("day", 1), year > 0
         if (unordered := self._has("first")).any():
             first, middle = self._field("first"), self._field("middle")

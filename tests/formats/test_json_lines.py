@@ -81,6 +81,14 @@ def test_a_bad_line_is_told_with_its_number(read, last, message):
         read(lines({"a": "x"}).encode() * 30_000 + last, "a.jsonl")
 
 
+@pytest.mark.parametrize("indent", [None, 2, "\t"])
+def test_an_array_is_read_however_it_is_laid_out(read, indent):
+    text = json.dumps([{"a": "x], y\n"}, {"a": "z", "b": ["é"]}], indent=indent, ensure_ascii=False)
+    assert read(f" {text}\n".replace("\n", "\r\n"), "a.json") == {"a": ["x], y\n", "z"], "b": [None, ["é"]]}
+    with pytest.raises(SourceError, match="not JSON"):
+        read(text[:-1], "a.json")
+
+
 def test_a_large_array_is_refused(read, monkeypatch):
     monkeypatch.setattr(json_lines, "LARGEST_JSON_ARRAY", 100)
     with pytest.raises(SourceError, match="one object on each line"):

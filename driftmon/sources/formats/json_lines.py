@@ -1,10 +1,13 @@
 """JSON Lines. Arrow reads a block whose fields have the expected types, and Python any other."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from io import BytesIO
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -21,6 +24,8 @@ from driftmon.sources.formats.typed_json import read_typed
 _HEAD = MB // 4
 _PIECE = MB // 64
 _MANY_FIELDS = 500
+_ITEMS_SEEN = 5000
+_BETWEEN_ITEMS = re.compile(r"[ \t,]*")
 
 
 class JsonLines(TextFile):
@@ -32,7 +37,10 @@ class JsonLines(TextFile):
         self._searched: set[str] = set()
         head = self.head(_HEAD)
         self._is_array = (head.data or next(self.utf8(_PIECE))).lstrip().startswith(b"[")
-        if self._is_array or not head.data:
+        if self._is_array:
+            lines = self._array_as_lines.data
+            head = Block(b"".join(islice(BytesIO(lines), 0, None, lines.count(b"\n") // _ITEMS_SEEN + 1)))
+        elif not head.data:
             head = next(self.body())
         if not (self._is_array or head.data.strip()):
             raise SourceError(f"{file.path} is empty. {UNFINISHED}")
@@ -100,8 +108,12 @@ class JsonLines(TextFile):
         if not whole.last:
             limit = f"one JSON array of more than {LARGEST_JSON_ARRAY // MB} MB, which is the limit"
             raise SourceError(f"{self.file.path} is {limit}. Write one object on each line, which has none.")
-        items = self._load(self.text_of(whole), whole, 0, is_last=True)
-        return Block("\n".join(map(json.dumps, items)).encode(), last=True)
+        text = self.text_of(whole)
+        # This only checks the text. Keeping no object holds memory down.
+        self._load(text, whole, 0, is_last=True, object_pairs_hook=len)
+        lines = BytesIO()
+        lines.writelines(f"{item}\n".encode() for item in _items(text.replace("\n", " ").replace("\r", " ")))
+        return Block(lines.getvalue(), last=True)
 
     def decode(self, block: Block, columns: Sequence[str]) -> Decoded:
         paths = {name: self._fields[name][0] for name in columns}
@@ -124,9 +136,9 @@ class JsonLines(TextFile):
                     raise self.fault(self.line_at(block.start) + number, reason)
                 yield record
 
-    def _load(self, text: str, block: Block, lines_before: int, is_last: bool) -> Any:
+    def _load(self, text: str, block: Block, lines_before: int, is_last: bool, **hooks: Any) -> Any:
         try:
-            return json.loads(text)
+            return json.loads(text, **hooks)
         except json.JSONDecodeError as error:
             advice = UNFINISHED if is_last else "Each line must hold one whole JSON object: mend or remove it."
             reason = f"this is not JSON ({error.msg.removesuffix(' at')} at character {error.colno}). {advice}"
@@ -134,6 +146,14 @@ class JsonLines(TextFile):
         except (RecursionError, ValueError) as error:
             reason = "a value is nested too deeply, or has too many digits. Remove it."
             raise self.fault(self.line_at(block.start) + lines_before, reason) from error
+
+
+def _items(array: str) -> Iterator[str]:
+    """The text of each item of a valid array that is on one line."""
+    decoder, end = json.JSONDecoder(), array.index("[") + 1
+    while (gap := _BETWEEN_ITEMS.match(array, end)) and array[gap.end()] != "]":
+        end = decoder.raw_decode(array, gap.end())[1]
+        yield array[gap.end() : end]
 
 
 read = JsonLines

@@ -19,7 +19,7 @@ from driftmon.sources.base import Census, Source
 from driftmon.steps import retention
 from driftmon.steps.decide import decide, decide_failure, feature_errors
 from driftmon.steps.ledger import Ledger
-from driftmon.steps.plan import Due, census_since, mark_provisional, plan
+from driftmon.steps.plan import Due, census_since, check_baseline_can_fill, mark_provisional, plan
 from driftmon.steps.requests import apply_new_settings, take_requests
 from driftmon.steps.whole import WholeSource
 from driftmon.store import Store
@@ -61,9 +61,8 @@ def run_monitor(
         outcome.error = feature_errors(ledger) if read_source else None
         retention.expire(ledger)
     except Exception as error:
-        outcome.unfinished = isinstance(error, Stopped) or (
-            isinstance(error, TimedOut) and bool(ledger and ledger.commits)
-        )
+        made_progress = bool(ledger and ledger.commits)
+        outcome.unfinished = isinstance(error, Stopped) or (isinstance(error, TimedOut) and made_progress)
         if not outcome.unfinished:
             outcome.error = _sentence(error, monitor)
             outcome.notices = record_failure(store, config, monitor, outcome.error, now, time.monotonic() - began)
@@ -78,7 +77,7 @@ def bring_up_to_date(ledger: Ledger, deadline: Deadline, outcome: Outcome, *, re
         _read_source(ledger, deadline, outcome)
     else:
         ledger.enter()
-    ledger.check_baseline_can_fill()
+    check_baseline_can_fill(ledger)
     _score(ledger, deadline, outcome)
     mark_provisional(ledger)
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from driftmon.scoring.baselines import RECENT, Choice, Chooser
 from driftmon.stats.arrays import Floats, Ints
+from driftmon.stats.batch import Cases
 from driftmon.stats.table import NO_ROW
 from driftmon.stats.usual import ENOUGH_PEERS
-from driftmon.stats.verdicts import Cases
 
 # By window, the segments whose counts changed, or None for all.
 Changes = Mapping[int, Collection[int] | None]

@@ -11,8 +11,9 @@ from driftmon.results import Axis, Comparison, Limit, Score, Scored, Status
 from driftmon.scoring.labels import region_labels
 from driftmon.stats.arrays import Floats, shares
 from driftmon.stats.grids import MISSING, Edges, Joint
+from driftmon.stats.rules import Rules
 from driftmon.stats.table import Table
-from driftmon.stats.verdicts import LIMITS, Rules, Verdicts
+from driftmon.stats.verdicts import LIMITS, Verdicts
 
 
 @dataclass(frozen=True)

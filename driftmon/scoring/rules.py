@@ -2,7 +2,7 @@
 
 from driftmon.config import Auto, Epsilon, Feature, Monitor, Pseudocount, Threshold
 from driftmon.stats.measures import Smoothing
-from driftmon.stats.verdicts import Rules
+from driftmon.stats.rules import Rules
 from driftmon.windows import WEEK
 
 

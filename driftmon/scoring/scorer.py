@@ -14,9 +14,10 @@ from driftmon.scoring.comparisons import Naming, scored_results
 from driftmon.scoring.labels import number
 from driftmon.scoring.relabelling import renamed_model
 from driftmon.stats.arrays import Floats
+from driftmon.stats.rules import Rules
 from driftmon.stats.snapshots import ALL_ROWS, Snapshot
 from driftmon.stats.table import Lineup, Table
-from driftmon.stats.verdicts import Rules, judge
+from driftmon.stats.verdicts import judge
 
 _WINDOWS_A_BATCH = 128
 # These bound memory: the cells of a table, and the results judged at once, by their cells and by their number.

@@ -1,4 +1,4 @@
-"""Cutting the grid of a joint feature from a sample."""
+"""The grids of joint features: regions, or a map, cut from a sample."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -13,6 +13,7 @@ from driftmon.stats.placing import quantile_edges, roundest
 from driftmon.stats.samples import ColumnSample
 
 MAP_SIDE = 24
+_BLOCKS_A_SIDE = 6
 _MOST_CATEGORIES = 50
 # So few cuts to choose from keep the combinations of codes, which SQL groups by, few.
 _CUTS_A_COLUMN = 32
@@ -44,6 +45,19 @@ def place_map(columns: Sequence[ColumnSample]) -> Joint | None:
     """A fine grid on two continuous columns, to be smoothed."""
     finite = [np.sort(column.numbers[np.isfinite(column.numbers)]) for column in columns]
     return Joint(tuple(_map_axis(values) for values in finite)) if all(map(len, finite)) else None
+
+
+def map_blocks(shape: Sequence[int]) -> tuple[Ints, Ints]:
+    """A map's cells hold too few rows to test or name, so they go in blocks: the first cell of each, on each axis."""
+    x, y = (np.unique(np.arange(_BLOCKS_A_SIDE) * cells // _BLOCKS_A_SIDE) for cells in shape)
+    return x, y
+
+
+def in_blocks(counts: Floats, shape: Sequence[int]) -> Floats:
+    x, y = map_blocks(shape)
+    plane = counts[..., :-2].reshape(*counts.shape[:-1], *shape)
+    blocks = np.add.reduceat(np.add.reduceat(plane, x, axis=-2), y, axis=-1)
+    return np.concatenate([blocks.reshape(*counts.shape[:-1], -1), counts[..., -2:]], axis=-1)
 
 
 def _map_axis(ordered: Floats) -> Edges:

@@ -13,10 +13,11 @@ from driftmon.stats.grids import Edges, Grid, Joint
 from driftmon.stats.snapshots import ALL_ROWS, MOST_LABELS, Snapshot
 from driftmon.steps.choosing import is_settled
 from driftmon.steps.faults import error_of
-from driftmon.steps.ledger import Ledger, Watched
+from driftmon.steps.ledger import Ledger
 from driftmon.steps.plan import RECOUNT, Due, is_open, pack_files
 from driftmon.steps.preparing import Grids, note_pooled, segment_keys, store_grids
 from driftmon.steps.regridding import Job, count_jobs
+from driftmon.steps.watching import Watched
 from driftmon.store import catalog
 from driftmon.store.catalog import StoredWindow
 from driftmon.store.snapshots import read_grid_ids, read_snapshots, write_snapshots

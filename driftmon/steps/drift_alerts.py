@@ -12,8 +12,9 @@ from driftmon.results import Scored
 from driftmon.scoring.baselines import RECENT
 from driftmon.scoring.details import describe
 from driftmon.steps.announcing import Announcements, labels_of
-from driftmon.steps.ledger import Ledger, Watched
+from driftmon.steps.ledger import Ledger
 from driftmon.steps.scorers import Scorers, StoredSnapshots
+from driftmon.steps.watching import Watched
 from driftmon.store.catalog import StoredFeature
 from driftmon.store.results import Place, read_bases, read_scores
 

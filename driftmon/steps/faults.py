@@ -4,8 +4,9 @@ from driftmon.config import Reference, Span
 from driftmon.scoring.baselines import span_of
 from driftmon.sources.base import Counts, Source
 from driftmon.sources.names import no_such_column
-from driftmon.steps.ledger import Ledger, Watched
+from driftmon.steps.ledger import Ledger
 from driftmon.steps.plan import GONE
+from driftmon.steps.watching import Watched
 from driftmon.store.snapshots import read_grid_ids
 
 

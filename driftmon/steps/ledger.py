@@ -4,25 +4,18 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from driftmon.config import Feature, Monitor, Reference, Span
-from driftmon.errors import DriftmonError
+from driftmon.config import Feature, Monitor, Reference
 from driftmon.results import ALL_ROWS_LABEL
-from driftmon.scoring.baselines import Timeline, span_of
+from driftmon.scoring.baselines import Timeline
 from driftmon.sources.base import Scope
-from driftmon.sources.names import find_column
 from driftmon.steps import digests
+from driftmon.steps.watching import Watched, mark_watched, match_features
 from driftmon.store import Store, catalog
 from driftmon.store.catalog import History, StoredFeature, StoredSegment
 from driftmon.windows import DAY, to_instant
-
-
-class Watched(NamedTuple):
-    config: Feature
-    stored: StoredFeature
 
 
 class Ledger:
@@ -44,7 +37,7 @@ class Ledger:
             self.features = catalog.features.find(db, **mine)
             self.acceptances = catalog.acceptances.find(db, **mine)
             self.requests = catalog.requests.find(db, monitor=monitor.name)
-        self.watched = self._match_features()
+        self.watched = match_features(monitor, self.history, self.features)
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
@@ -76,13 +69,10 @@ class Ledger:
     def timeline(self) -> Timeline:
         """Windows that were counted before `start` moved past them keep their results, but are part of no baseline."""
         ignored = -math.inf if (first := self.scope.start) is None else first
+        filled = [window for window in self.windows.values() if window.rows and window.window_end > ignored]
         return Timeline(
             self.monitor.calendar,
-            {
-                start: window.rows
-                for start, window in self.windows.items()
-                if window.rows and window.window_end > ignored
-            },
+            {window.window_start: window.rows for window in filled},
             {start: window.segments for start, window in self.windows.items()},
             {start for start, window in self.windows.items() if window.provisional},
         )
@@ -120,26 +110,11 @@ class Ledger:
     def scored_parts(self, watched: Watched) -> list[StoredFeature]:
         """What has results: a multiple-choice feature's options, or else the feature itself."""
         stored = watched.stored
-        options = (
-            [each for each in self.features if each.parent_id == stored.id and each.option in stored.seen]
-            if stored.seen
-            else []
-        )
-        return options or [stored]
-
-    def check_baseline_can_fill(self) -> None:
-        monitor, span = self.monitor, self.monitor.baseline
-        if not isinstance(span, Span) or self.newest is None:
-            return
-        first, last = span_of(span, monitor.calendar)
-        passed = self.newest > last or self.now > monitor.calendar.end_of(last) + monitor.delay + monitor.looks_back
-        if passed and not any(first <= start <= last for start in self.timeline().rows):
-            name = self.history.window_name
-            raise DriftmonError(
-                f"The baseline, from {name(first)} to {name(last)}, has no rows and can never be filled: "
-                f"the windows with rows run from {name(min(self.windows))} to {name(self.newest)}. "
-                "Move `from` and `to` among them, and after `start`."
-            )
+        if not stored.seen:
+            return [stored]
+        return [each for each in self.features if each.parent_id == stored.id and each.option in stored.seen] or [
+            stored
+        ]
 
     def create(self) -> None:
         """Gives a new history its place in the store, so that a source can keep notes under it."""
@@ -150,66 +125,24 @@ class Ledger:
                 catalog.segments.save(db, self.segments)
 
     def enter(self) -> None:
-        self.watched = self._match_features()
-        before = [replace(feature) for feature in self.features]
-        new = [stored for _, stored in self.watched if not stored.id]
-        self.features += new
-        self._mark_watched()
-        changed = [feature for feature, old in zip(self.features, before, strict=False) if feature != old]
-        if not (changed or new or not self.history.shown):
+        self.watched, history = match_features(self.monitor, self.history, self.features), self.history
+        before = {feature.id: replace(feature) for feature in self.features}
+        self.features += [stored for _, stored in self.watched if not stored.id]
+        mark_watched(self.features, self.watched)
+        changed = [feature for feature in self.features if feature != before.get(feature.id)]
+        if history.shown and not changed:
             return
         with self.store.write() as db:
-            for feature in new:
-                catalog.features.add(db, feature)
+            for feature in changed:
+                if not feature.id:
+                    catalog.features.add(db, feature)
+                if feature.watched and not (feature.id in before and before[feature.id].watched):
+                    self.taken_up.add(feature.id)
             catalog.features.save(db, changed)
-            self.taken_up |= {each.id for each in self.features if each.watched} - {
-                each.id for each in before if each.watched
-            }
-            others = catalog.histories.find(db, monitor=self.monitor.name, shown=True)
-            if not self.history.shown:
+            if not history.shown:
+                others = catalog.histories.find(db, monitor=self.monitor.name, shown=True)
+                catalog.histories.save(db, [replace(each, shown=False) for each in others])
                 # Alerts last followed another history, so this one's missed windows are not news.
-                self.history.judged = None
-            self.history.shown, self.history.judged_under = True, ""
-            catalog.histories.save(
-                db, [*(replace(each, shown=False) for each in others if each.id != self.history.id), self.history]
-            )
-
-    def _match_features(self) -> list[Watched]:
-        monitor = self.monitor
-        chosen = [name for name, left_out in self.history.columns.items() if left_out is None]
-        excluded = {find_column([name], chosen) for name in monitor.exclude}
-        configs = monitor.features or [Feature(name=name) for name in chosen if name not in excluded]
-        by_identity: dict[tuple[str, str], list[StoredFeature]] = {}
-        for feature in self.features:
-            by_identity.setdefault((feature.name, feature.identity), []).append(feature)
-        watched = []
-        for config in configs:
-            identity = digests.feature_identity(config)
-            alike = (each for each in by_identity.get((config.name, identity), ()) if _counts_same(each, config))
-            watched.append(
-                Watched(config, next(alike, None) or StoredFeature(0, self.history.id, config.name, identity, []))
-            )
-        return watched
-
-    def _mark_watched(self) -> None:
-        places = {id(stored): place for place, (_, stored) in enumerate(self.watched)}
-        parents = {feature.id: feature for feature in self.features}
-        names = {config.name for config, _ in self.watched}
-        for config, stored in self.watched:
-            stored.columns = [list(names) for names in config.reads]
-        # Options come after their parents.
-        for feature in self.features:
-            if feature.parent_id is None:
-                feature.watched, feature.position = id(feature) in places, places.get(id(feature), feature.position)
-                feature.shown = feature.watched or (feature.shown and feature.name not in names)
-            else:
-                parent = parents[feature.parent_id]
-                feature.watched, feature.shown = parent.watched and feature.option in parent.seen, parent.shown
-                feature.position = parent.position
-
-
-def _counts_same(stored: StoredFeature, config: Feature) -> bool:
-    types = {stored.type, config.stated_type} - {None}
-    if len(stored.columns) != len(config.reads) or len(types) > 1:
-        return False
-    return all(find_column(names, old) for names, old in zip(config.reads, stored.columns, strict=True))
+                history.shown, history.judged = True, None
+            history.judged_under = ""
+            catalog.histories.save(db, [history])

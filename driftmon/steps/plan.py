@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple
 
-from driftmon.config import Monitor
+from driftmon.config import Monitor, Span
+from driftmon.errors import DriftmonError
+from driftmon.scoring.baselines import span_of
 from driftmon.sources.base import Census, Holding
 from driftmon.steps import retention
 from driftmon.steps.ledger import Ledger
@@ -84,6 +86,21 @@ def plan(ledger: Ledger, census: Census, since: int | None) -> list[Due]:
             aged.windows.append(stored)
     _record(ledger, aged, disowned)
     return due
+
+
+def check_baseline_can_fill(ledger: Ledger) -> None:
+    monitor, span = ledger.monitor, ledger.monitor.baseline
+    if not isinstance(span, Span) or ledger.newest is None:
+        return
+    first, last = span_of(span, monitor.calendar)
+    passed = ledger.newest > last or ledger.now > monitor.calendar.end_of(last) + monitor.delay + monitor.looks_back
+    if passed and not any(first <= start <= last for start in ledger.timeline().rows):
+        name = ledger.history.window_name
+        raise DriftmonError(
+            f"The baseline, from {name(first)} to {name(last)}, has no rows and can never be filled: "
+            f"the windows with rows run from {name(min(ledger.windows))} to {name(ledger.newest)}. "
+            "Move `from` and `to` among them, and after `start`."
+        )
 
 
 def pack_files(names: Collection[str]) -> bytes:

@@ -2,8 +2,9 @@
 
 from driftmon.config import Reference
 from driftmon.steps import digests
-from driftmon.steps.ledger import Ledger, Watched
+from driftmon.steps.ledger import Ledger
 from driftmon.steps.plan import RECOUNT
+from driftmon.steps.watching import Watched
 from driftmon.store import catalog, tables
 from driftmon.store.notes import StoredNotes
 

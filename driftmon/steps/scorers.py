@@ -12,7 +12,8 @@ from driftmon.scoring.scorer import Scorer
 from driftmon.stats.grids import Choices
 from driftmon.stats.snapshots import Snapshot
 from driftmon.stats.verdicts import FEWEST_ROWS
-from driftmon.steps.ledger import Ledger, Watched
+from driftmon.steps.ledger import Ledger
+from driftmon.steps.watching import Watched
 from driftmon.store.catalog import StoredFeature
 from driftmon.store.snapshots import read_grid_ids, read_grids, read_snapshots
 

@@ -1,7 +1,7 @@
 """The small records that say what a monitor has counted: its history, windows, segments and features."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from driftmon.results import Segment
@@ -134,6 +134,10 @@ class StoredFeature:
         """Notes that these windows have been deleted."""
         self.note_changes(dict.fromkeys(windows))
         self.pins = {key: pinned for key, pinned in self.pins.items() if set(pinned).isdisjoint(windows)}
+
+    def part_for(self, option: str) -> "StoredFeature":
+        part = StoredFeature(0, self.history_id, f"{self.name}[{option}]", identity="", columns=[])
+        return replace(part, parent_id=self.id, option=option, position=self.position)
 
     def goes_by(self, name: str) -> bool:
         """An option goes by its parent's name too."""

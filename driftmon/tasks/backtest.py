@@ -14,8 +14,10 @@ from driftmon.results import Comparison, Result, Window
 from driftmon.runner import Outcome, bring_up_to_date
 from driftmon.scoring.details import describe
 from driftmon.steps.decide import may_alert
-from driftmon.steps.ledger import Ledger, Watched
+from driftmon.steps.ledger import Ledger
+from driftmon.steps.plan import check_baseline_can_fill
 from driftmon.steps.scorers import Scorers
+from driftmon.steps.watching import Watched
 from driftmon.store import Store
 from driftmon.store.catalog import StoredFeature
 
@@ -60,7 +62,7 @@ def backtest(
 
 
 def _replay(ledger: Ledger, threshold: Threshold | None, deadline: Deadline) -> Backtest:
-    ledger.check_baseline_can_fill()
+    check_baseline_can_fill(ledger)
     replay, scorers = _Replay(ledger), Scorers(ledger)
     for watched in ledger.watched:
         scorers.of(watched).note_labels(list(ledger.windows))

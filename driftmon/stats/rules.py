@@ -1,0 +1,27 @@
+"""How a feature is scored and judged."""
+
+from dataclasses import dataclass, field
+
+from driftmon.stats.measures import Smoothing
+
+MINIMUM = 0.05
+
+
+@dataclass(frozen=True)
+class Rules:
+    measure: str = "kl"
+    smoothing: Smoothing = field(default_factory=Smoothing)
+    # A fixed threshold; the next four shape an automatic one.
+    threshold: float | None = None
+    at_least: float | None = None
+    false_alarm_rate: float = 0.01
+    usual: bool = True
+    # Whether `usual` is guessed from the first few windows, before there are enough to know it.
+    early_usual: bool = False
+    bins: int = 10
+    stated_edges: tuple[float, ...] = ()
+    are_regions: bool = False
+
+    @property
+    def learns_usual(self) -> bool:
+        return self.threshold is None and self.usual

@@ -13,7 +13,7 @@ from driftmon.deadline import Deadline
 from driftmon.errors import SourceChanged, SourceError
 from driftmon.sources.base import Census, Column, Counts, Notes, Scope, SegmentKey, Tally
 from driftmon.sources.counting.contents import Contents, Surveyed, all_columns, census_of
-from driftmon.sources.files.ledger import Ledger, Record
+from driftmon.sources.files.inventory import Inventory, Record
 from driftmon.sources.files.listing import File, Listing, Location
 from driftmon.sources.files.patterns import Step
 from driftmon.sources.files.sieve import Sieve
@@ -33,7 +33,7 @@ class Files:
     def __init__(self, config: FileSource, scope: Scope, notes: Notes, deadline: Deadline) -> None:
         self._config, self._scope, self.deadline = config, scope, deadline
         self._place = Step(config.path).literal
-        self._ledger = Ledger(notes, config, scope)
+        self._inventory = Inventory(notes, config, scope)
         # By name; None until there has been a census.
         self._records: dict[str, Record] | None = None
         self._kept_open: dict[str, tuple[int, TableFile]] = {}
@@ -49,13 +49,13 @@ class Files:
         """`since` would save nothing: an old file costs no more than its line in a listing."""
         self.close()
         self._listing = self._list()
-        records = {file.name: record for file in self._files if (record := self._ledger.record_of(file))}
+        records = {file.name: record for file in self._files if (record := self._inventory.record_of(file))}
         try:
             if changed := [file for file in self._files if file.name not in records]:
                 records |= self._survey(changed)
-            self._ledger.keep_only(self._files)
+            self._inventory.keep_only(self._files)
         finally:
-            self._ledger.write()
+            self._inventory.write()
         self._records = {file.name: records[file.name] for file in self._files}
         tables = [Surveyed(name, record.version, record.contents) for name, record in self._records.items()]
         return census_of(tables, self._scope, self._place, self._notices(tables))
@@ -86,9 +86,9 @@ class Files:
         return self._list()
 
     def _list(self) -> Listing:
-        sieve = Sieve(self._scope, self._config.where, self._ledger.verdicts)
+        sieve = Sieve(self._scope, self._config.where, self._inventory.verdicts)
         listing = self._location.listing(sieve, self.deadline)
-        self._ledger.verdicts = sieve.verdicts
+        self._inventory.verdicts = sieve.verdicts
         return listing
 
     @property
@@ -118,7 +118,7 @@ class Files:
         from driftmon.sources.counting.tables import Table
         from driftmon.sources.times import TimeForm
 
-        stored, contents = (record.form, record.contents) if record else (self._ledger.form, Contents())
+        stored, contents = (record.form, record.contents) if record else (self._inventory.form, Contents())
         form = TimeForm(**stored) if stored else None
         path, opener = self._path(file), partial(self._open, file)
         reach = file.size <= _SMALL_FILE, self._location.storage.is_remote
@@ -138,7 +138,7 @@ class Files:
         from driftmon.sources.counting.survey import form_of
 
         tables = [self._table(file) for file in files]
-        if self._ledger.form or not tables:
+        if self._inventory.form or not tables:
             return tables
         form = form_of(tables, self.deadline, glimpse)
         return [replace(table, form=form) for table in tables]
@@ -151,11 +151,11 @@ class Files:
         with self._blaming_changes(files):
             for file, table in zip(files, survey(self._with_form(files), self.deadline), strict=True):
                 form = asdict(table.form) if table.form else None
-                if form and not any((self._ledger.form or {}).values()):
-                    self._ledger.form = form
+                if form and not any((self._inventory.form or {}).values()):
+                    self._inventory.form = form
                 ending = self._location.storage.ending(table.place, file.size)
-                records[file.name] = Record(self._ledger.version_of(file), table.contents, form, ending)
-                self._ledger.enter(file, records[file.name])
+                records[file.name] = Record(self._inventory.version_of(file), table.contents, form, ending)
+                self._inventory.enter(file, records[file.name])
                 self.deadline.progress("Reading files", len(records), len(files))
         return records
 

@@ -17,7 +17,7 @@ from driftmon.sources.sql.matching import MOST_SPELLINGS, Matcher, Seen
 from driftmon.sources.sql.numbers import as_numbers
 from driftmon.sources.sql.scans import Scan
 from driftmon.sources.sql.scoped import Scoped
-from driftmon.sources.sql.timeline import Span, in_any
+from driftmon.sources.sql.spans import Span, in_any
 from driftmon.sources.sql.values import fetched, plain_array
 from driftmon.sources.sums import add_at
 from driftmon.sources.tallies import snapshot_of

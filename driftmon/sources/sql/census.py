@@ -17,7 +17,7 @@ from driftmon.sources.sql.buckets import Aside, Bucket, Survey
 from driftmon.sources.sql.fields import Expression, Row, Select
 from driftmon.sources.sql.matching import MOST_SPELLINGS, Seen
 from driftmon.sources.sql.scoped import Scoped
-from driftmon.sources.sql.timeline import WHOLE_SPAN, Span, Timeline
+from driftmon.sources.sql.spans import WHOLE_SPAN, Span, WindowMap
 from driftmon.sources.sql.values import decoded, fetched, spelled, to_arrow
 from driftmon.windows import to_iso
 
@@ -33,7 +33,7 @@ class Findings:
     census: Census
     # Whether it covers all rows in scope, rather than the newest.
     is_whole: bool = True
-    timeline: Timeline | None = None
+    window_map: WindowMap | None = None
     # The filter on time that it was taken under.
     conditions: Sequence[Expression] = ()
     # For each `segment_by` column.
@@ -42,9 +42,11 @@ class Findings:
     def spans(self, windows: Collection[int]) -> list[Span]:
         """Of those of the windows that have rows."""
         filled = [start for start in windows if start in self.census.windows]
-        if self.timeline is None:
+        if self.window_map is None:
             return [WHOLE_SPAN] if filled else []
-        return [replace(span, conditions=[*span.conditions, *self.conditions]) for span in self.timeline.spans(filled)]
+        return [
+            replace(span, conditions=[*span.conditions, *self.conditions]) for span in self.window_map.spans(filled)
+        ]
 
 
 def take_census(scoped: Scoped, since: int | None, notes: Notes) -> Findings:
@@ -72,10 +74,10 @@ def _windows(scoped: Scoped, survey: Survey, since: int | None, notes: Notes) ->
         # A filter on text lets some older rows through, but not whole windows of them.
         rows = Counter({start: number for start, number in rows.items() if start >= since})
     set_aside = _set_aside(buckets, scoped, may_hide_rows=bool(conditions))
-    timeline = Timeline(buckets, survey.clock, survey.calendar, scoped.dialect)
+    window_map = WindowMap(buckets, survey.clock, survey.calendar, scoped.dialect)
     census = Census(_holdings(rows, notes), oldest, set_aside=set_aside)
     # Only text can lie between the values of two windows and yet have been filtered out.
-    return Findings(census, is_whole, timeline, () if survey.clock.per_second else conditions)
+    return Findings(census, is_whole, window_map, () if survey.clock.per_second else conditions)
 
 
 def _an_older_window(scoped: Scoped, survey: Survey, since: int) -> int | None:

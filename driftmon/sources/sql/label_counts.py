@@ -14,7 +14,7 @@ from driftmon.sources.base import Counts
 from driftmon.sources.labels import Coded, encode, labels_of
 from driftmon.sources.sql.fields import Expression, Field, Row, Select, Storage
 from driftmon.sources.sql.scans import Scan
-from driftmon.sources.sql.timeline import Span
+from driftmon.sources.sql.spans import Span
 from driftmon.sources.sql.values import fetched, spelled, to_arrow
 from driftmon.sources.tallies import LABELS_OF_A_SEGMENT, ValueCounts, label_snapshots
 from driftmon.stats.grids import MISSING_LABEL, OTHER_LABEL, Choices, Labels

@@ -14,7 +14,7 @@ from driftmon.sources.sql.census import Findings
 from driftmon.sources.sql.dialects.portable import verbatim
 from driftmon.sources.sql.fields import Expression, Field, Select
 from driftmon.sources.sql.scoped import Scoped
-from driftmon.sources.sql.timeline import in_any
+from driftmon.sources.sql.spans import in_any
 from driftmon.sources.sql.values import decoded, fetched, to_arrow
 from driftmon.stats.samples import SAMPLE_ROWS, Sample
 

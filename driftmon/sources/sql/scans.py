@@ -12,7 +12,7 @@ from driftmon.sources.sql.fields import Expression, Select
 from driftmon.sources.sql.matching import Matcher, segment_number
 from driftmon.sources.sql.numbers import as_numbers
 from driftmon.sources.sql.scoped import Scoped
-from driftmon.sources.sql.timeline import Span
+from driftmon.sources.sql.spans import Span
 from driftmon.stats.snapshots import FIRST_NAMED
 
 

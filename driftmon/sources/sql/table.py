@@ -18,7 +18,7 @@ from driftmon.sources.sql.sampling import draw_sample, pool_of, sample_statement
 from driftmon.sources.sql.scans import Scan
 from driftmon.sources.sql.scoped import Scoped
 from driftmon.sources.sql.session import Session
-from driftmon.sources.sql.timeline import Span
+from driftmon.sources.sql.spans import Span
 from driftmon.sources.tallies import empty_snapshot
 from driftmon.stats.grids import Edges, Joint
 from driftmon.stats.samples import Sample

@@ -33,7 +33,7 @@ def digest(value: object) -> str:
     return blake2b(json.dumps(value, sort_keys=True).encode(), digest_size=10).hexdigest()
 
 
-class Ledger:
+class Inventory:
     def __init__(self, notes: Notes, config: FileSource, scope: Scope) -> None:
         self._notes, self._horizon = notes, scope.horizon
         self._stored = dict(notes.read())

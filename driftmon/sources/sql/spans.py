@@ -51,7 +51,7 @@ class _Stretch:
     has_steps: bool = False
 
 
-class Timeline:
+class WindowMap:
     def __init__(self, buckets: Sequence[Bucket], clock: Clock, calendar: Calendar, dialect: Dialect) -> None:
         self._buckets = [bucket for bucket in buckets if bucket.has_place]
         self._clock, self._dialect, self._length = clock, dialect, calendar.length

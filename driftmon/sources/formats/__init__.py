@@ -31,7 +31,8 @@ def is_data_file(name: str) -> bool:
     return _extension(name) in _FORMATS
 
 
-def open_file(filesystem: FileSystem, path: str, config: FileSource) -> TableFile:
+def open_file(filesystem: FileSystem, path: str, config: FileSource, size: int | None = None) -> TableFile:
+    """Text is read no further than `size`."""
     from driftmon.sources.formats.stored import StoredFile
 
     extension = _extension(path)
@@ -39,7 +40,7 @@ def open_file(filesystem: FileSystem, path: str, config: FileSource) -> TableFil
         raise SourceError(f"{path} is in a format that driftmon does not read. Save it as CSV, xlsx or Parquet.")
     if extension in _PACKED:
         raise SourceError(f"{path} is packed in a way that driftmon does not read. Unpack it, or use gzip.")
-    file = StoredFile(filesystem, path, config)
+    file = StoredFile(filesystem, path, config, size)
     name = _FORMATS.get(extension) or _format_of(file.first_bytes())
     table: TableFile = import_module(f"{__name__}.{name}").read(file)
     return table

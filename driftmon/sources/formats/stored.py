@@ -19,12 +19,12 @@ _remarked: set[tuple[str, str]] = set()
 
 
 class StoredFile:
-    def __init__(self, filesystem: FileSystem, path: str, config: FileSource) -> None:
+    def __init__(self, filesystem: FileSystem, path: str, config: FileSource, size: int | None) -> None:
         self.path, self.config, self._filesystem = path, config, filesystem
         with self.reading("a file"):
             # Held open, so that all parts come from one file even if another is moved into its place.
             self.handle = filesystem.open_input_file(path)
-            self.size: int = self.handle.size()
+            self.size: int = self.handle.size() if size is None else min(size, self.handle.size())
             self.zipped = self.size > 1 and self.handle.read_at(2, 0) == b"\x1f\x8b"
         if not self.size:
             raise SourceError(f"{path} is empty. {UNFINISHED}")

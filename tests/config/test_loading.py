@@ -203,7 +203,7 @@ def test_a_threshold_given_as_an_option_follows_the_same_rules():
 
 
 def test_an_unknown_monitor_gets_the_nearest_name(loaded):
-    with pytest.raises(DriftmonError, match="Did you mean .orders"):
+    with pytest.raises(DriftmonError, match=r"Did you mean .orders"):
         loaded(MINIMAL.replace("name: m", "name: orders")).monitor("order")
 
 

@@ -72,6 +72,7 @@ class _FileLock(Lock):
         self._lock = filelock.FileLock(f"{path}.lock", blocking=False, thread_local=False)
         # Windows lets nobody else read a locked file, so the holder's name has a file of its own.
         self._sign = Path(f"{path}.holder")
+        self._path, self._inode = path, _inode_of(path)
         try:
             self._lock.acquire()
         except filelock.Timeout:
@@ -95,10 +96,22 @@ class _FileLock(Lock):
                 self._sign.unlink()
             self._lock.release()
 
+    def _guard(self, db: sa.Connection) -> None:
+        super()._guard(db)
+        # SQLite would go on writing to the file that it has open, which nobody can find again.
+        if _inode_of(self._path) != self._inode:
+            raise StoreError(f"The store {self._path} was removed or replaced while in use. Start driftmon again.")
+
     def _read_sign(self) -> str | None:
         with suppress(OSError):
             return self._sign.read_text(encoding="utf-8")
         return None
+
+
+def _inode_of(path: Path) -> int | None:
+    with suppress(OSError):
+        return path.stat().st_ino
+    return None
 
 
 _HOLDERS = """

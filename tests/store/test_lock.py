@@ -140,3 +140,12 @@ def test_stores_in_two_schemas_have_a_lock_each(postgres):
         save(first.store, "one")
         save(second.store, "two")
         assert (names(one), names(two)) == (["one"], ["two"])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not let an open file be removed")
+def test_a_file_that_was_removed_under_its_holder_is_not_written_to_in_silence(tmp_path):
+    with Store(f"sqlite:///{tmp_path}/store.db") as store, lock.acquire(store, "first") as held:
+        save(held.store, "kept")
+        (tmp_path / "store.db").unlink()
+        with pytest.raises(StoreError, match="removed or replaced"):
+            save(held.store, "lost")

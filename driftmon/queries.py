@@ -22,7 +22,7 @@ _RESULTS_A_QUERY = 2000
 _NO_LIMIT = 2**62
 # Built once, since building a statement costs more than running it.
 _NEWEST_WINDOWS = (
-    sa.select(tables.windows.c["window_start", "window_end", "provisional"])
+    sa.select(tables.windows.c.window_start, tables.windows.c.window_end, tables.windows.c.provisional)
     .where(
         tables.windows.c.history_id == sa.bindparam("history"),
         tables.windows.c.window_end > sa.bindparam("since"),

@@ -1,3 +1,4 @@
+import re
 from urllib.parse import urljoin, urlsplit
 
 import pandas as pd
@@ -198,3 +199,17 @@ def test_a_stray_row_from_the_future_does_not_stand_in_for_the_newest_window(pro
     assert {result["window_start"][:4] for result in project.results("status")} == {"2024"}
     assert "Results in 2024" in read(visit(project), "/monitor?monitor=fruit").text
     assert "fruit in 2024" in read(visit(project), "/feature?monitor=fruit&feature=fruit").text
+
+
+@pytest.mark.parametrize(
+    "address", ["/monitor?monitor=fruit&until=2024", f"{FEATURE}&window=2023", "/api/v1/results?monitor=fruit"]
+)
+def test_a_store_in_postgresql_gives_the_same_pages(project, visit, postgres, address):
+    project.write("fruit.csv", answers({2022: BEFORE, 2023: AFTER, 2024: BEFORE}))
+    texts = []
+    for store in ("sqlite:///driftmon.db", postgres):
+        project.configure(FRUIT, store=store)
+        project.cli("run", "--once")
+        texts.append(re.sub(r"last counted .*? UTC", "", read(visit(project), address).text))
+    assert "cantaloupe rose" in texts[0]
+    assert texts[0] == texts[1]

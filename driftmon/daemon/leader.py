@@ -39,6 +39,7 @@ class Leader:
     def configure(self, config: Config, monitors: Sequence[Monitor]) -> None:
         before, self._config = self._config, config
         self._names, self._tidy = {monitor.name for monitor in monitors}, False
+        self._yet_to_run = set(self._names)
         self._delivery.configure(config)
         self._workers.configure(config)
         self.scheduler.configure(monitors)
@@ -86,11 +87,14 @@ class Leader:
         self._requests_seen = {request.id for request in requests}
 
     def _finished(self, outcome: Outcome) -> None:
-        _log_outcome(outcome, is_first=outcome.monitor not in self._failures_in_a_row)
+        is_first = outcome.monitor in self._yet_to_run
+        self._yet_to_run.discard(outcome.monitor)
+        _log_outcome(outcome, is_first)
         failures = self._failures_in_a_row.get(outcome.monitor, 0)
         self._failures_in_a_row[outcome.monitor] = failures + 1 if outcome.error else 0
         self._has_worked |= bool(outcome.windows or outcome.results or outcome.error)
-        if outcome.notices:
+        # The first run under a configuration may have left a message for a new receiver.
+        if outcome.notices or is_first:
             self._delivery.wake()
 
 

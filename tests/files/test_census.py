@@ -213,3 +213,27 @@ def test_a_log_that_keeps_growing_is_counted_and_then_counted_again(folder):
     assert by_label(source.count(x_on(3), []).snapshots["x", day(3)])["one"] == 1
     assert source.census().windows[day(3)].stamp != before.windows[day(3)].stamp
     assert by_label(source.count(x_on(3), []).snapshots["x", day(3)]) == {"one": 1, "two": 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "line"),
+    [("app.jsonl", "", '{"at": "2024-01-03", "x": "one"}\n'), ("app.csv", "at,x\n", "2024-01-03,one\n")],
+)
+def test_a_log_is_counted_up_to_the_line_that_is_being_written(tmp_path, name, header, line):
+    notes, path = StoredNotes(), tmp_path / name
+
+    def counted_after(text):
+        path.write_bytes((header + text).encode())
+        return by_label(counted(files(path, notes=notes), "x", Labels())[day(3)])["one"]
+
+    # Until it has grown, it might as well be an export that was cut off.
+    with pytest.raises(SourceError, match="still being written"):
+        counted_after(30 * line + line[:9])
+    assert counted_after(31 * line + line[:9]) == 31
+    assert "unfinished" in files(path, notes=notes).census().set_aside[0]
+    assert by_label(counted(files(path, notes=notes), "x", Labels())[day(3)]) == {"one": 31}
+    assert counted_after(32 * line + line.rstrip()) == 33
+    # It is rotated.
+    assert counted_after(20 * line + line[:9]) == 20
+    with pytest.raises(SourceError):
+        counted_after(20 * line + line[:9] + "\n" + line + line[:9])

@@ -4,7 +4,7 @@ import json
 import time
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import Any
+from typing import Any, NamedTuple
 
 from driftmon.config import FileSource
 from driftmon.sources.arrivals import Arrival
@@ -26,6 +26,15 @@ class Record:
     contents: Contents
     form: StoredForm | None
     # See `Storage.ending`.
+    ending: int | None
+    # Where reading stops, short of a line that was still being written.
+    cut: int | None
+
+
+class Mark(NamedTuple):
+    """How far a file had come, which shows later whether it was appended to."""
+
+    size: int
     ending: int | None
 
 
@@ -65,7 +74,7 @@ class Inventory:
             future_rows,
             nearest_future,
         )
-        return Record(note["version"], contents, note["form"], note["ending"])
+        return Record(note["version"], contents, note["form"], note["ending"], note.get("cut"))
 
     def enter(self, file: File, record: Record) -> None:
         contents = record.contents
@@ -83,6 +92,7 @@ class Inventory:
             "future": [contents.future_rows, contents.nearest_future],
             "form": record.form,
             "ending": record.ending,
+            **({"cut": record.cut} if record.cut else {}),
         }
         self._change(_FILE + file.name, [self._grouping, note])
         if time.monotonic() - self._written > _SECONDS_BETWEEN_WRITES:
@@ -110,6 +120,23 @@ class Inventory:
     @verdicts.setter
     def verdicts(self, verdicts: Verdicts) -> None:
         self._change("verdicts", [self._grouping, verdicts] if verdicts else None)
+
+    @property
+    def mark(self) -> Mark | None:
+        """Of the last file that could not be read and ended in the middle of a line."""
+        return Mark(*note) if (note := self._stored.get("mark")) else None
+
+    @mark.setter
+    def mark(self, mark: Mark) -> None:
+        self._change("mark", list(mark))
+
+    @property
+    def holds_logs(self) -> bool:
+        """Whether such a line was ever seen to be continued."""
+        return "holds_logs" in self._stored
+
+    def note_logs(self) -> None:
+        self._change("holds_logs", True)
 
     def write(self) -> None:
         if self._changes:

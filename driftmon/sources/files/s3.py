@@ -48,6 +48,9 @@ class Bucket:
     def ending(self, path: str, size: int) -> None:
         """Objects are replaced, never appended to."""
 
+    def last_line(self, path: str, size: int) -> None:
+        """An object appears only once it is whole."""
+
     def _list(self, folder: str, recursive: bool) -> list[fs.FileInfo]:
         with _asking(folder):
             selector = fs.FileSelector(folder.rstrip("/"), allow_not_found=True, recursive=recursive)

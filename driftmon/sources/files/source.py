@@ -13,7 +13,7 @@ from driftmon.deadline import Deadline
 from driftmon.errors import SourceChanged, SourceError
 from driftmon.sources.base import Census, Column, Counts, Notes, Scope, SegmentKey, Tally
 from driftmon.sources.counting.contents import Contents, Surveyed, all_columns, census_of
-from driftmon.sources.files.inventory import Inventory, Record
+from driftmon.sources.files.inventory import Inventory, Mark, Record
 from driftmon.sources.files.listing import File, Listing, Location
 from driftmon.sources.files.patterns import Step
 from driftmon.sources.files.sieve import Sieve
@@ -37,6 +37,8 @@ class Files:
         # By name; None until there has been a census.
         self._records: dict[str, Record] | None = None
         self._kept_open: dict[str, tuple[int, TableFile]] = {}
+        # By name; see `Record.cut`.
+        self._cuts: dict[str, int | None] = {}
 
     def columns(self) -> list[str]:
         if self._records is not None:
@@ -50,9 +52,10 @@ class Files:
         self.close()
         self._listing = self._list()
         records = {file.name: record for file in self._files if (record := self._inventory.record_of(file))}
+        self._cuts = {name: record.cut for name, record in records.items()}
         try:
             if changed := [file for file in self._files if file.name not in records]:
-                records |= self._survey(changed)
+                records |= self._survey_whole_lines(changed)
             self._inventory.keep_only(self._files)
         finally:
             self._inventory.write()
@@ -106,7 +109,11 @@ class Files:
             return [f"`where` keeps no row of {self._place}. Its values must be written as they are in the data."]
         empty = [file for file in self._listing.files if not file.size]
         files = "1 empty file" if len(empty) == 1 else f"{len(empty):,} empty files"
-        return [f"Passed over {files}, such as {self._path(empty[0])}."] if empty else []
+        cut = [file for file in self._files if self._cuts.get(file.name)]
+        return [
+            *(f"Passed over {files}, such as {self._path(file)}." for file in empty[:1]),
+            *(f"The last line of {self._path(file)} is unfinished, and is left for later." for file in cut),
+        ]
 
     def _path(self, file: File) -> str:
         path = self._location.folder + file.name
@@ -128,7 +135,9 @@ class Files:
         """The first few stay open from the census to the count, since a workbook is slow to read again."""
         if file.name in self._kept_open:
             return self._kept_open[file.name][1]
-        table = open_file(self._location.storage.filesystem, self._path(file), self._config)
+        # What is appended after the listing may end in the middle of a line.
+        size = self._cuts.get(file.name) or file.size
+        table = open_file(self._location.storage.filesystem, self._path(file), self._config, size)
         sizes = [size for size, _ in list(self._kept_open.values())]
         if len(sizes) < _MOST_OPEN_FILES and sum(sizes) < _MOST_OPEN_BYTES:
             self._kept_open[file.name] = file.size, table
@@ -143,6 +152,33 @@ class Files:
         form = form_of(tables, self.deadline, glimpse)
         return [replace(table, form=form) for table in tables]
 
+    def _survey_whole_lines(self, files: Sequence[File]) -> dict[str, Record]:
+        """In a log, a last line that cannot be read is still being written. In any other file it shows damage."""
+        storage, mark = self._location.storage, self._inventory.mark
+        if mark and not self._inventory.holds_logs and any(self._grew(file, mark) for file in files):
+            self._inventory.note_logs()
+        logs = files if self._inventory.holds_logs else ()
+        last_lines = {file.name: storage.last_line(self._path(file), file.size) for file in logs}
+        try:
+            records = self._survey([file for file in files if not last_lines.get(file.name)])
+        except SourceError:
+            last = max(files, key=lambda file: file.changed)
+            if storage.last_line(self._path(last), last.size):
+                self._inventory.mark = Mark(last.size, storage.ending(self._path(last), last.size))
+            raise
+        for file in (file for file in logs if last_lines[file.name]):
+            try:
+                records |= self._survey([file])
+            except SourceError:
+                self._kept_open.pop(file.name, None)
+                self._cuts[file.name] = last_lines[file.name]
+                records |= self._survey([file])
+        return records
+
+    def _grew(self, file: File, mark: Mark) -> bool:
+        is_longer = file.size > mark.size and mark.ending is not None
+        return is_longer and mark.ending == self._location.storage.ending(self._path(file), mark.size)
+
     def _survey(self, files: Sequence[File]) -> dict[str, Record]:
         from driftmon.sources.counting.survey import survey
 
@@ -154,7 +190,8 @@ class Files:
                 if form and not any((self._inventory.form or {}).values()):
                     self._inventory.form = form
                 ending = self._location.storage.ending(table.place, file.size)
-                records[file.name] = Record(self._inventory.version_of(file), table.contents, form, ending)
+                version = self._inventory.version_of(file)
+                records[file.name] = Record(version, table.contents, form, ending, self._cuts.get(file.name))
                 self._inventory.enter(file, records[file.name])
                 self.deadline.progress("Reading files", len(records), len(files))
         return records
@@ -170,10 +207,8 @@ class Files:
         with self._blaming_changes(files):
             yield [self._table(file, records[file.name]) for file in files]
         for file, now in self._changed(files):
-            ending = records[file.name].ending
-            # Rows that were appended meanwhile are counted, and the next census sees that the file has changed.
-            grew = now and now.size > file.size and ending is not None
-            if not grew or ending != self._location.storage.ending(self._path(file), file.size):
+            # Rows that were appended meanwhile are left for the next census, which sees that the file has changed.
+            if not (now and self._grew(now, Mark(file.size, records[file.name].ending))):
                 raise SourceChanged(f"{self._path(file)} changed while it was being read.")
 
     @contextmanager

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pyarrow.fs import FileSystem
 
 _ENDING_BYTES = 4096
+_LONGEST_LAST_LINE = 2**20
 
 
 class Entry(NamedTuple):
@@ -44,6 +45,9 @@ class Storage(Protocol):
 
     def ending(self, path: str, size: int) -> int | None:
         """A checksum of the last of a file's first `size` bytes, which appending leaves as it is. None if unknown."""
+
+    def last_line(self, path: str, size: int) -> int | None:
+        """Where the last line of those bytes begins, if it has no line end and is not the first."""
 
 
 class Disk:
@@ -86,12 +90,21 @@ class Disk:
         return {}
 
     def ending(self, path: str, size: int) -> int | None:
-        try:
-            with Path(path).open("rb") as file:
-                file.seek(max(size - _ENDING_BYTES, 0))
-                return zlib.crc32(file.read(min(size, _ENDING_BYTES)))
-        except OSError:
-            return None
+        tail = _tail(path, size, _ENDING_BYTES)
+        return zlib.crc32(tail) if tail else None
+
+    def last_line(self, path: str, size: int) -> int | None:
+        _, line_end, line = _tail(path, size, _LONGEST_LAST_LINE).rpartition(b"\n")
+        return size - len(line) if line_end and line else None
+
+
+def _tail(path: str, size: int, length: int) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            file.seek(max(size - length, 0))
+            return file.read(min(size, length))
+    except OSError:
+        return b""
 
 
 def _unreadable(path: str, error: OSError) -> SourceError:

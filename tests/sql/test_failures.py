@@ -70,7 +70,7 @@ def test_a_faulty_url_shows_no_part_of_its_password(url):
 
 @pytest.mark.parametrize("engine", ["postgres", "mariadb"])
 def test_a_password_is_taken_as_typed_and_a_wrong_one_is_named(open_database, engine):
-    database, password = open_database(engine), "p@ss:/w%40rd #?"
+    database, password = open_database(engine), "p@ss:/w%40rd #?ü€"
     url = sa.make_url(database.url)
     user = f"reader_{url.database}"
     database.load({"x": [1]})

@@ -179,3 +179,13 @@ def test_the_statements_of_a_run_can_be_run_by_hand(database):
         (to_instant(datetime(2024, 1, 1)), 0, 1),
         (to_instant(datetime(2024, 1, 2)), 1, 2),
     ]
+
+
+@pytest.mark.parametrize("scope", [Scope(), Scope(time="at", calendar=Calendar("day"))])
+def test_a_where_that_keeps_no_row_is_told_of(open_database, scope):
+    database = open_database("sqlite")
+    database.load({"at": [datetime(2024, 1, 1)], "status": ["paid"]})
+    with database.table(scope, where={"status": ("Paid",)}) as table:
+        assert "`where` keeps no row of the table t" in table.census().set_aside[0]
+    with database.table(scope, where={"status": ("paid",)}) as table:
+        assert not table.census(to_instant(datetime(2025, 1, 1))).set_aside

@@ -52,7 +52,8 @@ class Findings:
 def take_census(scoped: Scoped, since: int | None, notes: Notes) -> Findings:
     if (survey := scoped.survey) is None:
         ((rows,),) = scoped.session.rows(scoped.select(sa.func.count()))
-        findings = Findings(Census({WHOLE: Holding(rows, _fresh_stamp())} if rows else {}, WHOLE if rows else None))
+        whole = Census({WHOLE: Holding(rows, _fresh_stamp())}, WHOLE)
+        findings = Findings(whole if rows else Census({}, None, set_aside=_why_no_rows(scoped)))
     else:
         findings = _windows(scoped, survey, None if since is None else survey.calendar.start_of(since), notes)
     return _with_segments(scoped, findings) if scoped.segment_by else findings
@@ -73,7 +74,7 @@ def _windows(scoped: Scoped, survey: Survey, since: int | None, notes: Notes) ->
         oldest = oldest if older is None else older
         # A filter on text lets some older rows through, but not whole windows of them.
         rows = Counter({start: number for start, number in rows.items() if start >= since})
-    set_aside = _set_aside(buckets, scoped, may_hide_rows=bool(conditions))
+    set_aside = _set_aside(buckets, scoped, may_hide_rows=bool(conditions)) if buckets else _why_no_rows(scoped)
     window_map = WindowMap(buckets, survey.clock, survey.calendar, scoped.dialect)
     census = Census(_holdings(rows, notes), oldest, set_aside=set_aside)
     # Only text can lie between the values of two windows and yet have been filtered out.
@@ -115,6 +116,12 @@ def _set_aside(buckets: Sequence[Bucket], scoped: Scoped, may_hide_rows: bool) -
     future = Unusable(sum(bucket.rows for bucket in ahead), to_iso(nearest))
     name = scoped.scope.time
     return [*unreadable.tell(f"{name!r} cannot be read as a time"), *future.tell(f"{name!r} lies in the future")]
+
+
+def _why_no_rows(scoped: Scoped) -> list[str]:
+    if not scoped.conditions or scoped.session.rows(scoped.select(sa.literal(1)).limit(1)):
+        return []
+    return [f"`where` keeps no row of {scoped.relation.place}. Its values must be written as they are in the data."]
 
 
 def _with_segments(scoped: Scoped, findings: Findings) -> Findings:

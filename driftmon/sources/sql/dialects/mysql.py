@@ -45,7 +45,9 @@ class MySql(Dialect):
         defaults = {"connect_timeout": str(CONNECT_SECONDS), "charset": "utf8mb4"}
         if math.isfinite(seconds):
             defaults["read_timeout"] = str(math.ceil(seconds) + CONNECT_SECONDS)
-        return super().create_engine(url.set(query={**defaults, **url.query}), seconds)
+        # PyMySQL would send text as Latin-1, where other clients send UTF-8.
+        options = {"password": url.password.encode()} if url.password and url.get_driver_name() == self.driver else {}
+        return sa.create_engine(url.set(query={**defaults, **url.query}), poolclass=sa.NullPool, connect_args=options)
 
     def begin(self, session: Session) -> None:
         session.execute("SET sql_mode = REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', '')")

@@ -23,7 +23,7 @@ from driftmon.store.catalog import Health
 log = logging.getLogger(__name__)
 
 # A scrape waits this long for a fresh reading of the store, and then makes do with the last, if that is recent.
-PATIENCE_SECONDS = 0.25
+PATIENCE_SECONDS = 0.15
 RECENT_SECONDS = 90
 # Prometheus gives up on a scrape after ten seconds.
 _LONGEST_WAIT_SECONDS = 8

@@ -189,3 +189,26 @@ def test_a_where_that_keeps_no_row_is_told_of(open_database, scope):
         assert "`where` keeps no row of the table t" in table.census().set_aside[0]
     with database.table(scope, where={"status": ("paid",)}) as table:
         assert not table.census(to_instant(datetime(2025, 1, 1))).set_aside
+
+
+def test_partitions_serve_a_where_on_text_and_padded_values_are_kept(open_database):
+    database = open_database("postgres")
+    database.execute(
+        "CREATE TABLE t (at date, tenant text) PARTITION BY LIST (tenant)",
+        "CREATE TABLE ours PARTITION OF t FOR VALUES IN ('acme', ' acme')",
+        "CREATE TABLE theirs PARTITION OF t DEFAULT",
+        "INSERT INTO t SELECT '2024-01-01', unnest(ARRAY['acme', ' acme', 'Acme', 'zed'])",
+    )
+    with database.table(Scope(time="at", calendar=Calendar("day")), where={"tenant": ("acme",)}) as table:
+        assert labels_in(table, "tenant") == {"acme": 2}
+        statements = table.statements(tallies_of({"tenant": Labels()}, table.census().windows), [])
+    spellings, *plans = [str(database.execute(f"EXPLAIN {statement}")) for statement in statements]
+    assert "theirs" in spellings
+    assert plans and not any("theirs" in plan for plan in plans)
+
+
+def test_where_keeps_whatever_sqlite_stores_a_label_as(open_database):
+    database = open_database("sqlite")
+    database.execute("CREATE TABLE t (u, v)", "INSERT INTO t VALUES (1, 'a'), (1.0, x'61'), (' 1', 'a'), (2, 'a')")
+    with database.table(where={"u": ("1",), "v": ("a",)}) as table:
+        assert table.census().windows[WHOLE].rows == 3

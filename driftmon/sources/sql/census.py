@@ -34,7 +34,7 @@ class Findings:
     # Whether it covers all rows in scope, rather than the newest.
     is_whole: bool = True
     window_map: WindowMap | None = None
-    # The filter on time that it was taken under.
+    # The filters that it was taken under, besides those of the scope.
     conditions: Sequence[Expression] = ()
     # For each `segment_by` column.
     seen: Sequence[Seen] = field(default_factory=list)
@@ -42,18 +42,16 @@ class Findings:
     def spans(self, windows: Collection[int]) -> list[Span]:
         """Of those of the windows that have rows."""
         filled = [start for start in windows if start in self.census.windows]
-        if self.window_map is None:
-            return [WHOLE_SPAN] if filled else []
-        return [
-            replace(span, conditions=[*span.conditions, *self.conditions]) for span in self.window_map.spans(filled)
-        ]
+        spans = self.window_map.spans(filled) if self.window_map else [WHOLE_SPAN] if filled else []
+        return [replace(span, conditions=[*span.conditions, *self.conditions]) for span in spans]
 
 
 def take_census(scoped: Scoped, since: int | None, notes: Notes) -> Findings:
     if (survey := scoped.survey) is None:
-        ((rows,),) = scoped.session.rows(scoped.select(sa.func.count()))
+        as_stored = scoped.where_as_stored([])
+        ((rows,),) = scoped.session.rows(scoped.select(sa.func.count()).where(*as_stored))
         whole = Census({WHOLE: Holding(rows, _fresh_stamp())}, WHOLE)
-        findings = Findings(whole if rows else Census({}, None, set_aside=_why_no_rows(scoped)))
+        findings = Findings(whole if rows else Census({}, None, set_aside=_why_no_rows(scoped)), conditions=as_stored)
     else:
         findings = _windows(scoped, survey, None if since is None else survey.calendar.start_of(since), notes)
     return _with_segments(scoped, findings) if scoped.segment_by else findings
@@ -62,7 +60,8 @@ def take_census(scoped: Scoped, since: int | None, notes: Notes) -> Findings:
 def _windows(scoped: Scoped, survey: Survey, since: int | None, notes: Notes) -> Findings:
     lowest = max((instant for instant in (since, survey.start) if instant is not None), default=None)
     conditions = scoped.not_before(lowest)
-    buckets = survey.buckets([*scoped.conditions, *conditions])
+    as_stored = scoped.where_as_stored(conditions)
+    buckets = survey.buckets([*scoped.conditions, *as_stored, *conditions])
     rows: Counter[int] = Counter()
     for bucket in buckets:
         if isinstance(bucket.fate, int):
@@ -78,7 +77,7 @@ def _windows(scoped: Scoped, survey: Survey, since: int | None, notes: Notes) ->
     window_map = WindowMap(buckets, survey.clock, survey.calendar, scoped.dialect)
     census = Census(_holdings(rows, notes), oldest, set_aside=set_aside)
     # Only text can lie between the values of two windows and yet have been filtered out.
-    return Findings(census, is_whole, window_map, () if survey.clock.per_second else conditions)
+    return Findings(census, is_whole, window_map, as_stored if survey.clock.per_second else as_stored + conditions)
 
 
 def _an_older_window(scoped: Scoped, survey: Survey, since: int) -> int | None:

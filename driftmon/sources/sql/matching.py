@@ -114,6 +114,16 @@ def where_condition(field: Field, wanted: Sequence[str | None], dialect: Dialect
     return Matcher(field, dialect, "boolean", Seen()).is_among([label or MISSING_LABEL for label in labels])
 
 
+def is_stored_as(field: Field, values: Sequence[Any], dialect: Dialect) -> Expression:
+    """On the bare column. Its collation may let more through than these values, but never fewer."""
+    if field.storage is Storage.MIXED and any(isinstance(value, bytes) for value in values):
+        # SQLite takes no text to equal a blob.
+        return sa.true()
+    known = [constant(value, dialect) for value in dict.fromkeys(values) if value is not None]
+    nulls = [field.column.is_(None)] if None in values else []
+    return sa.or_(sa.false(), *([field.column.in_(known)] if known else []), *nulls)
+
+
 def segment_number(matchers: Sequence[Matcher], segments: Sequence[SegmentKey]) -> Expression:
     """Column by column, a row gets the number of the beginning of a key that it has, or `POOLED` if it has none."""
     if not segments:

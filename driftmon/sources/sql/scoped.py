@@ -1,5 +1,6 @@
 """The rows of a table that a monitor reads, and the columns that say when each is and how much it counts for."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,13 +10,14 @@ from driftmon.errors import SourceError
 from driftmon.sources.base import Notes, Scope
 from driftmon.sources.sql.buckets import Survey
 from driftmon.sources.sql.clocks import clock_of
-from driftmon.sources.sql.fields import Expression, Field, Select, Storage
-from driftmon.sources.sql.matching import where_condition
+from driftmon.sources.sql.fields import TEXTS, Expression, Field, Select, Storage
+from driftmon.sources.sql.matching import is_stored_as, where_condition
 from driftmon.sources.sql.relation import Relation
-from driftmon.sources.sql.values import decoded
+from driftmon.sources.sql.values import decoded, fetched
 from driftmon.windows import DAY, EARLIEST
 
 _LONGEST_EXAMPLE = 60
+_MOST_STORED_SPELLINGS = 500
 
 
 class Scoped:
@@ -28,8 +30,8 @@ class Scoped:
         self.segment_by = [self._plain(name) for name in scope.segment_by]
         self.weight = self._plain(scope.weight) if scope.weight else None
         self.count = self._plain(scope.count) if scope.count else None
-        wanted = relation.config.where.items()
-        self.conditions = [where_condition(self._plain(name), values, self.dialect) for name, values in wanted]
+        self._where = [(self._plain(name), values) for name, values in relation.config.where.items()]
+        self.conditions = [where_condition(field, values, self.dialect) for field, values in self._where]
 
     @cached_property
     def survey(self) -> Survey | None:
@@ -52,6 +54,17 @@ class Scoped:
             return []
         column = clock.field.column
         return [sa.or_(column >= earlier[1], column < earlier[0], column.is_(None))]
+
+    def where_as_stored(self, conditions: Sequence[Expression]) -> list[Expression]:
+        """`where` trims text, which no index serves. Under these conditions, the values that it keeps can be named."""
+        fields = [field for field, _ in self._where if field.storage in TEXTS]
+        if not fields:
+            return []
+        kept = self.select(*(fetched(field, self.dialect) for field in fields)).where(*conditions)
+        rows = self.session.rows(kept.distinct().limit(_MOST_STORED_SPELLINGS))
+        if len(rows) == _MOST_STORED_SPELLINGS:
+            return []
+        return [is_stored_as(field, [row[at] for row in rows], self.dialect) for at, field in enumerate(fields)]
 
     def example(self, value: Any) -> str:
         """How a message shows a value that was set aside."""

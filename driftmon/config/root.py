@@ -1,5 +1,7 @@
 """The whole configuration."""
 
+import socket
+
 from pydantic import Field
 
 from driftmon.config.locations import Address, PublicUrl, StoreUrl
@@ -43,7 +45,9 @@ class Config(Model):
 
     @property
     def base_url(self) -> str:
-        return (self.external_url or f"http://{self.listen}").rstrip("/")
+        host, port = self.address
+        reached_at = f"{socket.gethostname()}:{port}" if host in ("0.0.0.0", "::", "") else self.listen
+        return (self.external_url or f"http://{reached_at}").rstrip("/")
 
     def monitor(self, name: str) -> Monitor:
         """Raises UnknownName, with the nearest name, if there is none."""

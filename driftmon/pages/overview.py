@@ -69,4 +69,5 @@ def _row(store: Store, monitor: Monitor, state: str, health: Health | None, allo
         ranked = sorted((result for result in results if result.feature in watched), key=urgency)
         worst = list({result.window: result for result in ranked}.values())
     timeline = Timeline(worst, room=_MOST_WINDOWS)
+    state = "waiting" if state == "ok" and not worst else state
     return MonitorRow(monitor, state, health, len(watched), timeline, cells(timeline, worst, named=True))

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 
 from driftmon.deadline import Deadline
@@ -20,9 +21,6 @@ from driftmon.sources.counting.survey import form_of, survey
 from driftmon.sources.counting.tables import Table
 from driftmon.sources.formats.base import Part, TableFile, one_array
 from driftmon.stats.samples import Sample
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _PLACE = "the data frame"
 _PART_ROWS = 1 << 18
@@ -64,7 +62,10 @@ class _FrameRows(TableFile):
         if len(self._series) < len(self.columns):
             twice = next(name for name in self.columns if self.columns.count(name) > 1)
             raise SourceError(f"The data frame has two columns named {twice!r}. Rename or drop one.")
-        self._length = len(frame)
+        for name, series in list(self._series.items()):
+            if _holds_records(series):
+                self._series |= _fields(name, self._series.pop(name))
+        self.columns, self._length = list(self._series), len(frame)
 
     def parts(self, columns: Sequence[str], only: Container[int] | None = None) -> Iterator[Part]:
         for index, first in enumerate(range(0, self._length, _PART_ROWS)):
@@ -73,6 +74,16 @@ class _FrameRows(TableFile):
 
     def glimpse(self, columns: Sequence[str]) -> Iterator[Part]:
         return self.parts(columns)
+
+
+def _holds_records(series: pd.Series[Any]) -> bool:
+    return series.dtype == object and isinstance(next(iter(series.dropna().head(1)), None), dict)
+
+
+def _fields(name: str, records: pd.Series[Any]) -> dict[str, pd.Series[Any]]:
+    """As a struct's fields are named in a file."""
+    flat = pd.json_normalize([each if isinstance(each, dict) else {} for each in records])
+    return {f"{name}.{field}": flat[field] for field in flat.columns}
 
 
 @dataclass

@@ -97,13 +97,22 @@ def equal_mass_cuts(current: Floats, baseline: Floats, edges: Floats, usable: Fl
         inside = (place[each, nearest] > 0) & (place[each, nearest] < parts[:, 0])
         cuts[each, nearest] |= (part < parts[:, 0]) & inside
 
+    most = np.rint(mass * _OUTER_SHARE)
+    cuts |= _outer_cut(current_mass - current_below[:, :-1], mass - below[:, :-1], usable, most)
+    return cuts | _outer_cut(current_below[:, -2::-1], below[:, -2::-1], usable[:, ::-1], most)[:, ::-1]
+
+
+def _outer_cut(current: Floats, baseline: Floats, usable: Flags, most: Floats) -> Flags:
+    """From each side's rows beyond each edge, going outwards: the edge with at most `most` baseline rows beyond it."""
+    each, cut = np.arange(len(current)), np.zeros(usable.shape, dtype=bool)
+    outside = usable & (baseline <= most)
+    first = outside.argmax(axis=1)
+    # Where the window's rows all lie much further out, so does the edge: ordinary rows beside them would only dilute.
+    furthest = np.where(outside & (current == current[each, first, None]), baseline, np.inf).argmin(axis=1)
+    edge = np.where(2 * baseline[each, furthest] <= baseline[each, first], furthest, first)
     # An outer bin that the window leaves empty would only cost power.
-    outermost = np.rint(mass * _OUTER_SHARE)
-    low, high = usable & (below[:, :-1] <= outermost), usable & (mass - below[:, :-1] <= outermost)
-    last_low, first_high = len(edges) - 1 - low[:, ::-1].argmax(axis=1), high.argmax(axis=1)
-    cuts[each, last_low] |= low[each, last_low] & (current_below[each, last_low] > 0)
-    cuts[each, first_high] |= high[each, first_high] & (current_below[each, first_high] < current_mass[:, 0])
-    return cuts
+    cut[each, edge] = outside[each, edge] & (current[each, edge] > 0)
+    return cut
 
 
 def category_bins(current: Floats, baseline: Floats, current_cut: Floats, baseline_cut: Floats) -> Bins:

@@ -1,6 +1,6 @@
 """Gathering a run's changes of alert state, to be stored and sent as one message."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
 
 import sqlalchemy as sa
@@ -51,7 +51,8 @@ class Announcements:
         self.resolve(alert, reason)
         alert.state = None
 
-    def commit(self, db: sa.Connection, receivers: tuple[Receiver, ...]) -> list[Notice]:
+    def commit(self, db: sa.Connection, receivers: tuple[Receiver, ...], told: Collection[str]) -> list[Notice]:
+        """A receiver that is not among those `told` of earlier changes hears of all that fires."""
         changed = {
             key: alert
             for key, alert in self._alerts.items()
@@ -61,8 +62,11 @@ class Announcements:
         # What fires comes first, since that is what a person must read.
         news.sort(key=lambda notice: (not notice.firing, notice.labels["severity"] != "critical"))
         save_alerts(db, changed.values())
-        if news:
-            enqueue(db, receivers, self.monitor, news, self.now)
+        enqueue(db, [each for each in receivers if each.name in told], self.monitor, news, self.now)
+        if newcomers := [each for each in receivers if each.name not in told]:
+            firing = [Notice(**alert.notice) for alert in self._alerts.values() if alert.notice]
+            everything = {notice.identity: notice for notice in (*news, *firing)}
+            enqueue(db, newcomers, self.monitor, list(everything.values()), self.now)
         return news
 
     def _news(self, key: _Key) -> list[Notice]:

@@ -87,7 +87,8 @@ def retire_monitors(store: Store, config: Config) -> None:
             announcements, health = Announcements(db, name, config.base_url, time.time()), _health(db, name)
             for alert in announcements.of_kind():
                 announcements.clear(alert, "the monitor is no longer in the configuration")
-            announcements.commit(db, tuple(each for each in config.receivers if each.name in health.receivers))
+            told = health.receivers
+            announcements.commit(db, tuple(each for each in config.receivers if each.name in told), told)
 
 
 def may_alert(ledger: Ledger) -> list[int]:
@@ -107,9 +108,9 @@ def may_alert(ledger: Ledger) -> list[int]:
 def _commit(
     db: sa.Connection, announcements: Announcements, health: Health, receivers: tuple[Receiver, ...]
 ) -> list[Notice]:
-    health.receivers = [receiver.name for receiver in receivers]
+    told, health.receivers = health.receivers, [receiver.name for receiver in receivers]
     catalog.healths.save(db, [health])
-    return announcements.commit(db, receivers)
+    return announcements.commit(db, receivers, told)
 
 
 def _health(db: sa.Connection, monitor: str) -> Health:

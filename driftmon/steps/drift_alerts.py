@@ -105,7 +105,7 @@ class _FeatureAlerts:
             "summary": f"{name}{f' ({label})' if segment else ''}: {describe([(score, basis)])[0].summary}",
             "window": ledger.history.window_name(cause.window),
             "measure": score.measure,
-            **{key: f"{getattr(score, key):.4g}" for key in ("score", "threshold", "kl")},
+            **{key: f"{getattr(score, key):.6g}" for key in ("score", "threshold", "kl")},
             "link": feature_link(self._announcements.base_url, monitor, name, label, cause.window),
         }
         severity = "critical" if critical else "warning"

@@ -49,3 +49,8 @@ def test_unasked_only_columns_that_are_neither_personal_nor_identifiers_nor_time
 def test_ratings_and_codes_are_categories_and_measurements_are_ranges(values, first_label):
     frame = pd.DataFrame({"x": values})
     assert driftmon.compare(frame, frame, features=["x"])[0].bins[0].label == first_label
+
+
+def test_a_column_of_dicts_is_read_as_its_fields():
+    frame = pd.DataFrame({"input": [{"size": n % 3, "shop": {"till": "a"}} for n in range(60)] + [None]})
+    assert [result.feature for result in driftmon.compare(frame, frame)] == ["input.size", "input.shop.till"]

@@ -59,6 +59,17 @@ def test_it_reloads_and_takes_requests_without_waiting_for_a_schedule(project, s
     assert told == [(name, status) for name in ("fruit", "renamed") for status in ("firing", "resolved")]
 
 
+def test_a_receiver_that_is_added_hears_once_of_what_fires_already(project, sink):
+    project.write("fruit.csv", answers(DRIFTED))
+    project.configure(IDLE)
+    with project.daemon():
+        eventually(lambda: project.metric("driftmon_alert_firing") == [1])
+        project.configure(IDLE, receivers=[sink.receiver])
+        eventually(lambda: sink.messages)
+    project.run()
+    assert sink.statuses == ["firing"]
+
+
 def test_on_sigterm_it_finishes_the_delivery_in_flight(project):
     answer_now = threading.Event()
     with listener(lambda call: answer_now.wait(60) and 200) as server:

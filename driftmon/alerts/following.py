@@ -1,6 +1,6 @@
 """Following one feature's alerts, a segment each, through a run of windows: for a run, and for a backtest."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -39,10 +39,11 @@ class Follower:
     def __post_init__(self) -> None:
         self.spells = {segment: [Spell(None)] for segment, memory in self.memories.items() if memory.now.firing}
 
-    def pass_over(self, earlier: Sequence[tuple[int, Results]]) -> None:
+    def pass_over(self, windows: Iterable[tuple[int, Results]]) -> None:
         """Notes a fault that began before following did, so that its end is not taken for a new one."""
         if not (self.policy.hold and self.scorer.chooser.moves):
             return
+        earlier = list(windows)
         for segment in {segment for _, results in earlier for segment in results} - self.memories.keys():
             drifts = {window: _drifts(results.get(segment)) for window, results in earlier}
             if (began := unseen_fault(drifts)) is not None:

@@ -89,6 +89,8 @@ def _why_not_categories(words: str, column: ColumnSample) -> str | None:
     counts = np.bincount(_codes(column))
     labels = [column.labels[code] for code in np.flatnonzero(counts)[:200]]
     present, distinct, singles = int(counts.sum()), int((counts > 0).sum()), int((counts == 1).sum())
+    if any(label.startswith(("{", "[{")) and ":" in label for label in labels):
+        return "it holds whole documents"
     personal = sum(bool(_PERSONAL_VALUE.fullmatch(label[:300])) for label in labels)
     if personal > 0.2 * len(labels) or (_PERSONAL_NAME.search(words) and (distinct > 5 or singles)):
         return "it looks like an identifier, or personal"

@@ -51,7 +51,7 @@ class _FeatureAlerts:
         if judged is None or self._part.id in ledger.taken_up:
             # A first backfill is no news but for its newest windows.
             first = max(0, len(windows) - (self._policy.after or 1))
-            follower.pass_over(list(self._results(windows[max(0, first - 2 * RECENT) : first])))
+            follower.pass_over(self._results(windows[max(0, first - 2 * RECENT) : first]))
         else:
             # The last judged window may have changed since.
             first = min(bisect_left(windows, judged if reopened is None else reopened), len(windows) - 1)

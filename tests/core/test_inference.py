@@ -14,6 +14,7 @@ LEFT_OUT = {
     "card": rng.integers(4 * 10**15, 5 * 10**15, ROWS),
     "comments": [f"I would like more of number {n}" if n % 40 == 0 else None for n in range(ROWS)],
     "anything else": [f"my teacher number {n} is unfair" if n % 30 == 0 else "no" for n in range(ROWS)],
+    "profile": [f'{{"mail": "p{n % 4}@example.org"}}' for n in range(ROWS)],
     "N°": np.arange(ROWS) % 45 + 1,
     "LocationLatitude": rng.normal(50, size=ROWS),
     "created_at": rng.integers(1_700_000_000, 1_710_000_000, ROWS),

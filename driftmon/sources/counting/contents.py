@@ -106,13 +106,18 @@ def census_of(tables: Sequence[Surveyed], scope: Scope, place: str, notices: Seq
             holders[start].append(table)
     windows = {start: _holding(whole.windows[start], holders[start]) for start in sorted(holders)}
     future = Unusable(whole.future_rows, to_iso(whole.nearest_future or 0))
-    set_aside = [
-        *whole.unreadable.tell(f"{scope.time!r} cannot be read as a time"),
-        *future.tell(f"{scope.time!r} lies in the future"),
-        *notices,
-    ]
+    set_aside = [*tell_of_times(scope, whole.unreadable, future), *notices]
     segments = [arrival.key for arrival in whole.arrivals[:MOST_SEGMENTS]]
     return Census(windows, min(windows, default=None), segments, set_aside)
+
+
+def tell_of_times(scope: Scope, unreadable: Unusable, future: Unusable) -> list[str]:
+    name = scope.time
+    return [*unreadable.tell(f"{name!r} cannot be read as a time"), *future.tell(f"{name!r} lies in the future")]
+
+
+def no_row_kept(place: str) -> str:
+    return f"`where` keeps no row of {place}. Its values must be written as they are in the data."
 
 
 def no_readable_time(place: str, scope: Scope, unreadable: Unusable) -> SourceError:

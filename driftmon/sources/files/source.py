@@ -12,7 +12,7 @@ from driftmon.config import FileSource
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceChanged, SourceError
 from driftmon.sources.base import Census, Column, Counts, Notes, Scope, SegmentKey, Tally
-from driftmon.sources.counting.contents import Contents, Surveyed, all_columns, census_of
+from driftmon.sources.counting.contents import Contents, Surveyed, all_columns, census_of, no_row_kept
 from driftmon.sources.files.inventory import Inventory, Mark, Record
 from driftmon.sources.files.listing import File, Listing, Location
 from driftmon.sources.files.patterns import Step
@@ -106,7 +106,7 @@ class Files:
 
     def _notices(self, tables: Sequence[Surveyed]) -> list[str]:
         if self._config.where and not any(table.contents.windows or table.contents.timed for table in tables):
-            return [f"`where` keeps no row of {self._place}. Its values must be written as they are in the data."]
+            return [no_row_kept(self._place)]
         empty = [file for file in self._listing.files if not file.size]
         files = "1 empty file" if len(empty) == 1 else f"{len(empty):,} empty files"
         cut = [file for file in self._files if self._cuts.get(file.name)]

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from driftmon.sources.arrivals import MOST_SEGMENTS, Arrival, in_order_of_arrival
 from driftmon.sources.base import WHOLE, Census, Holding, Notes
-from driftmon.sources.counting.contents import Unusable, no_readable_time
+from driftmon.sources.counting.contents import Unusable, no_readable_time, no_row_kept, tell_of_times
 from driftmon.sources.labels import encode
 from driftmon.sources.segments import first_arrivals
 from driftmon.sources.sql.buckets import Aside, Bucket, Survey
@@ -113,14 +113,13 @@ def _set_aside(buckets: Sequence[Bucket], scoped: Scoped, may_hide_rows: bool) -
     ahead = [bucket for bucket in buckets if bucket.fate is Aside.FUTURE]
     nearest = min((bucket.instant or 0 for bucket in ahead), default=0)
     future = Unusable(sum(bucket.rows for bucket in ahead), to_iso(nearest))
-    name = scoped.scope.time
-    return [*unreadable.tell(f"{name!r} cannot be read as a time"), *future.tell(f"{name!r} lies in the future")]
+    return tell_of_times(scoped.scope, unreadable, future)
 
 
 def _why_no_rows(scoped: Scoped) -> list[str]:
     if not scoped.conditions or scoped.session.rows(scoped.select(sa.literal(1)).limit(1)):
         return []
-    return [f"`where` keeps no row of {scoped.relation.place}. Its values must be written as they are in the data."]
+    return [no_row_kept(scoped.relation.place)]
 
 
 def _with_segments(scoped: Scoped, findings: Findings) -> Findings:

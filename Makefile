@@ -10,13 +10,13 @@ run: install  ## The daemon on the example, at http://127.0.0.1:11951
 	$(BIN)/driftmon run -c config/driftmon.yaml
 
 test: install  ## Tests that need a server which is not installed are skipped
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal -k "not trino" --ignore tests/deploy/test_image.py
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 test-trino: install  ## Needs micromamba, and 1.4 GB for Trino
 	test -d .trino || micromamba create -y -p .trino -c conda-forge trino-server

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -26,10 +26,15 @@ def require(program):
     return found
 
 
+# Each process takes ports in turn from a stretch of its own. The system would hand one out twice before it is in use.
+_PORTS = itertools.cycle(range(12_000 + os.getpid() % 39 * 500, 32_000))
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    while True:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port := next(_PORTS)))
+            return port
 
 
 def execute(url, *statements):

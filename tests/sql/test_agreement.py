@@ -112,9 +112,8 @@ def test_where_keeps_the_rows_that_it_keeps_in_a_file(database):
         database.assert_agrees_with_file(Scope(), {"shop": Labels()}, where)
 
 
+@pytest.mark.parametrize("database", ["postgres", "duckdb", "trino"], indirect=True)
 def test_lists_are_multiple_choice_answers(database):
-    if database.engine in ("sqlite", "mariadb"):
-        pytest.skip("It has no arrays")
     answers = [[], ["Go"], ["Go", "Chess"], ["Chess", " Go", None], ["a,b", 'c"d']]
     database.load({"clubs": pick(np.random.default_rng(1), answers, 200, pa.list_(pa.string()))})
     database.assert_agrees_with_file(Scope(), [("clubs", Choices()), ("clubs", Labels()), ("clubs", EDGES)])

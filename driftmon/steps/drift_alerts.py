@@ -15,6 +15,7 @@ from driftmon.steps.announcing import Announcements, labels_of
 from driftmon.steps.ledger import Ledger
 from driftmon.steps.scorers import Scorers, StoredSnapshots
 from driftmon.steps.watching import Watched
+from driftmon.store.alerts import StoredAlert
 from driftmon.store.catalog import StoredFeature
 from driftmon.store.results import Place, read_bases, read_scores
 
@@ -40,34 +41,46 @@ class _FeatureAlerts:
         self._ledger, self._part, self._announcements = ledger, part, announcements
         self._policy: Alert = ledger.monitor.alert_for(watched.config)
         self._under = f"{ledger.history.id}/{ledger.baseline_digest(watched.config)}"
+        self._reopened = ledger.reopened(part.name)
         self._labels = {each.segment: each.label for each in ledger.segments}
 
     def follow(self, snapshots: StoredSnapshots, windows: Sequence[int]) -> None:
-        ledger, announcements, scorer = self._ledger, self._announcements, snapshots.scorer(self._part)
-        alerts = {segment: announcements.find(DRIFT, self._part.name, label) for segment, label in self._labels.items()}
+        name, scorer = self._part.name, snapshots.scorer(self._part)
+        alerts = {segment: self._announcements.find(DRIFT, name, label) for segment, label in self._labels.items()}
         memories = {segment: self._memory(alert.state) for segment, alert in alerts.items() if alert.state}
-        reopened, judged = ledger.reopened(self._part.name), ledger.history.judged
-        follower = Follower(scorer, self._policy, memories if reopened is None else {})
-        if judged is None or self._part.id in ledger.taken_up:
-            # A first backfill is no news but for its newest windows.
-            first = max(0, len(windows) - (self._policy.after or 1))
-            follower.pass_over(self._results(windows[max(0, first - 2 * RECENT) : first]))
-        else:
-            # The last judged window may have changed since.
-            first = min(bisect_left(windows, judged if reopened is None else reopened), len(windows) - 1)
-        for window, results in self._results(windows[first:]):
+        follower, results = (
+            Follower(scorer, self._policy, memories if self._reopened is None else {}),
+            dict[int, Scored](),
+        )
+        for window, results in self._results(windows[self._start(follower, windows) :]):
             follower.follow(window, results, accepted=window in scorer.chooser.accepted)
         for segment, alert in alerts.items():
-            memory, spells = follower.memories.get(segment), follower.spells.get(segment, [])
-            alert.state = {**asdict(memory), "under": self._under} if memory else None
-            # What came and went since an acceptance that is now undone is old news.
-            for spell in spells if reopened is None else [spell for spell in spells if spell.resolved is None]:
-                if notice := self._notice(spell, segment, Notice(**alert.notice) if alert.notice else None):
-                    announcements.fire(alert, notice)
-                if spell.resolved is not None:
-                    announcements.resolve(alert, self._why_resolved(spell, spell.resolved))
-            if not (memory and memory.now.firing):
-                announcements.resolve(alert, "an acceptance was undone")
+            if alert.state and alert.state["under"] != self._under and segment not in results:
+                self._announcements.clear(alert, "its baseline changed, and the new one has no result yet")
+            else:
+                self._announce(alert, segment, follower)
+
+    def _start(self, follower: Follower, windows: Sequence[int]) -> int:
+        """The place of the first window to follow. The last one judged is among them, since it may have changed."""
+        judged = self._ledger.history.judged
+        if judged is not None and self._part.id not in self._ledger.taken_up:
+            return min(bisect_left(windows, judged if self._reopened is None else self._reopened), len(windows) - 1)
+        # A first backfill is no news but for its newest windows.
+        first = max(0, len(windows) - (self._policy.after or 1))
+        follower.pass_over(self._results(windows[max(0, first - 2 * RECENT) : first]))
+        return first
+
+    def _announce(self, alert: StoredAlert, segment: int, follower: Follower) -> None:
+        memory, spells = follower.memories.get(segment), follower.spells.get(segment, [])
+        alert.state = {**asdict(memory), "under": self._under} if memory else None
+        # What came and went since an acceptance that is now undone is old news.
+        for spell in spells if self._reopened is None else [spell for spell in spells if spell.resolved is None]:
+            if notice := self._notice(spell, segment, Notice(**alert.notice) if alert.notice else None):
+                self._announcements.fire(alert, notice)
+            if spell.resolved is not None:
+                self._announcements.resolve(alert, self._why_resolved(spell, spell.resolved))
+        if not (memory and memory.now.firing):
+            self._announcements.resolve(alert, "an acceptance was undone")
 
     def _memory(self, stored: Mapping[str, object]) -> Memory:
         now, before, window = stored["now"], stored["before"], stored["window"]

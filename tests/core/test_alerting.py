@@ -152,6 +152,12 @@ def test_a_changed_baseline_supersedes_an_acceptance(daily):
     assert daily.told([CALM, BROKEN, BROKEN]) == [True]
 
 
+def test_a_new_baseline_that_has_no_result_yet_resolves_the_old_ones_alert(daily):
+    daily.run([CALM, BROKEN])
+    daily.configure(baseline={"rolling": 28})
+    assert daily.told() == [False] and "baseline changed" in daily.notices[0].annotations["reason"]
+
+
 def test_two_failed_runs_alert_and_leave_drift_firing(daily):
     daily.run([CALM, BROKEN])
     daily.write([CALM]).write_bytes(b"PAR1 cut off")

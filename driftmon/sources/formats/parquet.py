@@ -104,9 +104,10 @@ class Parquet(TableFile):
         with self._file.reading("Parquet"):
             return self._decode(self._plain.read(list(dict.fromkeys(columns)), use_threads=False), columns)
 
-    def _reader(self) -> pq.ParquetFile:
+    def _reader(self, buffer_size: int = 0) -> pq.ParquetFile:
+        """Without a buffer, a row group's column is read in one go."""
         texts = [".".join(path) for path, kind in self._leaves.items() if is_text(kind)]
-        return _open(self._source, metadata=self._metadata, read_dictionary=texts, buffer_size=MB)
+        return _open(self._source, metadata=self._metadata, read_dictionary=texts, buffer_size=buffer_size)
 
     def _stretches(self) -> list[_Stretch]:
         stretches: list[_Stretch] = []
@@ -124,7 +125,7 @@ class Parquet(TableFile):
 
     def _slices(self, groups: list[int], columns: Sequence[str], rows: int) -> Iterator[pa.Table]:
         with self._file.reading("Parquet"):
-            for batch in self._reader().iter_batches(rows, groups, list(dict.fromkeys(columns))):
+            for batch in self._reader(MB).iter_batches(rows, groups, list(dict.fromkeys(columns))):
                 yield pa.Table.from_batches([batch])
 
     def _decode(self, table: pa.Table, columns: Sequence[str]) -> Decoded:

@@ -4,6 +4,13 @@ from collections.abc import Collection
 from difflib import get_close_matches
 
 
+def hint(name: str, known: Collection[str], heading: str) -> str:
+    """A sentence with the nearest of the known names or, if none is near, the first few of them."""
+    if nearest := get_close_matches(name, known, n=1):
+        return f"Did you mean {nearest[0]!r}?"
+    return f"{heading}: {', '.join(list(known)[:12])}{', …' if len(known) > 12 else ''}."
+
+
 class DriftmonError(Exception):
     """Something a user can put right. The message names the cause and the way out, and holds no secret."""
 
@@ -12,10 +19,9 @@ class UnknownName(DriftmonError):
     """A command or request names a monitor, feature, segment or receiver that is not there."""
 
     def __init__(self, kind: str, name: str, known: Collection[str]) -> None:
-        nearest = get_close_matches(name, known, n=1)
-        listed = ", ".join(list(known)[:12]) + (", …" if len(known) > 12 else "")
-        hint = f"Did you mean {nearest[0]!r}?" if nearest else f"There are: {listed or 'none'}."
-        super().__init__(f"There is no {kind} {name!r}. {hint}")
+        super().__init__(
+            f"There is no {kind} {name!r}. {hint(name, known, 'There are') if known else 'There are: none.'}"
+        )
 
 
 class ConfigError(DriftmonError):

@@ -2,7 +2,8 @@
 
 import unicodedata
 from collections.abc import Collection, Sequence
-from difflib import get_close_matches
+
+from driftmon.errors import hint
 
 
 def plain_name(name: str) -> str:
@@ -23,7 +24,4 @@ def find_column(names: Sequence[str], available: Collection[str]) -> str | None:
 
 
 def no_such_column(name: str, available: Collection[str], place: str) -> str:
-    nearest = get_close_matches(name, available, n=1)
-    shown = ", ".join(list(available)[:12]) + (", …" if len(available) > 12 else "")
-    hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Its columns are: {shown}."
-    return f"{place} has no column {name!r}. {hint}"
+    return f"{place} has no column {name!r}. {hint(name, available, 'Its columns are')}"

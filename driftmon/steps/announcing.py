@@ -60,20 +60,21 @@ class Announcements:
         }
         news = [notice for key in {**changed, **self._ended} for notice in self._news(key)]
         # What fires comes first, since that is what a person must read.
-        news.sort(key=lambda notice: (not notice.firing, notice.labels["severity"] != "critical"))
+        news.sort(key=lambda notice: (not notice.firing, not notice.critical))
         save_alerts(db, changed.values())
         enqueue(db, [each for each in receivers if each.name in told], self.monitor, news, self.now)
         if newcomers := [each for each in receivers if each.name not in told]:
             firing = [Notice(**alert.notice) for alert in self._alerts.values() if alert.notice]
-            everything = {notice.identity: notice for notice in (*news, *firing)}
-            enqueue(db, newcomers, self.monitor, list(everything.values()), self.now)
+            enqueue(db, newcomers, self.monitor, _latest([*news, *firing]), self.now)
         return news
 
     def _news(self, key: _Key) -> list[Notice]:
         """Receivers know an alert by its labels, so each set of labels is told of once, as it now stands."""
         told, standing = self._stored[key].notice if key in self._stored else None, self._alerts[key].notice
         ended = self._ended.get(key, [])
-        latest = {tuple(sorted(notice.labels.items())): notice for notice in ended}
-        if standing and (ended or not told):
-            latest[tuple(sorted(standing["labels"].items()))] = Notice(**standing)
-        return list(latest.values())
+        firing = [Notice(**standing)] if standing and (ended or not told) else []
+        return _latest([*ended, *firing])
+
+
+def _latest(notices: list[Notice]) -> list[Notice]:
+    return list({notice.identity: notice for notice in notices}.values())

@@ -77,11 +77,8 @@ def plan(ledger: Ledger, census: Census, since: int | None) -> list[Due]:
     in_scope = ledger.timeline().rows if vanished else {}
     for stored in vanished:
         if stored.window_start not in disowned and (stored.stamp, stored.features) != (GONE, features):
-            aged.news += (
-                [stored.window_start]
-                if stored.stamp != GONE and ledger.monitor.time and stored.window_start in in_scope
-                else []
-            )
+            if stored.stamp != GONE and ledger.monitor.time and stored.window_start in in_scope:
+                aged.news.append(stored.window_start)
             stored.stamp, stored.features = GONE, features
             aged.windows.append(stored)
     _record(ledger, aged, disowned)

@@ -1,10 +1,9 @@
 """Turning what users asked for, by a command or by a change of settings, into marks that the other steps act on."""
 
-from driftmon.config import Reference
+from driftmon.config import Feature, Reference
 from driftmon.steps import digests
 from driftmon.steps.ledger import Ledger
 from driftmon.steps.plan import RECOUNT
-from driftmon.steps.watching import Watched
 from driftmon.store import catalog, tables
 from driftmon.store.notes import StoredNotes
 
@@ -41,7 +40,7 @@ def take_requests(ledger: Ledger) -> None:
 
 def apply_new_settings(ledger: Ledger) -> None:
     """A new threshold or baseline applies from the newest window that may alert."""
-    settings = {stored.id: _scoring_settings(ledger, Watched(config, stored)) for config, stored in ledger.watched}
+    settings = {stored.id: _scoring_settings(ledger, config) for config, stored in ledger.watched}
     changed = [stored for _, stored in ledger.watched if stored.scored_under != settings[stored.id]]
     for stored in changed:
         since = ledger.newest if ledger.history.judged is None else ledger.history.judged
@@ -53,8 +52,8 @@ def apply_new_settings(ledger: Ledger) -> None:
             catalog.features.save(db, changed)
 
 
-def _scoring_settings(ledger: Ledger, watched: Watched) -> str:
-    monitor, config = ledger.monitor, watched.config
+def _scoring_settings(ledger: Ledger, config: Feature) -> str:
+    monitor = ledger.monitor
     return digests.digest(
         monitor.model_dump(include=_SCORING_KEYS),
         config.model_dump(include=_SCORING_KEYS),

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from driftmon.store import tables
-from driftmon.store.records import Records
+from driftmon.store.records import Records, remove
 
 
 @dataclass
@@ -30,6 +30,4 @@ def save_alerts(db: sa.Connection, changed: Iterable[StoredAlert]) -> None:
     for alert in changed:
         (kept if alert.state or alert.notice else gone).append(alert)
     alerts.save(db, kept)
-    if gone:
-        keys = [{key.name: getattr(alert, key.name) for key in table.primary_key} for alert in gone]
-        db.execute(table.delete().where(*(key == sa.bindparam(key.name) for key in table.primary_key)), keys)
+    remove(db, table, [{key.name: getattr(alert, key.name) for key in table.primary_key} for alert in gone])

@@ -7,12 +7,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from driftmon.store.database import Store
-from driftmon.store.records import upsert
+from driftmon.store.records import remove, upsert
 from driftmon.store.tables import notes
 
 _MINE = (notes.c.history_id == sa.bindparam("history_id"), notes.c.reference == sa.bindparam("reference"))
 _READ = sa.select(notes.c.name, notes.c.note).where(*_MINE)
-_REMOVE = notes.delete().where(*_MINE, notes.c.name == sa.bindparam("name"))
 
 
 class StoredNotes:
@@ -39,8 +38,7 @@ class StoredNotes:
         known = self._notes
         with self._store.write() as db:
             upsert(db, notes, rows)
-            if gone:
-                db.execute(_REMOVE, gone)
+            remove(db, notes, gone)
         self.writes += 1
         self._notes = {name: note for name, note in {**known, **changes}.items() if note is not None}
 

@@ -43,6 +43,12 @@ def upsert(db: sa.Connection, table: sa.Table, rows: list[dict[str, Any]]) -> No
         db.execute(_upsert(db.dialect.name, table), rows)
 
 
+def remove(db: sa.Connection, table: sa.Table, keys: list[dict[str, Any]]) -> None:
+    """Each of `keys` gives a row's primary key."""
+    if keys:
+        db.execute(table.delete().where(*(key == sa.bindparam(key.name) for key in table.primary_key)), keys)
+
+
 @cache
 def _upsert(dialect: str, table: sa.Table) -> sa.Insert:
     from importlib import import_module

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from driftmon.results import Axis, Comparison, Detail, Score, Scored
 from driftmon.store import tables
-from driftmon.store.records import upsert
+from driftmon.store.records import remove, upsert
 
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
@@ -107,11 +107,7 @@ def write_results(db: sa.Connection, feature_id: int, windows: Sequence[Rescored
     upsert(db, tables.details, details)
     if revisions:
         db.execute(tables.revisions.insert(), revisions)
-    if gone:
-        db.execute(tables.results.delete().where(*(key == sa.bindparam(key.name) for key in _RESULT_KEY)), gone)
-
-
-_RESULT_KEY = tables.results.primary_key
+    remove(db, tables.results, gone)
 
 
 class _Block(NamedTuple):

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from driftmon.stats.grids import Grid, grid_from_json, grid_to_json
 from driftmon.stats.snapshots import Snapshot
 from driftmon.store import tables
-from driftmon.store.records import upsert
+from driftmon.store.records import remove, upsert
 
 _ARRAYS = ("counts", "rows", "squares", "cuts")
 # Keeps a list of windows within what every database takes as parameters of one statement.
@@ -70,8 +70,7 @@ def write_snapshots(
         if snapshot
     ]
     upsert(db, table, kept)
-    if gone := [{**key, "window_start": window} for window, snapshot in snapshots.items() if not snapshot]:
-        db.execute(table.delete().where(*(column == sa.bindparam(column.name) for column in table.primary_key)), gone)
+    remove(db, table, [{**key, "window_start": window} for window, snapshot in snapshots.items() if not snapshot])
 
 
 def _pack(snapshot: Snapshot) -> bytes:

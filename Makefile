@@ -20,7 +20,7 @@ lint: install
 
 test-trino: install  ## Needs micromamba, and 1.4 GB for Trino
 	test -d .trino || micromamba create -y -p .trino -c conda-forge trino-server
-	TRINO_PREFIX=.trino $(BIN)/pytest tests/sql -k trino
+	TRINO_PREFIX=.trino $(BIN)/pytest tests/sources/sql -k trino
 
 test-image: install  ## Needs buildah, and a base image
 	IMAGE_BASE=$(IMAGE_BASE) $(BIN)/pytest tests/deploy/test_image.py

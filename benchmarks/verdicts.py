@@ -18,7 +18,7 @@ import pandas as pd
 from driftmon import queries
 from driftmon.config import load
 from driftmon.deadline import Deadline
-from driftmon.runner import run_monitor
+from driftmon.run.runner import run_monitor
 from driftmon.store import Store
 
 FLIGHTS = Path(__file__).parents[1] / "config/flights.parquet"

@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.servers", "tests.project"]
+pytest_plugins = ["tests.servers", "tests.project", "tests.daily"]

@@ -1,1 +1,1 @@
-"""Alerts: deciding when they fire, and delivering the news."""
+"""Deciding which alerts fire."""

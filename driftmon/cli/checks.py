@@ -48,8 +48,8 @@ def test_alert(
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Send a test to a receiver, as a real alert would go."""
-    from driftmon.alerts.outbox import send_test
     from driftmon.config import load
+    from driftmon.notify.outbox import send_test
 
     settings = load(config, unset=[])
     receivers = {each.name: each for each in settings.receivers}

@@ -13,7 +13,7 @@ from driftmon.cli.terminal import Styled
 
 if TYPE_CHECKING:
     from driftmon.config import Expect
-    from driftmon.stats.arrays import Floats
+    from driftmon.histograms.arrays import Floats
     from driftmon.tasks.fit import Fits
 
 _WIDTH = 42

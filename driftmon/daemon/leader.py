@@ -4,14 +4,14 @@ import logging
 import time
 from collections.abc import Sequence
 
-from driftmon.alerts.courier import Tries
-from driftmon.alerts.outbox import Delivery
 from driftmon.config import Config, Monitor
 from driftmon.daemon import memory
 from driftmon.daemon.scheduler import Scheduler
 from driftmon.daemon.workers import Workers
-from driftmon.runner import Outcome
-from driftmon.steps.decide import retire_monitors
+from driftmon.notify.delivery import Tries
+from driftmon.notify.outbox import Delivery
+from driftmon.run.check import retire_monitors
+from driftmon.run.runner import Outcome
 from driftmon.store import catalog
 from driftmon.store.lock import Lock
 

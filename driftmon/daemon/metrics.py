@@ -11,12 +11,12 @@ from typing import NamedTuple
 from prometheus_client import Metric, ProcessCollector, generate_latest
 
 from driftmon import queries
-from driftmon.alerts.courier import Tries
-from driftmon.alerts.notices import FAILING, STALE
-from driftmon.alerts.receivers import routes_of
+from driftmon.alerts.alert import FAILING, STALE
 from driftmon.config import Config
 from driftmon.daemon.series import Series, Shown, held_scores, read_shown, within
 from driftmon.errors import StoreError
+from driftmon.notify.delivery import Tries
+from driftmon.notify.receivers import routes_of
 from driftmon.store import Store, outbox
 from driftmon.store.catalog import Health
 

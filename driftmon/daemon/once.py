@@ -4,13 +4,13 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from driftmon.alerts.courier import Tries
-from driftmon.alerts.outbox import Delivery
 from driftmon.config import Config, Monitor
 from driftmon.daemon.workers import Workers
 from driftmon.deadline import Progress
-from driftmon.runner import Outcome
-from driftmon.steps.decide import retire_monitors
+from driftmon.notify.delivery import Tries
+from driftmon.notify.outbox import Delivery
+from driftmon.run.check import retire_monitors
+from driftmon.run.runner import Outcome
 from driftmon.store import Store, lock
 
 _STOP_SECONDS = 5

@@ -11,13 +11,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from driftmon import web
-from driftmon.alerts.courier import Tries
 from driftmon.daemon import memory
 from driftmon.daemon.leader import Leader
 from driftmon.daemon.metrics import Metrics, Vitals
 from driftmon.daemon.reloading import LiveConfig
 from driftmon.daemon.scheduler import Clock
 from driftmon.errors import DriftmonError
+from driftmon.notify.delivery import Tries
 from driftmon.store import Store, lock
 
 log = logging.getLogger(__name__)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from driftmon import queries
-from driftmon.alerts.notices import DRIFT, Notice
+from driftmon.alerts.alert import DRIFT, Notice
+from driftmon.histograms.grids import MISSING_LABEL, OTHER_LABEL
 from driftmon.results import ALL_ROWS_LABEL, Detail, Result
-from driftmon.stats.grids import MISSING_LABEL, OTHER_LABEL
 from driftmon.store import Store
 
 

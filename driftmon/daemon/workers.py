@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
-from driftmon import runner
 from driftmon.config import Config, Monitor
 from driftmon.deadline import Deadline, Progress
 from driftmon.errors import Stopped
-from driftmon.runner import Outcome
+from driftmon.run import runner
+from driftmon.run.runner import Outcome
 from driftmon.store import Store
 
 # A run ends by itself at its first check past `timeout`. It has this long to get there, or a tenth of `timeout`.

@@ -8,13 +8,13 @@ from itertools import takewhile
 from driftmon import queries
 from driftmon.config import Monitor
 from driftmon.errors import DriftmonError, UnknownName
-from driftmon.pages.alerts import Firing
 from driftmon.pages.bins import Panel, panel
 from driftmon.pages.monitor import settled_window
 from driftmon.pages.scores import ScoreChart, score_chart, urgency
 from driftmon.pages.shares import ShareChart, share_chart
 from driftmon.pages.timeline import MOST_WINDOWS, Timeline
 from driftmon.pages.wording import configured
+from driftmon.queries.alerts import Firing
 from driftmon.results import ALL_ROWS_LABEL, Result, Window
 from driftmon.store import Store
 from driftmon.store.catalog import Acceptance, StoredFeature

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from urllib.parse import urlencode
 
-from driftmon.pages.alerts import Firing
+from driftmon.queries.alerts import Firing
 from driftmon.results import ALL_ROWS_LABEL, Window
 from driftmon.windows import to_iso
 

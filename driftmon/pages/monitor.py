@@ -7,10 +7,10 @@ from datetime import datetime
 
 from driftmon import queries
 from driftmon.config import Monitor
-from driftmon.pages.alerts import Firing, grouped, state_of
 from driftmon.pages.paging import ROWS_A_PAGE, Page, Wanted, page_of
 from driftmon.pages.scores import Mark, cells, urgency
 from driftmon.pages.timeline import MOST_WINDOWS, Timeline
+from driftmon.queries.alerts import Firing, grouped, state_of
 from driftmon.results import ALL_ROWS_LABEL, Result, Segment, Window
 from driftmon.store import Store
 from driftmon.store.catalog import Acceptance, Health

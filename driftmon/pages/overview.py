@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from driftmon import queries
 from driftmon.config import Monitor
-from driftmon.pages.alerts import STATE_ORDER, Firing, firing_by_monitor, grouped, state_of
 from driftmon.pages.paging import Page, Wanted, page_of
 from driftmon.pages.scores import Mark, cells, urgency
 from driftmon.pages.timeline import Timeline
+from driftmon.queries.alerts import STATE_ORDER, Firing, firing_by_monitor, grouped, state_of
 from driftmon.results import ALL_ROWS_LABEL
 from driftmon.store import Store
 from driftmon.store.catalog import Health

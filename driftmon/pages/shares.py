@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from driftmon.histograms.grids import MISSING_LABEL, NOT_A_NUMBER_LABEL, OTHER_LABEL
 from driftmon.pages.bins import Shares, raw_shares
 from driftmon.pages.ranges import FIFTHS, Histogram, on_common_ranges
 from driftmon.pages.scores import round_levels
 from driftmon.pages.timeline import Slot, Timeline
 from driftmon.results import Result, Window
-from driftmon.stats.grids import MISSING_LABEL, NOT_A_NUMBER_LABEL, OTHER_LABEL
 
 _MOST_ROWS = 16
 # A few stray rows should not fill a chart.

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from driftmon.histograms.arrays import Floats, Ints
+from driftmon.histograms.matrix import NO_ROW
 from driftmon.scoring.baselines import RECENT, Choice, Chooser
-from driftmon.stats.arrays import Floats, Ints
-from driftmon.stats.batch import Cases
-from driftmon.stats.table import NO_ROW
-from driftmon.stats.usual import ENOUGH_PEERS
+from driftmon.scoring.batch import Cases
+from driftmon.scoring.usual import ENOUGH_PEERS
 
 # By window, the segments whose counts changed, or None for all.
 Changes = Mapping[int, Collection[int] | None]

@@ -7,13 +7,13 @@ from typing import Literal, cast
 import numpy as np
 
 from driftmon.config import Feature
+from driftmon.histograms.arrays import Floats, shares
+from driftmon.histograms.grids import MISSING, Edges, Joint
+from driftmon.histograms.matrix import Table
 from driftmon.results import Axis, Comparison, Limit, Score, Scored, Status
 from driftmon.scoring.labels import region_labels
-from driftmon.stats.arrays import Floats, shares
-from driftmon.stats.grids import MISSING, Edges, Joint
-from driftmon.stats.rules import Rules
-from driftmon.stats.table import Table
-from driftmon.stats.verdicts import LIMITS, Verdicts
+from driftmon.scoring.rules import Rules
+from driftmon.scoring.verdicts import LIMITS, Verdicts
 
 
 @dataclass(frozen=True)

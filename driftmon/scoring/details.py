@@ -5,12 +5,12 @@ from itertools import product
 
 import numpy as np
 
+from driftmon.histograms.arrays import Floats
+from driftmon.histograms.grids import MISSING_LABEL, NOT_A_NUMBER_LABEL, OTHER_LABEL, Edges
 from driftmon.results import Axis, Bin, Comparison, Detail, Map, Score
 from driftmon.scoring.labels import range_labels, region_label
+from driftmon.scoring.measures import MEASURES, Smoothing, other_measures
 from driftmon.scoring.summary import summarise
-from driftmon.stats.arrays import Floats
-from driftmon.stats.grids import MISSING_LABEL, NOT_A_NUMBER_LABEL, OTHER_LABEL, Edges
-from driftmon.stats.measures import MEASURES, Smoothing, other_measures
 
 
 def describe(results: Sequence[tuple[Score, Comparison | str]]) -> list[Detail]:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from driftmon.config import Expect
-from driftmon.stats.arrays import Floats
-from driftmon.stats.grids import MISSING_LABEL, OTHER_LABEL, UNNAMED
+from driftmon.histograms.arrays import Floats
+from driftmon.histograms.grids import MISSING_LABEL, OTHER_LABEL, UNNAMED
 
 _NEGLIGIBLE = 1e-12
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from driftmon.stats.grids import Categories, Edges, Joint
+from driftmon.histograms.grids import Categories, Edges, Joint
 
 _MOST_LISTED = 4
 

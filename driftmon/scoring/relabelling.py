@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from driftmon.config import Expect, Feature
-from driftmon.stats.arrays import Floats
-from driftmon.stats.grids import MISSING, MISSING_LABEL, OTHER_LABEL, UNNAMED, Choices, Labels
-from driftmon.stats.snapshots import MOST_LABELS, Snapshot, fewest_ticks
+from driftmon.histograms.arrays import Floats
+from driftmon.histograms.grids import MISSING, MISSING_LABEL, OTHER_LABEL, UNNAMED, Choices, Labels
+from driftmon.histograms.snapshots import MOST_LABELS, Snapshot, fewest_ticks
 
 YES, NO = "yes", "no"
 _MOST_OPTIONS = 100

@@ -1,30 +1,27 @@
-"""A feature's settings, over its monitor's, as the rules that the statistics take."""
+"""How a feature is scored and judged."""
 
-from driftmon.config import Auto, Epsilon, Feature, Monitor, Pseudocount, Threshold
-from driftmon.stats.measures import Smoothing
-from driftmon.stats.rules import Rules
-from driftmon.windows import WEEK
+from dataclasses import dataclass, field
+
+from driftmon.scoring.measures import Smoothing
+
+MINIMUM = 0.05
 
 
-def rules_for(monitor: Monitor, feature: Feature, threshold: Threshold | None = None) -> Rules:
-    threshold = next(each for each in (threshold, feature.threshold, monitor.threshold) if each is not None)
-    auto = threshold if isinstance(threshold, Auto) else Auto()
-    match feature.smoothing or monitor.smoothing:
-        case Epsilon(epsilon=amount):
-            smoothing = Smoothing("epsilon", amount)
-        case Pseudocount(pseudocount=amount):
-            smoothing = Smoothing("pseudocount", amount)
-        case rule:
-            smoothing = Smoothing(str(rule))
-    return Rules(
-        measure=feature.measure or monitor.measure,
-        smoothing=smoothing,
-        threshold=None if isinstance(threshold, Auto) else threshold,
-        at_least=auto.at_least,
-        false_alarm_rate=auto.false_alarm_rate,
-        usual=auto.usual,
-        # Between a survey's few years a step is news, not noise, and waiting for eight would take a decade.
-        early_usual=monitor.calendar.length <= WEEK,
-        bins=feature.bins or 10,
-        stated_edges=feature.edges,
-    )
+@dataclass(frozen=True)
+class Rules:
+    measure: str = "kl"
+    smoothing: Smoothing = field(default_factory=Smoothing)
+    # A fixed threshold; the next four shape an automatic one.
+    threshold: float | None = None
+    at_least: float | None = None
+    false_alarm_rate: float = 0.01
+    usual: bool = True
+    # Whether `usual` is guessed from the first few windows, before there are enough to know it.
+    early_usual: bool = False
+    bins: int = 10
+    stated_edges: tuple[float, ...] = ()
+    are_regions: bool = False
+
+    @property
+    def learns_usual(self) -> bool:
+        return self.threshold is None and self.usual

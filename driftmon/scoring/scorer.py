@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from driftmon.config import Feature
+from driftmon.histograms.arrays import Floats
+from driftmon.histograms.matrix import Lineup, Table
+from driftmon.histograms.snapshots import ALL_ROWS, Snapshot
 from driftmon.results import Score, Scored
 from driftmon.scoring import expected
 from driftmon.scoring.baselines import Chooser
@@ -13,11 +16,8 @@ from driftmon.scoring.cases import Case, Changes, Plan, as_rows
 from driftmon.scoring.comparisons import Naming, scored_results
 from driftmon.scoring.labels import number
 from driftmon.scoring.relabelling import renamed_model
-from driftmon.stats.arrays import Floats
-from driftmon.stats.rules import Rules
-from driftmon.stats.snapshots import ALL_ROWS, Snapshot
-from driftmon.stats.table import Lineup, Table
-from driftmon.stats.verdicts import judge
+from driftmon.scoring.rules import Rules
+from driftmon.scoring.verdicts import judge
 
 _WINDOWS_A_BATCH = 128
 # These bound memory: the cells of a table, and the results judged at once, by their cells and by their number.

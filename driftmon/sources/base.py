@@ -10,9 +10,9 @@ from driftmon.deadline import Deadline
 from driftmon.windows import Calendar
 
 if TYPE_CHECKING:
-    from driftmon.stats.grids import Grid
-    from driftmon.stats.samples import Sample
-    from driftmon.stats.snapshots import Snapshot
+    from driftmon.histograms.grids import Grid
+    from driftmon.histograms.samples import Sample
+    from driftmon.histograms.snapshots import Snapshot
 
 # The one window of a source that is read without `time`.
 WHOLE = 0

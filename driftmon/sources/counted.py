@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from driftmon.sources.base import Column, Source
 
 if TYPE_CHECKING:
-    from driftmon.stats.samples import Sample
+    from driftmon.histograms.samples import Sample
 
 
 class CountedSource:

@@ -12,15 +12,15 @@ import pyarrow as pa
 
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceError
-from driftmon.sources.arrow import value_type
+from driftmon.histograms.samples import Sample
 from driftmon.sources.base import Census, Column, Counts, Scope, SegmentKey, Tally
 from driftmon.sources.counting.contents import Surveyed, census_of
 from driftmon.sources.counting.count import count
+from driftmon.sources.counting.indexing import form_of, survey
 from driftmon.sources.counting.sampling import sample_surveyed
-from driftmon.sources.counting.survey import form_of, survey
 from driftmon.sources.counting.tables import Table
 from driftmon.sources.formats.base import Part, TableFile, one_array
-from driftmon.stats.samples import Sample
+from driftmon.values.arrow import value_type
 
 _PLACE = "the data frame"
 _PART_ROWS = 1 << 18

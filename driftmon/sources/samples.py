@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftmon.sources.arrow import decoded, from_numpy, is_list, is_null, is_number, is_text, to_numpy
-from driftmon.sources.choices import lists_of_labels
-from driftmon.sources.labels import BOOLEANS, as_written, encode, labels_of, spell
-from driftmon.sources.numbers import read_numbers
-from driftmon.sources.times import looks_like_times
-from driftmon.stats.arrays import Floats
-from driftmon.stats.samples import ColumnSample
+from driftmon.histograms.arrays import Floats
+from driftmon.histograms.samples import ColumnSample
+from driftmon.values.arrow import decoded, from_numpy, is_list, is_null, is_number, is_text, to_numpy
+from driftmon.values.choices import lists_of_labels
+from driftmon.values.labels import BOOLEANS, as_written, encode, labels_of, spell
+from driftmon.values.numbers import read_numbers
+from driftmon.values.times import looks_like_times
 
 _Kind = Literal["number", "text", "boolean", "time", "list", "other"]
 

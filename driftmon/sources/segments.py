@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from driftmon.histograms.arrays import Floats, Ints
+from driftmon.histograms.grids import MISSING_LABEL
+from driftmon.histograms.snapshots import FIRST_NAMED, POOLED
 from driftmon.sources.arrivals import Arrival
-from driftmon.sources.arrow import from_numpy
 from driftmon.sources.base import SegmentKey
-from driftmon.sources.labels import Coded, encode, labels_of, places_of
 from driftmon.sources.sums import renumber, sum_by_key
-from driftmon.stats.arrays import Floats, Ints
-from driftmon.stats.grids import MISSING_LABEL
-from driftmon.stats.snapshots import FIRST_NAMED, POOLED
+from driftmon.values.arrow import from_numpy
+from driftmon.values.labels import Coded, encode, labels_of, places_of
 
 
 def segment_numbers(columns: Sequence[Coded], segments: Sequence[SegmentKey]) -> Ints:

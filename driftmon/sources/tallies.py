@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftmon.sources.arrow import from_numpy, from_texts, is_list, is_null, to_numpy
-from driftmon.sources.choices import join_lists, listed_options, ticks_of
-from driftmon.sources.labels import Coded, labels_of
+from driftmon.histograms.arrays import Flags, Floats, Ints
+from driftmon.histograms.grids import MISSING, OTHER_LABEL, UNNAMED, Choices, Grid, Labels
+from driftmon.histograms.snapshots import ALL_ROWS, MOST_LABELS, Snapshot, fewest_ticks
 from driftmon.sources.sums import add_at, renumber, sum_by_key
-from driftmon.stats.arrays import Flags, Floats, Ints
-from driftmon.stats.grids import MISSING, OTHER_LABEL, UNNAMED, Choices, Grid, Labels
-from driftmon.stats.snapshots import ALL_ROWS, MOST_LABELS, Snapshot, fewest_ticks
+from driftmon.values.arrow import from_numpy, from_texts, is_list, is_null, to_numpy
+from driftmon.values.choices import join_lists, listed_options, ticks_of
+from driftmon.values.labels import Coded, labels_of
 
 LABELS_OF_A_SEGMENT = 25
 _OTHER = from_texts([OTHER_LABEL])

@@ -7,8 +7,8 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import sqlalchemy as sa
 
-from driftmon.stats.grids import Grid, grid_from_json, grid_to_json
-from driftmon.stats.snapshots import Snapshot
+from driftmon.histograms.grids import Grid, grid_from_json, grid_to_json
+from driftmon.histograms.snapshots import Snapshot
 from driftmon.store import tables
 from driftmon.store.records import remove, upsert
 

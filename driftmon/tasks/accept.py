@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from statistics import median
 
 from driftmon import queries
-from driftmon.alerts.notices import DRIFT
+from driftmon.alerts.alert import DRIFT
 from driftmon.config import Monitor
 from driftmon.errors import DriftmonError, UnknownName
 from driftmon.scoring.baselines import RECENT
-from driftmon.steps.ledger import Ledger
+from driftmon.state.monitor_state import Ledger
 from driftmon.store import Store, catalog
 from driftmon.store.catalog import Acceptance, Request
 

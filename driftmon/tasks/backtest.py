@@ -7,17 +7,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from driftmon.alerts.following import Follower
+from driftmon.alerts.tracker import Follower
 from driftmon.config import Monitor, Threshold
 from driftmon.deadline import Deadline
 from driftmon.results import Comparison, Result, Window
-from driftmon.runner import Outcome, bring_up_to_date
+from driftmon.run.check import may_alert
+from driftmon.run.plan import check_baseline_can_fill
+from driftmon.run.runner import Outcome, bring_up_to_date
 from driftmon.scoring.details import describe
-from driftmon.steps.decide import may_alert
-from driftmon.steps.ledger import Ledger
-from driftmon.steps.plan import check_baseline_can_fill
-from driftmon.steps.scorers import Scorers
-from driftmon.steps.watching import Watched
+from driftmon.state.monitor_state import Ledger
+from driftmon.state.scorers import Scorers
+from driftmon.state.watching import Watched
 from driftmon.store import Store
 from driftmon.store.catalog import StoredFeature
 

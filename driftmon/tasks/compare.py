@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING
 from driftmon.config import Auto, Feature, FileSource, Measure, Monitor, Threshold
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceError
+from driftmon.histograms.grids import Choices, Grid
+from driftmon.histograms.inference import TOO_EMPTY
+from driftmon.histograms.samples import COLUMNS_A_SAMPLE
+from driftmon.histograms.snapshots import ALL_ROWS, Snapshot
 from driftmon.results import Result, Scored, Segment
+from driftmon.run.choosing import candidate_columns, first_grid, is_settled, tell_left_out, vet_columns
 from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, Timeline
 from driftmon.scoring.details import describe
 from driftmon.scoring.relabelling import labels_seen, option_of
-from driftmon.scoring.rules import rules_for
 from driftmon.scoring.scorer import Scorer
+from driftmon.scoring.settings import rules_for
 from driftmon.sources import open_source
 from driftmon.sources.base import WHOLE, Scope, Source, Tally
 from driftmon.sources.names import find_column, no_such_column
-from driftmon.stats.grids import Choices, Grid
-from driftmon.stats.inference import TOO_EMPTY
-from driftmon.stats.samples import COLUMNS_A_SAMPLE
-from driftmon.stats.snapshots import ALL_ROWS, Snapshot
-from driftmon.steps.choosing import candidate_columns, first_grid, is_settled, tell_left_out, vet_columns
 
 if TYPE_CHECKING:
     import pandas as pd

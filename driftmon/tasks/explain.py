@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 
 from driftmon import queries
 from driftmon.errors import DriftmonError, UnknownName
-from driftmon.pages.alerts import Firing, firing_by_monitor
 from driftmon.queries import Selection
+from driftmon.queries.alerts import Firing, firing_by_monitor
 from driftmon.results import Result
 from driftmon.store import Store
 from driftmon.store.catalog import Acceptance

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from driftmon import queries
 from driftmon.config import Config, Monitor
-from driftmon.pages.alerts import Firing, firing_by_monitor
 from driftmon.pages.bins import Panel, panel
 from driftmon.pages.feature import FeatureView, Place, feature_view
 from driftmon.pages.links import Anchors
@@ -16,6 +15,7 @@ from driftmon.pages.overview import overview
 from driftmon.pages.paging import Wanted
 from driftmon.pages.render import render
 from driftmon.pages.scores import urgency
+from driftmon.queries.alerts import Firing, firing_by_monitor
 from driftmon.results import ALL_ROWS_LABEL, Result
 from driftmon.store import Store
 

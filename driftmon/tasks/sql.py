@@ -6,12 +6,12 @@ from contextlib import closing
 from driftmon.config import Feature, Monitor, SqlSource
 from driftmon.deadline import Deadline
 from driftmon.errors import DriftmonError
+from driftmon.run.choosing import candidate_columns, first_grid, vet_columns
+from driftmon.run.plan import census_since
+from driftmon.run.preparing import segment_keys
 from driftmon.sources.base import PassingNotes, Tally
 from driftmon.sources.sql import Table
-from driftmon.steps.choosing import candidate_columns, first_grid, vet_columns
-from driftmon.steps.ledger import Ledger
-from driftmon.steps.plan import census_since
-from driftmon.steps.preparing import segment_keys
+from driftmon.state.monitor_state import Ledger
 from driftmon.store import Store
 from driftmon.store.snapshots import read_grids
 

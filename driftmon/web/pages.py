@@ -5,12 +5,12 @@ from collections.abc import Callable
 from flask import Blueprint, request
 
 from driftmon.config import Config
-from driftmon.pages.alerts import firing_by_monitor
 from driftmon.pages.feature import Place, feature_view
 from driftmon.pages.monitor import Stretch, monitor_view
 from driftmon.pages.overview import overview
 from driftmon.pages.paging import Wanted
 from driftmon.pages.render import render
+from driftmon.queries.alerts import firing_by_monitor
 from driftmon.results import ALL_ROWS_LABEL
 from driftmon.store import Store
 from driftmon.web import parameters

@@ -9,13 +9,14 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from driftmon import queries, runner
-from driftmon.alerts.notices import DRIFT, FAILING
+from driftmon import queries
+from driftmon.alerts.alert import DRIFT, FAILING
 from driftmon.config import load
 from driftmon.deadline import Deadline
 from driftmon.errors import Stopped
+from driftmon.run import runner
 from driftmon.store import Store, outbox
-from tests.alerts.kit import deliver_once, listener
+from tests.notify.kit import deliver_once, listener
 from tests.project import AFTER, BEFORE, FRUIT, Project, answers
 
 # A year's answers, by the severity that they deserve against the usual ones.

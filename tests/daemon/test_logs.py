@@ -24,7 +24,7 @@ def restored_logging():
 
 def test_a_readable_line_has_time_level_and_escaped_text(capsys):
     logs.set_up(json=False)
-    logging.getLogger("driftmon.runner").warning("New label %s", FORGED)
+    logging.getLogger("driftmon.run.runner").warning("New label %s", FORGED)
     (line,) = capsys.readouterr().err.splitlines()
     assert re.match(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z WARNING New label größe\\n2030", line)
     assert line.isprintable()
@@ -41,9 +41,9 @@ def test_a_tracebacks_lines_cannot_pass_for_records(capsys):
 def test_a_json_line_gives_the_text_back_exactly(capsys):
     logs.set_up(json=False)
     logs.set_up(json=True)
-    logging.getLogger("driftmon.runner").info("%s", FORGED)
+    logging.getLogger("driftmon.run.runner").info("%s", FORGED)
     (line,) = capsys.readouterr().err.splitlines()
-    assert json.loads(line).items() >= {"level": "info", "logger": "driftmon.runner", "message": FORGED}.items()
+    assert json.loads(line).items() >= {"level": "info", "logger": "driftmon.run.runner", "message": FORGED}.items()
 
 
 def test_libraries_stay_quiet_when_driftmon_debugs(capsys):

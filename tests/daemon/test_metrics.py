@@ -11,9 +11,9 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from driftmon import queries
-from driftmon.alerts.courier import Tries
 from driftmon.config import load
 from driftmon.daemon import metrics
+from driftmon.notify.delivery import Tries
 from driftmon.store import Store
 from tests.project import AFTER, BEFORE, FRUIT, answers, eventually
 from tests.servers import execute, require

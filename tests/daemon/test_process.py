@@ -10,7 +10,7 @@ import threading
 
 import pytest
 
-from tests.alerts.kit import listener
+from tests.notify.kit import listener
 from tests.project import AFTER, BEFORE, FRUIT, Project, answers, eventually, get
 from tests.servers import free_port, require
 

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import pytest
 
-from driftmon import queries, runner
+from driftmon import queries
 from driftmon.config import load
 from driftmon.daemon import workers as module
 from driftmon.deadline import Deadline
 from driftmon.errors import Stopped
+from driftmon.run import runner
 from driftmon.store import Store
 from tests.project import FRUIT, eventually
 

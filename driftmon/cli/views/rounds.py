@@ -7,7 +7,7 @@ from typing import NoReturn
 import typer
 
 from driftmon import queries
-from driftmon.alerts.notices import Notice
+from driftmon.alerts.alert import Notice
 from driftmon.cli import terminal
 from driftmon.cli.options import DRIFTED, FAILED
 from driftmon.cli.tables import Row, table
@@ -17,7 +17,7 @@ from driftmon.config import Config, Monitor, parse_moment
 from driftmon.daemon.once import Once, run_once
 from driftmon.pages.wording import counted
 from driftmon.results import ALL_ROWS_LABEL
-from driftmon.runner import Outcome
+from driftmon.run.runner import Outcome
 from driftmon.store import Store, catalog
 from driftmon.store.lock import Held
 from driftmon.windows import to_instant

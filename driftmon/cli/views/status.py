@@ -7,9 +7,9 @@ from driftmon import queries
 from driftmon.cli.tables import MOST_ROWS, tell_left_out
 from driftmon.cli.terminal import Styled, say
 from driftmon.cli.views import alerts, exports, listing, selecting
-from driftmon.pages.alerts import Firing
 from driftmon.pages.wording import counted
 from driftmon.queries import Selection
+from driftmon.queries.alerts import Firing
 from driftmon.results import Result
 from driftmon.store import Store
 from driftmon.store.catalog import Health

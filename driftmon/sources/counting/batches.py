@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from driftmon.deadline import Deadline
-from driftmon.sources.arrow import decoded
+from driftmon.histograms.arrays import Floats
 from driftmon.sources.base import Column
 from driftmon.sources.counting.contents import HEAVIEST, Unusable
 from driftmon.sources.counting.rows import Rows, rows_in_scope
 from driftmon.sources.counting.tables import Stretch, Table, for_each
-from driftmon.sources.numbers import read_numbers
-from driftmon.stats.arrays import Floats
+from driftmon.values.arrow import decoded
+from driftmon.values.numbers import read_numbers
 
 _GATHERED_VALUES, _GATHERED_TABLES = 1_000_000, 256
 

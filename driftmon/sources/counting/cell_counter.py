@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from driftmon.sources.arrow import from_numpy, is_null, to_numpy
+from driftmon.histograms.grids import MISSING, UNNAMED, Categories, Edges, Joint
+from driftmon.histograms.snapshots import Snapshot
 from driftmon.sources.counting.cells import Binner, Cells, or_last
 from driftmon.sources.counting.groups import Grouped, Layout
 from driftmon.sources.counting.workers import Turns
-from driftmon.sources.labels import as_written, encode, places_of
-from driftmon.sources.numbers import read_numbers
 from driftmon.sources.sums import add_at
 from driftmon.sources.tallies import snapshot_of
-from driftmon.stats.grids import MISSING, UNNAMED, Categories, Edges, Joint
-from driftmon.stats.snapshots import Snapshot
+from driftmon.values.arrow import from_numpy, is_null, to_numpy
+from driftmon.values.labels import as_written, encode, places_of
+from driftmon.values.numbers import read_numbers
 
 
 class CellCounter:

@@ -7,6 +7,8 @@ from functools import cache, lru_cache, partial
 import pyarrow as pa
 
 from driftmon.deadline import Deadline
+from driftmon.histograms.grids import Edges, Joint
+from driftmon.histograms.snapshots import Snapshot
 from driftmon.sources.base import Column, Counts, Scope, SegmentKey, Tally
 from driftmon.sources.counting.batches import Batch, batches
 from driftmon.sources.counting.cell_counter import CellCounter
@@ -17,8 +19,6 @@ from driftmon.sources.counting.tables import Table, narrowed
 from driftmon.sources.counting.workers import Turns, in_turns
 from driftmon.sources.segments import segment_numbers
 from driftmon.sources.tallies import empty_snapshot
-from driftmon.stats.grids import Edges, Joint
-from driftmon.stats.snapshots import Snapshot
 
 # Bytes for the distinct values of all features together, and the least that one of them gets.
 _BUDGET, _SMALLEST_BUDGET = 128 * 2**20, 8 * 2**20

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from driftmon.histograms.arrays import Floats, Ints
+from driftmon.histograms.snapshots import FIRST_NAMED
 from driftmon.sources.base import Scope, SegmentKey
 from driftmon.sources.counting.batches import Batch
 from driftmon.sources.counting.cells import Cells, narrowest
 from driftmon.sources.counting.rows import Rows
-from driftmon.stats.arrays import Floats, Ints
-from driftmon.stats.snapshots import FIRST_NAMED
 
 
 @dataclass(frozen=True, eq=False)

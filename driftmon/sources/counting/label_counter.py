@@ -7,16 +7,16 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from driftmon.sources.arrow import from_numpy, is_list
-from driftmon.sources.choices import join_lists
+from driftmon.histograms.arrays import Floats, Ints
+from driftmon.histograms.grids import Choices, Labels
+from driftmon.histograms.snapshots import Snapshot
 from driftmon.sources.counting.groups import Grouped, Layout
 from driftmon.sources.counting.workers import Turns
-from driftmon.sources.labels import Coded, encode, labels_of
 from driftmon.sources.sums import renumber, sum_by_key
 from driftmon.sources.tallies import ValueCounts, label_snapshots
-from driftmon.stats.arrays import Floats, Ints
-from driftmon.stats.grids import Choices, Labels
-from driftmon.stats.snapshots import Snapshot
+from driftmon.values.arrow import from_numpy, is_list
+from driftmon.values.choices import join_lists
+from driftmon.values.labels import Coded, encode, labels_of
 
 # What one window's distinct values and their counts may take: some ten million short ones.
 MOST_BYTES_OF_A_WINDOW = 512 * 2**20

@@ -8,15 +8,15 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
-from driftmon.sources.arrow import from_numpy, is_null
+from driftmon.histograms.arrays import Flags, Ints
 from driftmon.sources.base import WHOLE, Column
 from driftmon.sources.counting.cells import Binner
 from driftmon.sources.counting.contents import Contents, Unusable
 from driftmon.sources.counting.tables import Stretch, Table
-from driftmon.sources.labels import Coded, encode, labels_of, matches
 from driftmon.sources.sums import renumber
-from driftmon.sources.times import read_times
-from driftmon.stats.arrays import Flags, Ints
+from driftmon.values.arrow import from_numpy, is_null
+from driftmon.values.labels import Coded, encode, labels_of, matches
+from driftmon.values.times import read_times
 from driftmon.windows import DAY, EARLIEST, Calendar
 
 _LONGEST_EXAMPLE = 60

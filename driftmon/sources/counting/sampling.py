@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from driftmon.deadline import Deadline
-from driftmon.sources.arrow import decoded, from_numpy
+from driftmon.histograms.arrays import Ints
+from driftmon.histograms.samples import SAMPLE_ROWS, ColumnSample, Sample
 from driftmon.sources.base import Column
 from driftmon.sources.counting.contents import Extent, all_columns
 from driftmon.sources.counting.rows import Rows, rows_in_scope
@@ -18,8 +19,7 @@ from driftmon.sources.counting.tables import OpenTable, Stretch, Table, for_each
 from driftmon.sources.counting.workers import in_order
 from driftmon.sources.names import find_column
 from driftmon.sources.samples import column_sample, join_pieces
-from driftmon.stats.arrays import Ints
-from driftmon.stats.samples import SAMPLE_ROWS, ColumnSample, Sample
+from driftmon.values.arrow import decoded, from_numpy
 
 # A sample comes from this many parts, or from as few as `_FEWEST_PARTS` where they hold `_ENOUGH_VALUES`.
 _ENOUGH_PARTS, _FEWEST_PARTS, _ENOUGH_VALUES = 64, 5, 20_000_000

@@ -10,13 +10,13 @@ import pyarrow as pa
 
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceError
-from driftmon.sources.arrow import from_numpy, from_texts, is_null, to_numpy
 from driftmon.sources.base import Column, Scope
 from driftmon.sources.counting.contents import Contents, Extent
 from driftmon.sources.counting.workers import in_order
 from driftmon.sources.formats.base import Part, TableFile
 from driftmon.sources.names import find_column, no_such_column
-from driftmon.sources.times import TimeForm
+from driftmon.values.arrow import from_numpy, from_texts, is_null, to_numpy
+from driftmon.values.times import TimeForm
 
 Outcome = TypeVar("Outcome")
 

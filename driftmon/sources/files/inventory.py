@@ -11,7 +11,7 @@ from driftmon.sources.arrivals import Arrival
 from driftmon.sources.base import Notes, Scope
 from driftmon.sources.counting.contents import Contents, Extent, Unusable
 from driftmon.sources.files.listing import File
-from driftmon.sources.files.sieve import Verdicts
+from driftmon.sources.files.path_filter import Verdicts
 
 # The fields of a `TimeForm`, whose class cannot be imported without pyarrow.
 StoredForm = dict[str, str | None]

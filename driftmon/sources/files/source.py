@@ -15,13 +15,13 @@ from driftmon.sources.base import Census, Column, Counts, Notes, Scope, SegmentK
 from driftmon.sources.counting.contents import Contents, Surveyed, all_columns, census_of, no_row_kept
 from driftmon.sources.files.inventory import Inventory, Mark, Record
 from driftmon.sources.files.listing import File, Listing, Location
+from driftmon.sources.files.path_filter import Sieve
 from driftmon.sources.files.patterns import Step
-from driftmon.sources.files.sieve import Sieve
 from driftmon.sources.formats import TableFile, open_file
 
 if TYPE_CHECKING:
+    from driftmon.histograms.samples import Sample
     from driftmon.sources.counting.tables import Table
-    from driftmon.stats.samples import Sample
 
 _MOST_OPEN_FILES, _MOST_OPEN_BYTES = 48, 32 * 2**20
 _SMALL_FILE = 256 * 2**10
@@ -123,7 +123,7 @@ class Files:
 
     def _table(self, file: File, record: Record | None = None) -> Table:
         from driftmon.sources.counting.tables import Table
-        from driftmon.sources.times import TimeForm
+        from driftmon.values.times import TimeForm
 
         stored, contents = (record.form, record.contents) if record else (self._inventory.form, Contents())
         form = TimeForm(**stored) if stored else None
@@ -144,7 +144,7 @@ class Files:
         return table
 
     def _with_form(self, files: Sequence[File], glimpse: bool = False) -> list[Table]:
-        from driftmon.sources.counting.survey import form_of
+        from driftmon.sources.counting.indexing import form_of
 
         tables = [self._table(file) for file in files]
         if self._inventory.form or not tables:
@@ -180,7 +180,7 @@ class Files:
         return is_longer and mark.ending == self._location.storage.ending(self._path(file), mark.size)
 
     def _survey(self, files: Sequence[File]) -> dict[str, Record]:
-        from driftmon.sources.counting.survey import survey
+        from driftmon.sources.counting.indexing import survey
 
         records = {}
         # A change that does not end in an error is found when the file is counted.

@@ -9,7 +9,6 @@ import pyarrow as pa
 from pyarrow import csv
 
 from driftmon.errors import SourceError
-from driftmon.sources.arrow import from_numpy
 from driftmon.sources.formats.base import Decoded, one_array
 from driftmon.sources.formats.blocks import Block, Bytes, TextFile
 from driftmon.sources.formats.dialects import fitted, split_head
@@ -20,6 +19,7 @@ from driftmon.sources.formats.quotes import Quotes, UnclosedQuote
 from driftmon.sources.formats.stored import UNFINISHED, StoredFile
 from driftmon.sources.formats.strays import all_hold_values, data_rows, may_be_totals
 from driftmon.sources.formats.subheaders import read_header
+from driftmon.values.arrow import from_numpy
 
 _HEAD = MB // 8
 _ENOUGH_ROWS = 16

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from driftmon.errors import SourceError
-from driftmon.sources.arrow import from_numpy, is_null, is_text, to_numpy
+from driftmon.histograms.arrays import Flags
 from driftmon.sources.formats.stored import StoredFile
-from driftmon.sources.numbers import ORNAMENTS, WITH_COMMA, WITH_POINT, byte_from_end, read_numbers
-from driftmon.stats.arrays import Flags
+from driftmon.values.arrow import from_numpy, is_null, is_text, to_numpy
+from driftmon.values.numbers import ORNAMENTS, WITH_COMMA, WITH_POINT, byte_from_end, read_numbers
 
 _UNCLEAR = rf"^{ORNAMENTS}[1-9]\d{{0,2}}[.,]\d{{3}}{ORNAMENTS}$"
 _IS_UNCLEAR = re.compile(_UNCLEAR)

@@ -9,12 +9,12 @@ from itertools import count, islice
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from driftmon.sources.arrow import is_list, is_text
 from driftmon.sources.formats.base import PLACES, Decoded, Part, TableFile, WholePart, leaf
 from driftmon.sources.formats.headers import check_width
 from driftmon.sources.formats.limits import MB
 from driftmon.sources.formats.marks import DecimalMarks
 from driftmon.sources.formats.stored import StoredFile
+from driftmon.values.arrow import is_list, is_text
 
 # Most writers' row groups are no larger than this.
 _MOST_ROWS = 1 << 20

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from driftmon.sources.arrow import from_numpy, from_texts
+from driftmon.values.arrow import from_numpy, from_texts
 
 Record = dict[str, Any]
 Path = tuple[str, ...]

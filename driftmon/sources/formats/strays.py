@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftmon.sources.arrow import from_numpy, from_texts, to_numpy
+from driftmon.histograms.arrays import Flags
 from driftmon.sources.formats.headers import Row, filled, is_value
 from driftmon.sources.formats.stored import StoredFile
-from driftmon.sources.numbers import read_numbers
-from driftmon.stats.arrays import Flags
+from driftmon.values.arrow import from_numpy, from_texts, to_numpy
+from driftmon.values.numbers import read_numbers
 
 _TOTAL = re.compile(r"(?:grand )?totals?|sum|average|mean|summe|gesamt|totaal|totale|合計|合计|итого", re.IGNORECASE)
 

@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from driftmon.errors import SourceError
-from driftmon.sources.arrow import from_numpy, from_texts, text_scalar
 from driftmon.sources.formats.base import Decoded, Part, TableFile, WholePart
 from driftmon.sources.formats.headers import HEAD_ROWS, column_names, filled
 from driftmon.sources.formats.marks import DecimalMarks
@@ -18,6 +17,7 @@ from driftmon.sources.formats.sheets import Cells, Sheet
 from driftmon.sources.formats.stored import StoredFile
 from driftmon.sources.formats.strays import data_rows
 from driftmon.sources.formats.subheaders import read_header
+from driftmon.values.arrow import from_numpy, from_texts, text_scalar
 
 _GLIMPSE_CELLS = 200_000
 _BATCH_CELLS = 500_000

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
+from driftmon.histograms.arrays import Floats, Ints
+from driftmon.histograms.grids import MISSING, MISSING_LABEL, UNNAMED, Categories, Edges, Joint
 from driftmon.sources.base import Counts
-from driftmon.sources.numbers import read_numbers
 from driftmon.sources.sql.fields import TEXTS, Expression, Field, Row, Select, Storage
 from driftmon.sources.sql.matching import MOST_SPELLINGS, Matcher, Seen
 from driftmon.sources.sql.numbers import as_numbers
@@ -21,8 +22,7 @@ from driftmon.sources.sql.spans import Span, in_any
 from driftmon.sources.sql.values import fetched, plain_array
 from driftmon.sources.sums import add_at
 from driftmon.sources.tallies import snapshot_of
-from driftmon.stats.arrays import Floats, Ints
-from driftmon.stats.grids import MISSING, MISSING_LABEL, UNNAMED, Categories, Edges, Joint
+from driftmon.values.numbers import read_numbers
 
 
 @dataclass(frozen=True, eq=False)

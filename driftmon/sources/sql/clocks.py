@@ -22,7 +22,7 @@ from driftmon.sources.sql.notation import FIRST_UNIX_SECOND, Notation, notation_
 from driftmon.sources.sql.numbers import as_numbers
 from driftmon.sources.sql.relation import Relation
 from driftmon.sources.sql.values import constant, to_arrow
-from driftmon.sources.times import TimeForm, infer_form, read_times
+from driftmon.values.times import TimeForm, infer_form, read_times
 from driftmon.windows import DAY, EARLIEST, HOUR, to_moment
 
 _EPOCH = datetime.fromisoformat("1970-01-01")

@@ -9,16 +9,16 @@ import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
 
-from driftmon.sources.arrow import from_texts
+from driftmon.histograms.grids import MISSING_LABEL, OTHER_LABEL, Choices, Labels
+from driftmon.histograms.snapshots import ALL_ROWS, MOST_LABELS, Snapshot
 from driftmon.sources.base import Counts
-from driftmon.sources.labels import Coded, encode, labels_of
 from driftmon.sources.sql.fields import Expression, Field, Row, Select, Storage
 from driftmon.sources.sql.scans import Scan
 from driftmon.sources.sql.spans import Span
 from driftmon.sources.sql.values import fetched, spelled, to_arrow
 from driftmon.sources.tallies import LABELS_OF_A_SEGMENT, ValueCounts, label_snapshots
-from driftmon.stats.grids import MISSING_LABEL, OTHER_LABEL, Choices, Labels
-from driftmon.stats.snapshots import ALL_ROWS, MOST_LABELS, Snapshot
+from driftmon.values.arrow import from_texts
+from driftmon.values.labels import Coded, encode, labels_of
 
 # Twice what a snapshot keeps, since Python may yet find that some of them are one label.
 _LABELS_OF_A_WINDOW, _LABELS_OF_A_SEGMENT = 2 * MOST_LABELS, 2 * LABELS_OF_A_SEGMENT

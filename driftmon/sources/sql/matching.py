@@ -16,14 +16,14 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from driftmon.sources.arrow import from_texts
+from driftmon.histograms.grids import MISSING_LABEL
+from driftmon.histograms.snapshots import FIRST_NAMED, POOLED
 from driftmon.sources.base import SegmentKey
-from driftmon.sources.labels import Kind, labels_of
 from driftmon.sources.sql.dialects import Dialect
 from driftmon.sources.sql.fields import FLOATS, NUMBERS, TEXTS, TIMES, Expression, Field, Storage
 from driftmon.sources.sql.values import constant, decoded, fetched, spelled, to_arrow
-from driftmon.stats.grids import MISSING_LABEL
-from driftmon.stats.snapshots import FIRST_NAMED, POOLED
+from driftmon.values.arrow import from_texts
+from driftmon.values.labels import Kind, labels_of
 
 MOST_SPELLINGS = 5000
 _BOOLEANS = {"false": 0, "true": 1}

@@ -8,11 +8,11 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from driftmon.sources.base import Notes
-from driftmon.sources.numbers import read_numbers
 from driftmon.sources.sql.fields import TEXTS, Field, Storage
 from driftmon.sources.sql.relation import Relation
 from driftmon.sources.sql.values import to_arrow
-from driftmon.sources.times import TimeForm, UnclearDates, infer_form
+from driftmon.values.numbers import read_numbers
+from driftmon.values.times import TimeForm, UnclearDates, infer_form
 
 _NOTE = "time"
 # Unix times begin in 1973, in each of their units.

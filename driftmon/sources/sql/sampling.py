@@ -7,16 +7,16 @@ import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
 
-from driftmon.sources.arrow import from_numpy
+from driftmon.histograms.samples import SAMPLE_ROWS, Sample
 from driftmon.sources.base import WHOLE
 from driftmon.sources.samples import column_sample, join_pieces
-from driftmon.sources.sql.census import Findings
 from driftmon.sources.sql.dialects.portable import verbatim
 from driftmon.sources.sql.fields import Expression, Field, Select
+from driftmon.sources.sql.indexing import Findings
 from driftmon.sources.sql.scoped import Scoped
 from driftmon.sources.sql.spans import in_any
 from driftmon.sources.sql.values import decoded, fetched, to_arrow
-from driftmon.stats.samples import SAMPLE_ROWS, Sample
+from driftmon.values.arrow import from_numpy
 
 # A share is aimed below the limit, so that chance never lets the limit cut off the last rows of a table.
 _AIMED_ROWS = SAMPLE_ROWS * 4 // 5

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from driftmon.histograms.snapshots import FIRST_NAMED
 from driftmon.sources.base import SegmentKey
 from driftmon.sources.counting.contents import HEAVIEST, Unusable, tell_of_weights
-from driftmon.sources.sql.census import Findings
 from driftmon.sources.sql.fields import Expression, Select
+from driftmon.sources.sql.indexing import Findings
 from driftmon.sources.sql.matching import Matcher, segment_number
 from driftmon.sources.sql.numbers import as_numbers
 from driftmon.sources.sql.scoped import Scoped
 from driftmon.sources.sql.spans import Span
-from driftmon.stats.snapshots import FIRST_NAMED
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,14 @@ from typing import Any
 
 from driftmon.config import SqlSource
 from driftmon.deadline import Deadline
+from driftmon.histograms.grids import Edges, Joint
+from driftmon.histograms.samples import Sample
+from driftmon.histograms.snapshots import Snapshot
 from driftmon.sources.base import Census, Column, Counts, Notes, Scope, SegmentKey, Tally
 from driftmon.sources.sql.address import Address
 from driftmon.sources.sql.cell_counts import CellFeature, CellQuery
-from driftmon.sources.sql.census import Findings, take_census
 from driftmon.sources.sql.fields import Field
+from driftmon.sources.sql.indexing import Findings, take_census
 from driftmon.sources.sql.label_counts import LabelFeature, LabelQuery
 from driftmon.sources.sql.relation import Relation
 from driftmon.sources.sql.sampling import draw_sample, pool_of, sample_statement
@@ -20,9 +23,6 @@ from driftmon.sources.sql.scoped import Scoped
 from driftmon.sources.sql.session import Session
 from driftmon.sources.sql.spans import Span
 from driftmon.sources.tallies import empty_snapshot
-from driftmon.stats.grids import Edges, Joint
-from driftmon.stats.samples import Sample
-from driftmon.stats.snapshots import Snapshot
 
 
 class Table:

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
 
-from driftmon.sources.arrow import from_numpy, from_texts
-from driftmon.sources.labels import labels_of
+from driftmon.histograms.arrays import Flags
 from driftmon.sources.sql.dialects import Dialect
 from driftmon.sources.sql.fields import FLOATS, TEXTS, TIMES, Expression, Field, Storage
-from driftmon.stats.arrays import Flags
+from driftmon.values.arrow import from_numpy, from_texts
+from driftmon.values.labels import labels_of
 
 _FLAGS = {0: False, 1: True, "0": False, "1": True}
 # Further from 1970 than this many seconds, a time is a placeholder such as 'infinity'.

@@ -12,13 +12,13 @@ from scipy.special import chdtri
 
 from driftmon.config import Expect, parse_source, source_keys
 from driftmon.errors import SourceError
+from driftmon.histograms.arrays import Floats
+from driftmon.histograms.inference import infer_type
+from driftmon.histograms.samples import ColumnSample
+from driftmon.scoring import measures
 from driftmon.sources import open_source
 from driftmon.sources.base import Scope
 from driftmon.sources.names import find_column, no_such_column
-from driftmon.stats import measures
-from driftmon.stats.arrays import Floats
-from driftmon.stats.inference import infer_type
-from driftmon.stats.samples import ColumnSample
 from driftmon.tasks.fit import families
 from driftmon.tasks.fit.histograms import Histogram, by_label, by_mass, by_width, finite_numbers
 

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from scipy.special import gammaln, xlog1py, xlogy
 
 from driftmon.config import Binomial, Expect, Lognormal, Normal, Part, Poisson
-from driftmon.stats.arrays import Floats
-from driftmon.stats.snapshots import MOST_LABELS
+from driftmon.histograms.arrays import Floats
+from driftmon.histograms.snapshots import MOST_LABELS
 
 # Evenly spaced quantiles stand in for the sample, so that many rounds of EM stay cheap.
 _MIXTURE_POINTS = 4000

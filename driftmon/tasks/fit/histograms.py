@@ -7,9 +7,9 @@ from typing import ClassVar
 import numpy as np
 
 from driftmon.config import Expect
+from driftmon.histograms.arrays import Floats
+from driftmon.histograms.samples import ColumnSample
 from driftmon.scoring.expected import label_shares, range_shares
-from driftmon.stats.arrays import Floats
-from driftmon.stats.samples import ColumnSample
 
 _JUDGED_BINS = 100
 _DRAWN_BINS = 40

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from driftmon.config import FileSource, SqlSource, parse_source, source_keys
 from driftmon.errors import DriftmonError, SourceError
+from driftmon.histograms.samples import Sample
 from driftmon.sources import open_source
 from driftmon.sources.base import Scope
-from driftmon.stats.samples import Sample
 from driftmon.tasks.init.baselines import choose_baseline
 from driftmon.tasks.init.columns import choose_features, count_column, segment_column, weight_column
 from driftmon.tasks.init.naming import PlacedSource, dated_pattern, monitor_name, one_pattern, place_source

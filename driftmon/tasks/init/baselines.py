@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmon.config import First, Rolling, Seasonal
-from driftmon.stats.arrays import Flags, Floats, Ints
-from driftmon.stats.inference import infer_type
-from driftmon.stats.samples import ColumnSample
+from driftmon.histograms.arrays import Flags, Floats, Ints
+from driftmon.histograms.inference import infer_type
+from driftmon.histograms.samples import ColumnSample
 from driftmon.tasks.init.timing import Timing
 from driftmon.windows import DAY, HOUR
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmon.config import FeatureType
-from driftmon.stats.arrays import Flags
-from driftmon.stats.inference import infer_type, why_unusable, words_of
-from driftmon.stats.samples import ColumnSample, Sample
+from driftmon.histograms.arrays import Flags
+from driftmon.histograms.inference import infer_type, why_unusable, words_of
+from driftmon.histograms.samples import ColumnSample, Sample
 from driftmon.tasks.init.timing import Timing
 from driftmon.windows import DAY
 

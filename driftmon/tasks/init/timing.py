@@ -13,14 +13,14 @@ import pyarrow as pa
 from driftmon.config import FileSource, SqlSource
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceError, TimedOut
+from driftmon.histograms.arrays import Flags, Ints
+from driftmon.histograms.inference import words_of
+from driftmon.histograms.samples import ColumnSample, Sample
 from driftmon.sources import open_source
-from driftmon.sources.arrow import from_numpy, from_texts, is_null
 from driftmon.sources.base import Scope
 from driftmon.sources.names import find_column, no_such_column
-from driftmon.sources.times import UnclearDates, infer_form, looks_like_times, read_times
-from driftmon.stats.arrays import Flags, Ints
-from driftmon.stats.inference import words_of
-from driftmon.stats.samples import ColumnSample, Sample
+from driftmon.values.arrow import from_numpy, from_texts, is_null
+from driftmon.values.times import UnclearDates, infer_form, looks_like_times, read_times
 from driftmon.windows import DAY, HOUR, Calendar
 
 # With fewer rows in a window, chance hides all but the grossest changes.

@@ -1,0 +1,1 @@
+"""The checks that raise alerts, a module each."""

@@ -1,0 +1,135 @@
+"""Grids: the unchanging rules that put each row of a feature in one cell, the same for files and SQL.
+
+Every snapshot has two more cells after its grid's own, `UNNAMED` and `MISSING`.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from driftmon.histograms.arrays import Flags, Floats, Ints
+
+# Text in a continuous feature; labels that were cut from a categorical one.
+UNNAMED = -2
+MISSING = -1
+MISSING_LABEL = "(missing)"
+NOT_A_NUMBER_LABEL = "(not a number)"
+OTHER_LABEL = "(other)"
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A cell for each label. In a column of numbers or of booleans, all spellings of a value are one label."""
+
+    kind: Literal["text", "number", "boolean"] = "text"
+    # False while the column has been all missing, so that its type is yet to be inferred.
+    settled: bool = True
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Multiple choice: a row counts once for each option that it ticks. A column of lists needs no separators."""
+
+    separators: tuple[str, ...] = ()
+    # Options that are never split, though they hold a separator, and never pooled.
+    options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Edges:
+    """Cell `searchsorted(edges, value, side="right")`. A value is alone in its cell if the next float is an edge."""
+
+    edges: tuple[float, ...]
+    # A few of the edges, spread over the sample they came from, that later grids keep so as to stay comparable.
+    landmarks: tuple[float, ...] = ()
+
+    @property
+    def cells(self) -> int:
+        return len(self.edges) + 1
+
+    @cached_property
+    def array(self) -> Floats:
+        return np.array(self.edges, dtype=np.float64)
+
+    @cached_property
+    def narrowed(self) -> NDArray[np.float32]:
+        """The edges to hold 32-bit values against, so that their 0.7 lands where a 64-bit 0.7 does. May repeat."""
+        with np.errstate(over="ignore"):
+            nearest = self.array.astype(np.float32)
+        falls_short = nearest.astype(str).astype(np.float64) < self.array
+        return np.where(falls_short, np.nextafter(nearest, np.float32(np.inf)), nearest)
+
+
+@dataclass(frozen=True)
+class Categories:
+    """A categorical column of a joint feature. A label's code is its place here; all others share the next code."""
+
+    labels: tuple[str, ...]
+    kind: Literal["text", "number", "boolean"] = "text"
+
+    @property
+    def cells(self) -> int:
+        return len(self.labels) + 1
+
+
+@dataclass(frozen=True)
+class Joint:
+    """Regions over several columns. Each axis turns its column into a code, and `locate` the codes into a cell.
+
+    A row is `MISSING` if any column is missing, or is not a number on an `Edges` axis.
+    """
+
+    axes: tuple[Edges | Categories, ...]
+    # For each region and axis, its codes `[low, high)`. With none, each combination of codes is a cell.
+    regions: tuple[tuple[tuple[int, int], ...], ...] = ()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(axis.cells for axis in self.axes)
+
+    @property
+    def cells(self) -> int:
+        return len(self.regions) or math.prod(self.shape)
+
+    @cached_property
+    def cell_of_codes(self) -> Ints:
+        """An array of `shape`."""
+        cells = np.arange(math.prod(self.shape), dtype=np.int64).reshape(self.shape)
+        for cell, region in enumerate(self.regions):
+            cells[tuple(slice(*codes) for codes in region)] = cell
+        return cells
+
+    def locate(self, codes: Sequence[Ints]) -> Ints:
+        return self.cell_of_codes[tuple(codes)]
+
+
+Grid = Labels | Choices | Edges | Joint
+_KINDS = {kind.__name__: kind for kind in (Labels, Choices, Edges, Categories, Joint)}
+
+
+def around(value: float) -> tuple[float, float]:
+    """The two edges that give a value a cell to itself."""
+    return value, math.nextafter(value, math.inf)
+
+
+def single_valued(edges: Floats) -> Flags:
+    """For each cell, whether only one value fits in it."""
+    return np.concatenate([[False], edges[1:] == np.nextafter(edges[:-1], np.inf), [False]])[: len(edges) + 1]
+
+
+def grid_to_json(grid: Grid | Categories) -> dict[str, Any]:
+    axes = {"axes": [grid_to_json(axis) for axis in grid.axes]} if isinstance(grid, Joint) else {}
+    return {"grid": type(grid).__name__, **asdict(grid), **axes}
+
+
+def grid_from_json(stored: Any) -> Any:
+    if isinstance(stored, list | tuple):
+        return tuple(map(grid_from_json, stored))
+    if isinstance(stored, dict):
+        return _KINDS[stored["grid"]](**{key: grid_from_json(value) for key, value in stored.items() if key != "grid"})
+    return stored

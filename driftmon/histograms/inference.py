@@ -1,0 +1,125 @@
+"""What a sample says of a column: its type, and whether it is fit to be watched unasked."""
+
+import re
+from typing import Literal
+
+import numpy as np
+
+from driftmon.histograms.arrays import Floats, Ints
+from driftmon.histograms.samples import ColumnSample
+
+FeatureType = Literal["categorical", "continuous"]
+FEW_VALUES = 20
+# Unlike the other reasons to leave a column out, this one may pass.
+TOO_EMPTY = "too few values so far to tell what it holds"
+
+_IDENTIFIER_NAME = re.compile(
+    r"(^| )(id|ids|uuid|guid|key|hash|index|idx)$|^(unnamed \d+|row ?(no|num|number|names)?|no|nr)$"
+)
+_PERSONAL_NAME = re.compile(
+    r"(^| )(e ?mail|phone|telephone|mobile|address|ip|ssn|iban|password|secret|token|surname|username|login"
+    r"|(first|last|full|given|family|user|your|customer|patient|student|employee|api) ?(name|key))( (address|number))?$"
+    r"|^(name|nom|prénom|prenom|vorname|nachname|nombre|apellidos?|naam|navn|namn|location l(at|ong)itude)$"
+)
+_PERSONAL_VALUE = re.compile(
+    r"[^@\s]{1,64}@[^@\s]+\.\w+|[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}|\d{1,3}(\.\d{1,3}){3}|\+\d[\d ()-]{8,}",
+    re.IGNORECASE,
+)
+_TIME_NAME = re.compile(r"(^| )(at|ts|time|timestamp|date|epoch|created|updated)( (s|ms|us|ns))?$")
+
+# A spreadsheet's days, YYYYMMDD, and Unix times from seconds to nanoseconds.
+_TIMES_AS_NUMBERS = [(25_000, 60_000), (19e6, 21e6), *((0.5e9 * unit, 2.5e9 * unit) for unit in (1, 1e3, 1e6, 1e9))]
+
+
+def infer_type(column: ColumnSample) -> FeatureType | None:
+    """None while the column is all missing."""
+    numbers = _numbers(column)
+    present = len(numbers) if column.codes is None else len(_codes(column))
+    if not present:
+        return None
+    if column.kind == "number":
+        return "categorical" if _are_codes(numbers) else "continuous"
+    # A few slips such as "#DIV/0!" do not make measurements categories, though leading zeros do.
+    measurements = column.kind == "text" and 0.8 * present <= len(numbers) < present and not _are_codes(numbers)
+    return "continuous" if measurements and len(np.unique(numbers)) > FEW_VALUES else "categorical"
+
+
+def why_unusable(name: str, column: ColumnSample) -> str | None:
+    """Why a column is no feature unless it is named, in words that can follow a colon."""
+    words = words_of(name)
+    if column.kind == "time":
+        return "it holds times"
+    if column.kind == "other":
+        return "its type cannot be counted"
+    if (kind := infer_type(column)) is None:
+        return TOO_EMPTY
+    if column.kind == "boolean":
+        return None
+    if column.kind == "number" or kind == "continuous":
+        return _why_not_measurements(words, _numbers(column))
+    return _why_not_categories(words, column)
+
+
+def words_of(name: str) -> str:
+    """Both userID and user_id come to "user id", so that one pattern serves."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def _why_not_measurements(words: str, numbers: Floats) -> str | None:
+    lowest, highest, distinct = numbers.min(), numbers.max(), len(np.unique(numbers))
+    timelike = any(least < lowest and highest < most for least, most in _TIMES_AS_NUMBERS)
+    if (words == "year" and 1800 < lowest <= highest < 2200) or (timelike and _TIME_NAME.search(words)):
+        return "it holds times"
+    if _PERSONAL_NAME.search(words) and (lowest > 1e4 or words.startswith("location")):
+        return "it looks personal"
+    if (numbers != np.floor(numbers)).any():
+        return None
+    unique = distinct > 0.95 * len(numbers) and distinct >= 10
+    # A sample of serial numbers rises too, with gaps; so do a few hundred sorted measurements, which are features.
+    rising = len(numbers) >= 1000 and (np.diff(numbers) > 0).mean() > 0.98
+    serial = (unique and (rising or highest - lowest < 1.5 * distinct)) or (
+        distinct > 31 and (np.diff(numbers) == 1).mean() > 0.9
+    )
+    long_codes = distinct > FEW_VALUES and lowest >= 1e9 and highest < 10 * lowest
+    named = _IDENTIFIER_NAME.search(words) and (unique or distinct > FEW_VALUES)
+    return "it looks like an identifier" if serial or long_codes or named else None
+
+
+def _why_not_categories(words: str, column: ColumnSample) -> str | None:
+    counts = np.bincount(_codes(column))
+    labels = [column.labels[code] for code in np.flatnonzero(counts)[:200]]
+    present, distinct, singles = int(counts.sum()), int((counts > 0).sum()), int((counts == 1).sum())
+    if any(label.startswith(("{", "[{")) and ":" in label for label in labels):
+        return "it holds whole documents"
+    personal = sum(bool(_PERSONAL_VALUE.fullmatch(label[:300])) for label in labels)
+    if personal > 0.2 * len(labels) or (_PERSONAL_NAME.search(words) and (distinct > 5 or singles)):
+        return "it looks like an identifier, or personal"
+    # Comments hide among many a "no" and "none": what gives them away is sentences that only one person wrote.
+    sentences = sum(column.labels[code].count(" ") > 1 for code in np.flatnonzero(counts == 1)[:1000])
+    if singles == present and present < 5:
+        return TOO_EMPTY
+    if (singles > 0.5 * present and distinct >= 5) or (sentences >= max(4, 0.3 * min(distinct, 1000))):
+        return (
+            "it looks like free text"
+            if any(label.count(" ") > 1 for label in labels)
+            else "it looks like an identifier"
+        )
+    if distinct > 5000 or (distinct > FEW_VALUES and _IDENTIFIER_NAME.search(words)):
+        return "it looks like an identifier"
+    return None
+
+
+def _are_codes(numbers: Floats) -> bool:
+    """A few whole numbers, each repeated, as on a rating scale."""
+    if (numbers != np.floor(numbers)).any():
+        return False
+    distinct = len(np.unique(numbers))
+    return distinct <= FEW_VALUES and len(numbers) >= 3 * distinct and bool(np.isfinite(numbers).all())
+
+
+def _numbers(column: ColumnSample) -> Floats:
+    return column.numbers[~np.isnan(column.numbers)]
+
+
+def _codes(column: ColumnSample) -> Ints:
+    return np.empty(0, np.int64) if column.codes is None else column.codes[column.codes >= 0]

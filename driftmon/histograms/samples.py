@@ -1,0 +1,53 @@
+"""Samples: the few rows that leave a source, to infer types and place edges."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from driftmon.histograms.arrays import Floats, Ints
+
+SAMPLE_ROWS = 50_000
+# A sample of so many columns takes some tens of megabytes.
+COLUMNS_A_SAMPLE = 100
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnSample:
+    """One column of a sample. Its arrays have an entry for each of the sample's rows."""
+
+    # What the values are, however they are stored: text is "number", "boolean" or "time" if all of it reads as such
+    # (leaving aside the words for missing). Codes like 007 and versions like 3.9 beside 3.10 stay "text".
+    kind: Literal["number", "text", "boolean", "time", "list", "other"]
+    # As a continuous feature would read them; NaN for missing values and for text.
+    numbers: Floats
+    # As a categorical feature would read them: places in `labels`, or -1 for missing. None for kind "number".
+    # For kind "list" there is an entry for each item, not each row.
+    codes: Ints | None = None
+    labels: tuple[str, ...] = ()
+
+    def at(self, rows: Ints) -> "ColumnSample":
+        codes = self.codes if self.codes is None or self.kind == "list" else self.codes[rows]
+        return replace(self, numbers=self.numbers[rows], codes=codes)
+
+    @property
+    def label_kind(self) -> Literal["text", "number", "boolean"]:
+        return "number" if self.kind == "number" else "boolean" if self.kind == "boolean" else "text"
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    # Columns that the sampled rows lack are left out.
+    columns: dict[str, ColumnSample]
+    # The start of each row's window.
+    windows: Ints
+
+    def repeated(self, counts: Floats) -> "Sample":
+        """With each row as many times as its count says, or in proportion where that would be too many."""
+        ends = np.where(np.isfinite(counts) & (counts > 0), counts, 0).cumsum()
+        if not len(ends) or not ends[-1]:
+            return self
+        size = min(math.ceil(ends[-1]), SAMPLE_ROWS)
+        rows = np.searchsorted(ends, (np.arange(size) + 0.5) * ends[-1] / size)
+        return Sample({name: column.at(rows) for name, column in self.columns.items()}, self.windows[rows])

@@ -1,0 +1,71 @@
+"""Snapshots: the histograms of one feature in one window, a row for each segment."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from driftmon.histograms.arrays import Floats, Ints
+from driftmon.histograms.grids import Grid
+
+# Segments go by number: these two, then the combinations of `segment_by` values in their order of arrival.
+ALL_ROWS = 0
+POOLED = 1
+FIRST_NAMED = 2
+MOST_LABELS = 1000
+
+
+def fewest_ticks(answers: float) -> float:
+    """An option that fewer rows tick is a rare write-in."""
+    return max(3, 0.01 * answers)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """`counts` has a row for each of `segments`, and a column for each cell, then `UNNAMED` and `MISSING`.
+
+    Under `Labels` and `Choices` the cells are `labels`, which are sorted. Under `Choices`, a cell counts the rows that
+    tick its option, `OTHER_LABEL` is one more option, ticked by any rare write-in, and `UNNAMED` counts all rows that
+    answered, so that "no" can be worked out.
+    """
+
+    grid: Grid
+    # Ascending, `ALL_ROWS` first; only those with rows.
+    segments: Ints
+    # Rows, or under `weight` the sum of their weights.
+    counts: Floats
+    rows: Floats
+    # Under `weight`, the sum of squared weights, from which effective sample sizes come.
+    squares: Floats | None = None
+    labels: tuple[str, ...] = ()
+    # Where labels were cut: for each segment, the largest count among those that went to `UNNAMED`.
+    cuts: Floats | None = None
+
+    @staticmethod
+    def of(
+        grid: Grid,
+        counts: Floats,
+        rows: Floats,
+        squares: Floats | None = None,
+        labels: tuple[str, ...] = (),
+        cuts: Floats | None = None,
+    ) -> "Snapshot":
+        """From arrays indexed by segment number, in which each row was counted once: in `ALL_ROWS` only if unsegmented.
+
+        `cuts` cannot be summed, so its `ALL_ROWS` entry must be given.
+        """
+        segments = np.concatenate([[ALL_ROWS], np.flatnonzero(rows[1:]) + 1])
+
+        def with_all_rows(by_segment: Floats) -> Floats:
+            kept: Floats = by_segment[segments].astype(np.float64)
+            kept[0] = by_segment.sum(axis=0)
+            return kept
+
+        return Snapshot(
+            grid,
+            segments,
+            with_all_rows(counts),
+            with_all_rows(rows),
+            None if squares is None else with_all_rows(squares),
+            labels,
+            None if cuts is None else cuts[segments].astype(np.float64),
+        )

@@ -1,0 +1,1 @@
+"""Getting alerts to people: the outbox, delivery and receivers."""

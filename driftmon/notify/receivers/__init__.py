@@ -1,0 +1,81 @@
+"""Receivers: a module for each kind, named as its key in the configuration, with a function `send`.
+
+A kind that can find fault with a URL beforehand also has `prepare`.
+A module is imported only when it is needed, since HTTP libraries are slow to load.
+"""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
+
+from pydantic import SecretStr
+
+from driftmon.alerts.alert import Message, Notice
+from driftmon.config import Receiver
+from driftmon.errors import DriftmonError
+
+KINDS = ("webhook", "alertmanager", "apprise")
+
+# These libraries write whole URLs, tokens included, into their log records, and not only when debugging.
+for _library in ("apprise", "urllib3", "requests_oauthlib", "oauthlib"):
+    logging.getLogger(_library).propagate = False
+    logging.getLogger(_library).addHandler(logging.NullHandler())
+
+
+class Undelivered(DriftmonError):
+    """A message did not arrive, and may on another try. The text quotes neither the URL nor the reply."""
+
+
+class Refused(Undelivered):
+    """The receiver will never take this message, though it may take others."""
+
+
+class Doubted(Undelivered):
+    """The receiver's answer could mean a fault in this message or in the receiver's settings."""
+
+
+@dataclass(frozen=True)
+class Route:
+    """One of a receiver's URLs. Each has a queue of its own, so that one which is down holds up no other."""
+
+    receiver: Receiver
+    kind: str
+    url: SecretStr
+    # The receiver's name and, from its second URL on, the URL's number.
+    name: str
+
+    def wants(self, notice: Notice) -> bool:
+        return notice.critical or self.receiver.min_severity == "warning"
+
+    def prepare(self) -> None:
+        """Loads what sending needs, and sends nothing. Raises Undelivered if the URL can never work."""
+        with self._module() as module:
+            if hasattr(module, "prepare"):
+                module.prepare(self)
+
+    def send(self, message: Message) -> bool:
+        """False if the message held nothing for such a receiver, which was then not called. Raises Undelivered."""
+        with self._module() as module:
+            return bool(module.send(self, message))
+
+    @contextmanager
+    def _module(self) -> Iterator[ModuleType]:
+        try:
+            yield import_module(f"{__name__}.{self.kind}")
+        except DriftmonError:
+            raise
+        except Exception as error:
+            # A library's own words can quote the URL or a header.
+            raise Undelivered(f"Sending failed with {type(error).__name__}. Check its URL and headers.") from None
+
+
+def routes_of(receiver: Receiver) -> list[Route]:
+    kind = next(kind for kind in KINDS if getattr(receiver, kind))
+    urls = getattr(receiver, kind)
+    return [
+        Route(receiver, kind, url, receiver.name if number == 1 else f"{receiver.name} (URL {number})")
+        for number, url in enumerate(urls if isinstance(urls, tuple) else [urls], 1)
+    ]

@@ -1,0 +1,19 @@
+"""The `alertmanager` receiver: alerts posted to its API, as Prometheus posts them."""
+
+from urllib.parse import urlsplit
+
+from driftmon.alerts.alert import Message
+from driftmon.notify.receivers import Route
+from driftmon.notify.receivers.posting import as_alert, post
+from driftmon.windows import to_iso
+
+_API = "/api/v2/alerts"
+
+
+def send(route: Route, message: Message) -> bool:
+    address = urlsplit(route.url.get_secret_value())
+    url = address._replace(path=address.path.rstrip("/").removesuffix(_API) + _API).geturl()
+    # Alertmanager refuses an alert that ends before it starts, as one would after the clock was set back.
+    expires = to_iso(max(message.expires, *(notice.starts_at for notice in message.notices)))
+    post(route, url, message.notices, lambda notices: [as_alert(notice, expires) for notice in notices])
+    return True

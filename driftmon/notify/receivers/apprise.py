@@ -1,0 +1,93 @@
+"""The `apprise` receiver: a few lines of text, for chat, mail, pagers and whatever else Apprise reaches."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType, OverflowMode
+
+from driftmon.alerts.alert import Message, Notice
+from driftmon.notify.receivers import Doubted, Route, Undelivered
+from driftmon.notify.receivers.posting import REFUSALS, explain
+from driftmon.notify.wording import word
+
+# The plugin of a service that can resolve an incident has an attribute that names it: `dedup`, but for these.
+_INCIDENT_NAMES = {"NotifyPagerTree": "thirdparty", "NotifySIGNL4": "external_id", "NotifySplunk": "entity_id"}
+# Services that would page for an all-clear, or that Apprise cannot tell which incident to close.
+_FIRING_ONLY = {"NotifyBetterStack", "NotifyJira", "NotifyLFGAlarm", "NotifyOpsgenie", "NotifySpike", "NotifyXMatters"}
+
+_ASSET = AppriseAsset(
+    app_id="driftmon",
+    app_desc="driftmon",
+    # Apprise's own threads would keep the process from ending.
+    async_mode=False,
+    http_redirects=False,
+)
+
+
+def prepare(route: Route) -> Any:
+    """Apprise's object for the route's service."""
+    service = Apprise.instantiate(route.url.get_secret_value(), asset=_ASSET)
+    if service is None:
+        raise Undelivered("Apprise does not accept its URL. Compare it with Apprise's page for that service.")
+    # Left alone, Apprise sends a text of any length, and PagerDuty and others refuse one that is too long.
+    if service.overflow_mode == OverflowMode.UPSTREAM:
+        service.overflow_mode = OverflowMode.TRUNCATE
+    return service
+
+
+def send(route: Route, message: Message) -> bool:
+    service = prepare(route)
+    plugin = type(service).__name__
+    if hasattr(service, name_attribute := _INCIDENT_NAMES.get(plugin, "dedup")):
+        return _update_incidents(service, name_attribute, message)
+    if plugin in _FIRING_ONLY and not _any_fires(message.notices):
+        return False
+    _notify(service, message)
+    return True
+
+
+def _update_incidents(service: Any, name_attribute: str, message: Message) -> bool:
+    """A monitor has an incident for each kind of alert and severity, which ends with the last of its alerts."""
+    service.action = "map"
+    incidents: dict[str, list[Notice]] = {}
+    for notice in message.notices:
+        incidents.setdefault(_incident(notice), []).append(notice)
+    lasting = {_incident(notice) for notice in message.firing}
+    due = {name: notices for name, notices in incidents.items() if _any_fires(notices) or name not in lasting}
+    # New incidents open before old ones close, so that a change of severity leaves no gap.
+    for name in sorted(due, key=lambda name: not _any_fires(due[name])):
+        setattr(service, name_attribute, name)
+        _notify(service, replace(message, notices=due[name], firing=()))
+    return bool(due)
+
+
+def _incident(notice: Notice) -> str:
+    return "/".join(["driftmon", *(notice.labels[name] for name in ("monitor", "alertname", "severity"))])
+
+
+def _any_fires(notices: Sequence[Notice]) -> bool:
+    return any(notice.firing for notice in notices)
+
+
+def _notify(service: Any, message: Message) -> None:
+    title, body = word(message, service.body_maxlen)
+    # Told that this is plain text, Apprise escapes it for each service's own markup.
+    with Apprise(service, asset=_ASSET).notify(body, title, _mood(message), NotifyFormat.TEXT) as result:
+        if result:
+            return
+        # Apprise tells the status only in its log, whose other words can hold secrets.
+        found = re.search(r"error=(\d{3})\b", " ".join(entry.message for entry in result.logs()))
+    if not found:
+        raise Undelivered(f"Apprise could not send to {service.service_name}. Check that it is up, and the URL.")
+    status = int(found[1])
+    # PagerDuty and Telegram, among others, answer 400 to a wrong key.
+    raise (Doubted if status in REFUSALS else Undelivered)(explain(status))
+
+
+def _mood(message: Message) -> NotifyType:
+    fired = [notice for notice in message.notices if notice.firing]
+    if fired:
+        return NotifyType.FAILURE if any(notice.critical for notice in fired) else NotifyType.WARNING
+    return NotifyType.INFO if message.firing else NotifyType.SUCCESS

@@ -1,0 +1,81 @@
+"""Posting notices as JSON, and telling what the reply means."""
+
+from collections.abc import Callable, Sequence
+from http import HTTPStatus
+from typing import Any
+
+import requests
+
+from driftmon.alerts.alert import Notice
+from driftmon.notify.receivers import Refused, Route, Undelivered
+from driftmon.windows import to_iso
+
+CONNECT_SECONDS, REPLY_SECONDS = 5.0, 20.0
+
+# These answers find fault with the message. Any other may pass, or be put right in the receiver's settings.
+REFUSALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.REQUEST_ENTITY_TOO_LARGE, HTTPStatus.UNPROCESSABLE_ENTITY)
+
+
+def as_alert(notice: Notice, ends_if_firing: str) -> dict[str, Any]:
+    """The fields that Alertmanager's API and its webhook have in common."""
+    return {
+        "labels": notice.labels,
+        "annotations": notice.annotations,
+        "startsAt": to_iso(notice.starts_at),
+        "endsAt": ends_if_firing if notice.ends_at is None else to_iso(notice.ends_at),
+        "generatorURL": notice.annotations["link"],
+    }
+
+
+def post(route: Route, url: str, notices: Sequence[Notice], render: Callable[[Sequence[Notice]], Any]) -> None:
+    """A message that is too large for the receiver goes in halves."""
+    status = _status_of_post(route, url, render(notices))
+    if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE and (half := len(notices) // 2):
+        post(route, url, notices[:half], render)
+        post(route, url, notices[half:], render)
+    elif not 200 <= status < 300:
+        raise (Refused if status in REFUSALS else Undelivered)(explain(status))
+
+
+def explain(status: int) -> str:
+    if 300 <= status < 400:
+        return f"It answered {status}, a redirect, which is not followed. Give it the final URL."
+    if status in (401, 403, 407):
+        return f"It answered {status}. Check its token or password."
+    if status in (404, 405, 410):
+        return f"It answered {status}. Check its URL."
+    return f"It answered {status}. Its own log may say why."
+
+
+def _status_of_post(route: Route, url: str, payload: Any) -> int:
+    headers = {name: value.get_secret_value().strip() for name, value in route.receiver.headers.items()}
+    authorized = any(name.lower() == "authorization" for name in headers)
+    try:
+        with requests.post(
+            url,
+            json=payload,
+            headers={"User-Agent": "driftmon", **headers},
+            # Without an `auth` of our own, an entry in ~/.netrc would replace the header.
+            auth=(lambda request: request) if authorized else None,
+            timeout=(CONNECT_SECONDS, REPLY_SECONDS),
+            # Following one turns the POST into an empty GET that succeeds, and shows the headers to another host.
+            allow_redirects=False,
+            # The body, which may have no end, is never read.
+            stream=True,
+            hooks={"response": lambda reply, **_: reply.close()},
+        ) as reply:
+            return reply.status_code
+    except requests.Timeout:
+        raise Undelivered("It did not answer in time. Check that it is up and not overloaded.") from None
+    except requests.exceptions.SSLError:
+        raise Undelivered("TLS failed. Check its certificate, or name your authority in REQUESTS_CA_BUNDLE.") from None
+    except requests.ConnectionError as error:
+        raise Undelivered(f"{_root_cause(error)}. Check that it is up, and its URL.") from None
+
+
+def _root_cause(error: BaseException) -> str:
+    while deeper := error.__cause__ or error.__context__:
+        error = deeper
+    if isinstance(error, OSError):
+        return f"It cannot be reached ({error.strerror or 'the connection was dropped'})"
+    return "Its answer is not HTTP"

@@ -1,0 +1,37 @@
+"""A monitor without `time`: all of its source is one window, the second in which the run began."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from driftmon.errors import SourceError
+from driftmon.sources.base import WHOLE, Census, Column, Counts, SegmentKey, Source, Tally
+from driftmon.state.monitor_state import Ledger
+
+if TYPE_CHECKING:
+    from driftmon.histograms.samples import Sample
+
+
+class WholeSource:
+    """Passes a source's one window off as a new one or, while its files are unchanged, as the newest stored."""
+
+    def __init__(self, source: Source, ledger: Ledger) -> None:
+        self.deadline, self.columns, self.close = source.deadline, source.columns, source.close
+        self._source, self._ledger, self._window = source, ledger, int(ledger.now)
+
+    def census(self, since: int | None = None) -> Census:
+        census, newest = self._source.census(), self._ledger.newest
+        if WHOLE not in census.windows:
+            raise SourceError(" ".join(["The source has no rows to take a snapshot of.", *census.set_aside]))
+        if newest is not None:
+            unchanged = self._ledger.windows[newest].stamp == census.windows[WHOLE].stamp
+            self._window = newest if unchanged else max(self._window, newest + 1)
+        return replace(census, windows={self._window: census.windows[WHOLE]}, oldest=None)
+
+    def sample(self, columns: Sequence[Column], windows: Collection[int] | None = None) -> "Sample":
+        sample = self._source.sample(columns)
+        return replace(sample, windows=sample.windows * 0 + self._window)
+
+    def count(self, tallies: Sequence[Tally], segments: Sequence[SegmentKey]) -> Counts:
+        counts = self._source.count([replace(tally, windows=frozenset([WHOLE])) for tally in tallies], segments)
+        return replace(counts, snapshots={(name, self._window): each for (name, _), each in counts.snapshots.items()})

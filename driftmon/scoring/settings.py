@@ -1,0 +1,30 @@
+"""A feature's settings, over its monitor's, as the rules that the statistics take."""
+
+from driftmon.config import Auto, Epsilon, Feature, Monitor, Pseudocount, Threshold
+from driftmon.scoring.measures import Smoothing
+from driftmon.scoring.rules import Rules
+from driftmon.windows import WEEK
+
+
+def rules_for(monitor: Monitor, feature: Feature, threshold: Threshold | None = None) -> Rules:
+    threshold = next(each for each in (threshold, feature.threshold, monitor.threshold) if each is not None)
+    auto = threshold if isinstance(threshold, Auto) else Auto()
+    match feature.smoothing or monitor.smoothing:
+        case Epsilon(epsilon=amount):
+            smoothing = Smoothing("epsilon", amount)
+        case Pseudocount(pseudocount=amount):
+            smoothing = Smoothing("pseudocount", amount)
+        case rule:
+            smoothing = Smoothing(str(rule))
+    return Rules(
+        measure=feature.measure or monitor.measure,
+        smoothing=smoothing,
+        threshold=None if isinstance(threshold, Auto) else threshold,
+        at_least=auto.at_least,
+        false_alarm_rate=auto.false_alarm_rate,
+        usual=auto.usual,
+        # Between a survey's few years a step is news, not noise, and waiting for eight would take a decade.
+        early_usual=monitor.calendar.length <= WEEK,
+        bins=feature.bins or 10,
+        stated_edges=feature.edges,
+    )

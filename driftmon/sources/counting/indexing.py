@@ -1,0 +1,114 @@
+"""The census of tables: the form of their times, and which windows and segments they have rows in."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+
+from driftmon.deadline import Deadline
+from driftmon.sources.arrivals import MOST_SEGMENTS
+from driftmon.sources.counting.contents import Contents, Extent, no_readable_time
+from driftmon.sources.counting.rows import rows_in_scope
+from driftmon.sources.counting.tables import OpenTable, Stretch, Table, for_each
+from driftmon.sources.counting.workers import in_order
+from driftmon.sources.segments import first_arrivals
+from driftmon.values.times import TimeForm, UnclearDates, infer_form
+
+# Far more than are named, so that a segment which is large in the table is not lost by being small in a part.
+_ARRIVALS_OF_A_PART = 20 * MOST_SEGMENTS
+# A table's parts, or for a small one their contents already, and then the table itself to mark their end.
+_Step = Stretch | Contents | OpenTable
+
+
+def form_of(tables: Sequence[Table], deadline: Deadline, glimpse: bool = False) -> TimeForm | None:
+    """From the first table, and from the others only as far as it leaves a doubt."""
+    scope = tables[0].scope
+    if (time := scope.time) is None:
+        return None
+
+    def arrays() -> Iterator[pa.Array]:
+        for table in tables:
+            for stretch in OpenTable(table).glimpse() if glimpse else OpenTable(table).parts():
+                deadline.check()
+                yield stretch.column((time,))
+
+    return infer_form(arrays(), scope.time_format, tables[0].place)
+
+
+def survey(tables: Sequence[Table], deadline: Deadline) -> Iterator[Table]:
+    """Each table with its contents, and with a form of its own if its times do not fit the one it came with."""
+    left, done = list(tables), 0
+    while left:
+        for surveyed in _survey_while_forms_fit(left, deadline):
+            done += 1
+            yield surveyed
+        if done == len(tables):
+            return
+        surveyed = _survey_with_own_form(tables[done], [*tables[done + 1 :], *tables[:done]], deadline)
+        done += 1
+        yield surveyed
+        # A form that settled nothing gives way to one that does.
+        left = [replace(table, form=surveyed.form) if table.form == TimeForm() else table for table in tables[done:]]
+
+
+def _survey_while_forms_fit(tables: Sequence[Table], deadline: Deadline) -> Iterator[Table]:
+    try:
+        for table in _survey(tables, deadline):
+            if _times_are_foreign(table):
+                return
+            yield table
+    except UnclearDates:
+        return
+
+
+def _survey_with_own_form(table: Table, others: Sequence[Table], deadline: Deadline) -> Table:
+    table = replace(table, form=form_of([table, *others], deadline))
+    try:
+        (surveyed,) = _survey([table], deadline)
+    except UnclearDates as error:
+        raise UnclearDates(f"{table.place}: {error}") from error
+    if _times_are_foreign(surveyed):
+        raise no_readable_time(table.place, table.scope, surveyed.contents.unreadable)
+    return surveyed
+
+
+def _times_are_foreign(table: Table) -> bool:
+    """Whether it has times and none can be read. A stray folder, such as `latest` among dates, is only set aside."""
+    unread = bool(table.contents.unreadable.example) and not table.contents.timed
+    return unread and not table.constant([table.scope.time or ""])
+
+
+def _survey(tables: Sequence[Table], deadline: Deadline) -> Iterator[Table]:
+    def opened(table: Table) -> Iterable[_Step]:
+        source = OpenTable(table, [(name,) for name in table.scope.segment_by])
+        parts: Iterable[_Step] = list(map(_contents, source.parts())) if table.is_small else source.parts()
+        return chain(parts, [source])
+
+    def looked_at(step: _Step) -> Contents | OpenTable:
+        return _contents(step) if isinstance(step, Stretch) else step
+
+    steps = chain.from_iterable(for_each(opened, tables, deadline))
+    parts: list[Contents] = []
+    for found in in_order(looked_at, steps, deadline, lambda step: not isinstance(step, Stretch)):
+        if isinstance(found, Contents):
+            parts.append(found)
+        else:
+            yield replace(found.table, contents=Contents.of_parts(found.columns, parts))
+            parts = []
+
+
+def _contents(stretch: Stretch) -> Contents:
+    rows, report = rows_in_scope(stretch)
+    if not len(rows):
+        return report
+    filled = np.flatnonzero(rows.by_window)
+    starts = rows.starts[filled].tolist()
+    columns = rows.segment_columns()
+    return replace(
+        report,
+        windows=dict(zip(starts, rows.by_window[filled].tolist(), strict=True)),
+        extents=[Extent(stretch.part.index, starts[0], starts[-1], len(rows))],
+        arrivals=first_arrivals(columns, rows.starts, rows.windows, _ARRIVALS_OF_A_PART) if columns else (),
+    )

@@ -1,6 +1,0 @@
-"""Any column of times to instants: timestamps, dates, date text and numbers."""
-
-from driftmon.sources.times.forms import TimeForm, UnclearDates, infer_form
-from driftmon.sources.times.reading import looks_like_times, read_times
-
-__all__ = ["TimeForm", "UnclearDates", "infer_form", "looks_like_times", "read_times"]

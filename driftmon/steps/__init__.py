@@ -1,1 +1,0 @@
-"""The steps of a run, a module each. `runner` puts them in order."""

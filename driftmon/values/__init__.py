@@ -1,0 +1,1 @@
+"""Turning a raw value into a number, a label or a time."""

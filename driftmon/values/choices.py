@@ -1,0 +1,59 @@
+"""Multiple choice: from an answer, as text or as a list, to the options that it ticks."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from driftmon.histograms.arrays import Ints
+from driftmon.histograms.grids import Choices
+from driftmon.values.arrow import from_numpy, from_texts, is_null, text_scalar, to_numpy
+from driftmon.values.labels import Coded, encode, labels_of
+
+# Unicode keeps these characters for a program's inner use, so no answer holds them.
+_BETWEEN = "\ufdd0"
+_KEPT_SEPARATORS = 0xFDD1
+
+
+def lists_of_labels(lists: pa.Array) -> pa.ListArray:
+    """With empty text for a missing item."""
+    items = encode(lists.flatten())
+    labels = pc.coalesce(labels_of(items.values), text_scalar("")).take(from_numpy(items.codes))
+    missing = is_null(lists)
+    lengths = to_numpy(pc.list_value_length(lists)) * ~missing
+    offsets = from_numpy(np.concatenate([[0], lengths.cumsum()]).astype(np.int32))
+    return pa.ListArray.from_arrays(offsets, labels, mask=from_numpy(missing))
+
+
+def join_lists(lists: pa.Array) -> pa.StringArray:
+    """Each list as one text that `ticks_of` takes apart again, so that lists are grouped as other answers are."""
+    between = text_scalar(_BETWEEN)
+    joined = pc.binary_join(lists_of_labels(lists), between)
+    # The mark at the end tells an empty list, which is an answer, from empty text, which is none.
+    return pc.binary_join_element_wise(joined, text_scalar(""), between)
+
+
+def ticks_of(answers: pa.StringArray, grid: Choices) -> tuple[Ints, Coded]:
+    """Each pair of an answer and an option that it ticks, once: the answers' places, ascending, and the options."""
+    separators = sorted(grid.separators, key=len, reverse=True)
+    stand_ins = {separator: chr(_KEPT_SEPARATORS + index) for index, separator in enumerate(separators)}
+    for option in sorted(listed_options(grid), key=len, reverse=True):
+        hidden = option
+        for separator, stand_in in stand_ins.items():
+            hidden = hidden.replace(separator, stand_in)
+        answers = pc.replace_substring(answers, option, hidden)
+    for separator in separators:
+        answers = pc.replace_substring(answers, separator, _BETWEEN)
+    for separator, stand_in in stand_ins.items():
+        answers = pc.replace_substring(answers, stand_in, separator)
+    lists = pc.split_pattern(answers, _BETWEEN)
+    items = labels_of(lists.flatten())
+    filled = ~is_null(items)
+    options = encode(items.drop_null())
+    width = max(len(options.values), 1)
+    pairs = np.unique(to_numpy(pc.list_parent_indices(lists))[filled] * width + options.codes)
+    return pairs // width, Coded(options.values, pairs % width)
+
+
+def listed_options(grid: Choices) -> list[str]:
+    options: list[str] = labels_of(from_texts(grid.options)).drop_null().to_pylist()
+    return options

@@ -1,0 +1,51 @@
+"""Times written as one number: years, dates run together, a spreadsheet's days, and Unix times."""
+
+import numpy as np
+
+from driftmon.histograms.arrays import Flags, Floats, Ints
+from driftmon.values.times.days import days_since_1970
+from driftmon.windows import DAY, local_to_instants
+
+# The ranges do not overlap, so a column's size tells its unit. Unix times reach from 1973 to the year 5138.
+_RANGES = {
+    "year": (1000, 3000),
+    "spreadsheet days": (30_000, 60_000),
+    "YYYYMM": (1800e2, 2200e2),
+    "YYYYMMDD": (1800e4, 2200e4),
+    "Unix": (1e8, 1e20),
+}
+_STAMPS = {"YYYYMMDDhh": 1e6, "YYYYMMDDhhmm": 1e8, "YYYYMMDDhhmmss": 1e10}
+_SPREADSHEET_1970 = 25_569
+
+
+def unit_of(numbers: Floats) -> str | None:
+    """What most of these numbers count, if they can be times at all."""
+    numbers = numbers[np.isfinite(numbers) & (numbers > 0)]
+    # As Unix times, stamps such as 2024030512 would lie in the 2030s.
+    for unit in (*_STAMPS, *_RANGES):
+        if 2 * read_counts(numbers, unit, "UTC")[1].sum() > len(numbers) * (1.8 if unit in _STAMPS else 1):
+            return unit
+    return None
+
+
+def read_counts(numbers: Floats, unit: str, zone: str) -> tuple[Ints, Flags]:
+    low, high = _RANGES.get(unit) or (1990 * _STAMPS[unit], 2100 * _STAMPS[unit])
+    readable = (numbers >= low) & (numbers < high)
+    numbers = np.where(readable, numbers, low)
+    if unit == "Unix":
+        # Seconds, milliseconds, microseconds and nanoseconds are told apart row by row, since logs mix them.
+        scale = np.array([1, 1e3, 1e6, 1e9])[np.searchsorted([1e11, 1e14, 1e17], numbers, side="right")]
+        return np.floor(numbers / scale).astype(np.int64), readable
+    if unit == "spreadsheet days":
+        return local_to_instants(np.rint((numbers - _SPREADSHEET_1970) * DAY).astype(np.int64), zone), readable
+    clock, exists = _read_digits(numbers.astype(np.int64), 4 if unit == "year" else len(unit))
+    return local_to_instants(clock, zone), readable & exists & (numbers == np.floor(numbers))
+
+
+def _read_digits(numbers: Ints, digits: int) -> tuple[Ints, Flags]:
+    """The first so many digits of YYYYMMDDhhmmss, as seconds on the clock."""
+    scale = 10 ** (14 - digits)
+    full = numbers * scale + 1_01_00_00_00 % scale
+    month, day, hour, minute, second = (full // 100**place % 100 for place in (4, 3, 2, 1, 0))
+    days, exists = days_since_1970(full // 10**10, month, day)
+    return days * DAY + (hour * 60 + minute) * 60 + second, exists & (hour < 24) & (minute < 60) & (second < 60)

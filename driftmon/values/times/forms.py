@@ -1,0 +1,97 @@
+"""What no single value can tell about a column of times, settled from many."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from driftmon.errors import SourceError
+from driftmon.histograms.arrays import Flags
+from driftmon.values.arrow import is_number, is_text, value_type
+from driftmon.values.numbers import read_numbers
+from driftmon.values.times.counts import unit_of
+from driftmon.values.times.text import DAY_FIRST, MONTH_FIRST, DateText, order_of
+
+# So many values that show no doubt are enough; should a doubt arise later, `read_times` says so.
+_ENOUGH = 1000
+
+
+@dataclass(frozen=True)
+class TimeForm:
+    # The monitor's `time_format`.
+    pattern: str | None = None
+    # Of the day and month in 03/04/2024.
+    order: str | None = None
+    # What times that are plain numbers count.
+    unit: str | None = None
+
+
+class UnclearDates(SourceError):
+    """The values do not show whether the day or the month comes first."""
+
+
+def infer_form(arrays: Iterable[pa.Array], time_format: str | None, place: str) -> TimeForm:
+    """From as few of a column's arrays as settle it. `place` names the file or table, for messages."""
+    if time_format:
+        return TimeForm(time_format, order_of(time_format))
+    doubt: UnclearDates | None = None
+    seen = 0
+    for array in arrays:
+        if not (is_text(value_type(array)) or is_number(value_type(array)) or pa.types.is_null(array.type)):
+            break
+        values = array.drop_null()
+        seen += len(values)
+        try:
+            form = _form_of(values, f"{place}: ")
+        except UnclearDates as error:
+            doubt = doubt or error
+            continue
+        if form.order or form.unit:
+            return form
+        if seen >= _ENOUGH and not doubt:
+            break
+    if doubt:
+        raise doubt
+    return TimeForm()
+
+
+def _form_of(values: pa.Array, place: str) -> TimeForm:
+    if is_number(values.type):
+        return TimeForm(unit=unit_of(read_numbers(values).values))
+    text = pc.utf8_trim_whitespace(values.cast(pa.string()))
+    if order := settle_order(DateText(text, None), None, place):
+        return TimeForm(order=order)
+    numbers = read_numbers(text[:_ENOUGH]).values
+    return TimeForm(unit=unit_of(numbers) if 2 * np.isfinite(numbers).sum() > len(numbers) else None)
+
+
+def settle_order(dates: DateText, known: str | None, place: str = "") -> str | None:
+    """The order of day and month, None if it makes no difference. A few slips do not overturn the rest."""
+    by_day, by_month = dates.fits[DAY_FIRST], dates.fits[MONTH_FIRST]
+    proofs = {DAY_FIRST: by_day & ~by_month, MONTH_FIRST: by_month & ~by_day}
+    order = known or max(proofs, key=lambda each: proofs[each].sum())
+    other = MONTH_FIRST if order == DAY_FIRST else DAY_FIRST
+    if 20 * proofs[other].sum() > max(proofs[order].sum(), dates.fits[order].sum() if known else 0):
+        fault = f"{_example(dates, proofs[other])!r} has its {other}, but other dates have their {order}."
+        raise UnclearDates(f"{place}{fault} Write them alike, or set `time_format` to set such rows aside.")
+    if known or not (by_day | by_month).any():
+        return known
+    if dates.year_may_lead():
+        example, choices = _example(dates, by_day | by_month), ("%y/%m/%d", "%d/%m/%y")
+        raise _unclear(f"{place}it is unclear whether the year comes first or last", example, choices)
+    if not proofs[order].any():
+        example, choices = _example(dates, by_day), ("%d/%m/%Y", "%m/%d/%Y")
+        raise _unclear(f"{place}it is unclear whether the day or the month comes first", example, choices)
+    return order
+
+
+def _example(dates: DateText, rows: Flags) -> str:
+    return str(dates.text[int(rows.argmax())].as_py())
+
+
+def _unclear(doubt: str, example: str, patterns: tuple[str, str]) -> UnclearDates:
+    mark = next((each for each in example if each in "./-"), "/")
+    first, second = (pattern.replace("/", mark) for pattern in patterns)
+    return UnclearDates(f'{doubt} in dates such as {example!r}. Set `time_format` to "{first}" or "{second}".')

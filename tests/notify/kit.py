@@ -1,0 +1,129 @@
+"""Notices, messages and listeners for the tests of delivery."""
+
+import json
+import socketserver
+import threading
+import time
+from contextlib import contextmanager
+from dataclasses import asdict
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+from driftmon.alerts.alert import DRIFT, Message, Notice, feature_link
+from driftmon.config import Receiver
+from driftmon.notify.delivery import Tries
+from driftmon.notify.outbox import Delivery, enqueue
+from driftmon.notify.receivers import routes_of
+from driftmon.store.alerts import StoredAlert, save_alerts
+
+BASE_URL = "https://drift.example"
+# 2024-01-01
+STARTED = 1_704_067_200
+
+
+def drift(feature="fruit", *, severity="warning", segment="all", score=0.416, summary=None, monitor="fruit"):
+    labels = {"alertname": DRIFT, "monitor": monitor, "feature": feature, "segment": segment, "severity": severity}
+    annotations = {
+        "summary": summary or f"{feature}: cantaloupe rose from 10% to 40%",
+        "link": feature_link(BASE_URL, monitor, feature, segment, STARTED),
+        "window": "2024",
+        "measure": "kl",
+        "score": str(score),
+        "kl": str(score),
+        "threshold": "0.1",
+    }
+    return Notice(labels, annotations, STARTED)
+
+
+def recovered(notice):
+    return notice.resolved("It matches its baseline again.", STARTED + 60)
+
+
+def message(*notices, firing=None):
+    firing = [notice for notice in notices if notice.firing] if firing is None else firing
+    return Message("fruit", notices, firing, BASE_URL, STARTED + 3600)
+
+
+def route(**settings):
+    return routes_of(Receiver(name="team", **settings))[0]
+
+
+def post(store, config, *notices):
+    """A message for each notice, as that many runs would leave."""
+    with store.write() as db:
+        for notice in notices:
+            enqueue(db, config.receivers, "fruit", [notice], 0)
+            kept = asdict(notice) if notice.firing else None
+            save_alerts(db, [StoredAlert("fruit", "drift", notice.labels["feature"], "all", notice=kept)])
+
+
+@contextmanager
+def delivering(store, config, tries=None):
+    delivery = Delivery(store, tries or Tries())
+    delivery.configure(config)
+    try:
+        yield delivery
+    finally:
+        delivery.stop()
+        assert delivery.join(time.monotonic() + 30)
+
+
+def deliver_once(store, config, tries=None):
+    with delivering(store, config, tries) as delivery:
+        delivery.set_aside_strays()
+        return delivery.finish()
+
+
+class Call(NamedTuple):
+    path: str
+    headers: dict
+    body: object
+
+
+@contextmanager
+def serving(server):
+    server.daemon_threads = True
+    server.url = f"http://127.0.0.1:{server.server_address[1]}"
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with server:
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+def listener(answer=lambda call: 200):
+    """An HTTP server that keeps every call in `calls`, and gives each the status that `answer` returns."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            call = Call(self.path, dict(self.headers), json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            server.calls.append(call)
+            self.send_response_only(answer(call))
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+            self.wfile.write(b"ok")
+
+        def do_GET(self):
+            self.send_response_only(200)
+            self.end_headers()
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.calls = []
+    return serving(server)
+
+
+def raw_listener(chunks):
+    """A server that answers with the bytes that `chunks` yields, HTTP or not."""
+
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.recv(1 << 16)
+            for chunk in chunks():
+                self.request.sendall(chunk)
+            while self.request.recv(1 << 16):
+                pass
+
+    server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler)
+    server.handle_error = lambda *_: None
+    return serving(server)

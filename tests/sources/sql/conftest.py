@@ -1,0 +1,33 @@
+import pytest
+
+from driftmon.sources.sql.dialects import DIALECTS
+
+pytest.register_assert_rewrite("tests.sources.sql.databases")
+from tests.sources.sql.databases import Database  # noqa: E402
+
+ENGINES = ["sqlite", "duckdb", "postgres", "mariadb", "trino"]
+
+
+@pytest.fixture
+def open_database(request, tmp_path, monkeypatch):
+    def opened(engine):
+        if engine == "portable":
+            # PostgreSQL stands in for a database that driftmon has no dialect for.
+            monkeypatch.delitem(DIALECTS, "postgresql")
+            return Database("postgres", request.getfixturevalue("postgres"), tmp_path)
+        in_a_file = engine in ("sqlite", "duckdb")
+        url = f"{engine}:///{tmp_path / 'source.db'}" if in_a_file else request.getfixturevalue(engine)
+        return Database(engine, url, tmp_path)
+
+    return opened
+
+
+@pytest.fixture(params=ENGINES)
+def database(request, open_database):
+    """An empty database of each engine."""
+    return open_database(request.param)
+
+
+@pytest.fixture(params=[*ENGINES, "portable"])
+def any_database(request, open_database):
+    return open_database(request.param)

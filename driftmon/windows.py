@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 if TYPE_CHECKING:
-    from driftmon.histograms.arrays import Ints
+    from driftmon.arrays import Ints
 
 HOUR = 3600
 DAY = 24 * HOUR

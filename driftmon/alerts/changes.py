@@ -6,18 +6,18 @@ from dataclasses import asdict, replace
 import sqlalchemy as sa
 
 from driftmon.alerts.alert import Notice
-from driftmon.config import Alert, Receiver
+from driftmon.config import AlertPolicy, Receiver
 from driftmon.notify.outbox import enqueue
 from driftmon.store.alerts import StoredAlert, alerts, save_alerts
 
 _Key = tuple[str, str, str]
 
 
-def labels_of(name: str, monitor: str, policy: Alert, severity: str, about: Mapping[str, str]) -> dict[str, str]:
+def labels_of(name: str, monitor: str, policy: AlertPolicy, severity: str, about: Mapping[str, str]) -> dict[str, str]:
     return {**policy.labels, "alertname": name, "monitor": monitor, **about, "severity": severity}
 
 
-class Announcements:
+class AlertChanges:
     """One monitor's alerts. Nothing is stored until `commit`, so a run that fails leaves them as they were."""
 
     def __init__(self, db: sa.Connection, monitor: str, base_url: str, now: float) -> None:

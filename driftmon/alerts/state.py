@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from driftmon.config import Alert
+from driftmon.config import AlertPolicy
 from driftmon.results import Score
 
 
@@ -44,14 +44,14 @@ class State:
     # A fault that began in this window, before the alert was following, may still be going on.
     unseen_from: int | None = None
 
-    def released(self, policy: Alert, baseline_reaches: int | None) -> "State":
+    def released(self, policy: AlertPolicy, baseline_reaches: int | None) -> "State":
         """Without its hold, once the fault is over and a moving baseline no longer reaches back to it."""
         tainted = baseline_reaches is not None and self.last_drift is not None and baseline_reaches <= self.last_drift
         if policy.hold and (self.firing or self.streak or tainted):
             return self
         return replace(self, held_from=None, last_drift=None)
 
-    def after(self, window: int, verdict: Verdict, policy: Alert) -> "State":
+    def after(self, window: int, verdict: Verdict, policy: AlertPolicy) -> "State":
         if verdict is Verdict.UNKNOWN:
             return self
         if verdict is Verdict.ACCEPTED:
@@ -76,7 +76,7 @@ class Memory:
     def entering(self, window: int) -> State:
         return self.before if window == self.window else self.now
 
-    def after(self, window: int, entering: State, verdict: Verdict, policy: Alert) -> "Memory":
+    def after(self, window: int, entering: State, verdict: Verdict, policy: AlertPolicy) -> "Memory":
         # A window that stops saying anything does not take back what it said.
         if verdict is Verdict.UNKNOWN and window == self.window:
             return self

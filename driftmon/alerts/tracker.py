@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from driftmon.alerts.state import Memory, State, Verdict, unseen_fault, verdict_of
-from driftmon.config import Alert
+from driftmon.config import AlertPolicy
 from driftmon.results import Scored
 from driftmon.scoring.baselines import RECENT
 
@@ -17,7 +17,7 @@ Results = Mapping[int, Scored]
 
 
 @dataclass
-class Spell:
+class FiringPeriod:
     """A stretch of firing. `fired` is None if it began before the windows that were followed."""
 
     fired: int | None
@@ -29,15 +29,15 @@ class Spell:
 
 
 @dataclass
-class Follower:
+class DriftTracker:
     scorer: "Scorer"
-    policy: Alert
+    policy: AlertPolicy
     # By segment.
     memories: dict[int, Memory] = field(default_factory=dict)
-    spells: dict[int, list[Spell]] = field(init=False)
+    spells: dict[int, list[FiringPeriod]] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.spells = {segment: [Spell(None)] for segment, memory in self.memories.items() if memory.now.firing}
+        self.spells = {segment: [FiringPeriod(None)] for segment, memory in self.memories.items() if memory.now.firing}
 
     def pass_over(self, windows: Iterable[tuple[int, Results]]) -> None:
         """Notes a fault that began before following did, so that its end is not taken for a new one."""
@@ -80,7 +80,7 @@ class Follower:
         self, segment: int, window: int, fired: bool, fires: bool, verdict: Verdict, scored: Scored | None
     ) -> None:
         if fires and not fired:
-            self.spells.setdefault(segment, []).append(Spell(window, scored))
+            self.spells.setdefault(segment, []).append(FiringPeriod(window, scored))
         if fires and verdict is Verdict.DRIFT:
             self.spells[segment][-1].cause = scored
         if fired and not fires:

@@ -12,8 +12,8 @@ from driftmon.cli.options import Decimal, Encoding, Query, Sheet, SkipRows, Tabl
 from driftmon.cli.terminal import Styled
 
 if TYPE_CHECKING:
+    from driftmon.arrays import Floats
     from driftmon.config import Expect
-    from driftmon.histograms.arrays import Floats
     from driftmon.tasks.fit import Fits
 
 _WIDTH = 42

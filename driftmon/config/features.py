@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from driftmon.config.expectations import FeatureType, TypedExpect
 from driftmon.config.values import Many, Model, Text
-from driftmon.config.verdicts import Alert, Measure, TypedSmoothing, TypedThreshold
+from driftmon.config.verdicts import AlertPolicy, Measure, TypedSmoothing, TypedThreshold
 
 MOST_EDGES = 250
 _KEYS_BY_TYPE: dict[FeatureType, tuple[str, ...]] = {
@@ -36,7 +36,7 @@ class Feature(Model):
         default=None, description="In place of the monitor's. `kernel` suits a joint feature of two continuous columns."
     )
     measure: Measure | None = Field(default=None, description="In place of the monitor's.")
-    alert: Alert | None = Field(default=None, description="Laid over the monitor's, key by key.")
+    alert: AlertPolicy | None = Field(default=None, description="Laid over the monitor's, key by key.")
     bins: int | None = Field(
         default=None,
         ge=2,

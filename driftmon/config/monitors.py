@@ -9,7 +9,7 @@ from driftmon.config.features import Feature, TypedFeature
 from driftmon.config.sources import Source
 from driftmon.config.times import Duration, Interval, Schedule, Seconds, Start, TimeFormat, Window, Zone
 from driftmon.config.values import Many, Model, Name, Text
-from driftmon.config.verdicts import Alert, Auto, Measure, TypedSmoothing, TypedThreshold
+from driftmon.config.verdicts import AlertPolicy, Auto, Measure, TypedSmoothing, TypedThreshold
 from driftmon.windows import DAY, HOUR, Calendar
 
 
@@ -68,7 +68,7 @@ class Monitor(Model):
     open_window: Literal["show", "alert"] | None = Field(
         default=None, description="Whether the unfinished window may alert. By default it is only shown, but for years."
     )
-    alert: Alert = Field(default=Alert.model_construct(), description="When results become an alert.")
+    alert: AlertPolicy = Field(default=AlertPolicy.model_construct(), description="When results become an alert.")
     timeout: Interval = Field(default=1800, description="When a run is given up.")
     retention: Interval | None = Field(
         default=None, description="How far back from the newest window history is kept. By default nothing is deleted."
@@ -94,10 +94,10 @@ class Monitor(Model):
     def alerts_on_open_window(self) -> bool:
         return self.open_window == "alert" if self.open_window else self.window == "year"
 
-    def alert_for(self, feature: Feature) -> Alert:
+    def alert_for(self, feature: Feature) -> AlertPolicy:
         """The monitor's `alert` under the feature's own, with `after` and `resolve_after` filled in."""
         in_a_row = 2 if isinstance(self.window, int) else 1
-        own = feature.alert or Alert()
+        own = feature.alert or AlertPolicy()
         stated = {**self.alert.model_dump(exclude_unset=True), **own.model_dump(exclude_unset=True)}
         labels = {**self.alert.labels, **own.labels}
-        return Alert.model_construct(**{"after": in_a_row, "resolve_after": in_a_row, **stated, "labels": labels})
+        return AlertPolicy.model_construct(**{"after": in_a_row, "resolve_after": in_a_row, **stated, "labels": labels})

@@ -21,7 +21,7 @@ _SECTIONS: dict[str, tuple[type[Model], ...]] = {
     "`baseline`": get_args(config.Baseline),
     "`threshold`": (config.Auto,),
     "`smoothing`": (config.Epsilon, config.Pseudocount),
-    "`alert`": (config.Alert,),
+    "`alert`": (config.AlertPolicy,),
     "A feature": (config.Feature,),
     "`expect`": (config.Expect,),
     "A receiver": (config.Receiver,),

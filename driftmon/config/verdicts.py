@@ -72,7 +72,7 @@ TypedThreshold = Annotated[
 TypedSmoothing = Annotated[Smoothing, BeforeValidator(_smoothing)]
 
 
-class Alert(Model):
+class AlertPolicy(Model):
     """When results become an alert."""
 
     after: Count | None = Field(

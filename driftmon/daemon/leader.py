@@ -11,7 +11,7 @@ from driftmon.daemon.workers import Workers
 from driftmon.notify.delivery import Tries
 from driftmon.notify.outbox import Delivery
 from driftmon.run.check import retire_monitors
-from driftmon.run.runner import Outcome
+from driftmon.run.runner import RunReport
 from driftmon.store import catalog
 from driftmon.store.lock import Lock
 
@@ -86,7 +86,7 @@ class Leader:
                 self._workers.submit(request.monitor, read_source=request.action != "judge")
         self._requests_seen = {request.id for request in requests}
 
-    def _finished(self, outcome: Outcome) -> None:
+    def _finished(self, outcome: RunReport) -> None:
         is_first = outcome.monitor in self._yet_to_run
         self._yet_to_run.discard(outcome.monitor)
         _log_outcome(outcome, is_first)
@@ -98,7 +98,7 @@ class Leader:
             self._delivery.wake()
 
 
-def _log_outcome(outcome: Outcome, is_first: bool) -> None:
+def _log_outcome(outcome: RunReport, is_first: bool) -> None:
     """A run that found nothing new is not worth a line, though of a table it counts the newest windows again."""
     name = outcome.monitor
     if outcome.results or (outcome.windows and (is_first or outcome.unfinished)):

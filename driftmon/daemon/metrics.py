@@ -58,7 +58,7 @@ HELP = {
 }
 
 
-class Vitals(NamedTuple):
+class ProcessStatus(NamedTuple):
     """What only the process itself knows."""
 
     leader: bool
@@ -72,7 +72,7 @@ class Vitals(NamedTuple):
 class Metrics:
     """Reading the store competes with a backfill for the interpreter, so a scrape never waits long for it."""
 
-    def __init__(self, store: Store, config: Callable[[], Config], vitals: Callable[[], Vitals]) -> None:
+    def __init__(self, store: Store, config: Callable[[], Config], vitals: Callable[[], ProcessStatus]) -> None:
         self._store, self._config, self._vitals = store, config, vitals
         self._process = ProcessCollector(registry=None)
         self._turn = threading.Lock()

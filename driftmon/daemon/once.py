@@ -10,7 +10,7 @@ from driftmon.deadline import Progress
 from driftmon.notify.delivery import Tries
 from driftmon.notify.outbox import Delivery
 from driftmon.run.check import retire_monitors
-from driftmon.run.runner import Outcome
+from driftmon.run.runner import RunReport
 from driftmon.store import Store, lock
 
 _STOP_SECONDS = 5
@@ -19,7 +19,7 @@ _STOP_SECONDS = 5
 @dataclass(frozen=True)
 class Once:
     # In the order of the monitors.
-    outcomes: list[Outcome]
+    outcomes: list[RunReport]
     # A sentence for each receiver that has messages left waiting, or that refused one.
     undelivered: list[str]
 
@@ -33,9 +33,9 @@ def run_once(
     read_source: bool = True,
 ) -> Once:
     """Raises `lock.Held` if another process runs this store's monitors."""
-    outcomes: dict[str, Outcome] = {}
+    outcomes: dict[str, RunReport] = {}
 
-    def finished(outcome: Outcome) -> None:
+    def finished(outcome: RunReport) -> None:
         outcomes[outcome.monitor] = outcome
         delivery.wake()
 

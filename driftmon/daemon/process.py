@@ -13,7 +13,7 @@ from pathlib import Path
 from driftmon import web
 from driftmon.daemon import memory
 from driftmon.daemon.leader import Leader
-from driftmon.daemon.metrics import Metrics, Vitals
+from driftmon.daemon.metrics import Metrics, ProcessStatus
 from driftmon.daemon.reloading import LiveConfig
 from driftmon.daemon.scheduler import Clock
 from driftmon.errors import DriftmonError
@@ -76,9 +76,11 @@ class Daemon:
             leader.stop()
         self._thread.join()
 
-    def vitals(self) -> Vitals:
+    def vitals(self) -> ProcessStatus:
         leader, reloaded = self._leader, self._config.last_reload_successful
-        return Vitals(leader is not None, reloaded, self._clock.jumps, self._tries, leader.failing if leader else ())
+        return ProcessStatus(
+            leader is not None, reloaded, self._clock.jumps, self._tries, leader.failing if leader else ()
+        )
 
     def _work(self) -> None:
         while not self._stopping.is_set():

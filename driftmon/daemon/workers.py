@@ -11,7 +11,7 @@ from driftmon.config import Config, Monitor
 from driftmon.deadline import Deadline, Progress
 from driftmon.errors import Stopped
 from driftmon.run import runner
-from driftmon.run.runner import Outcome
+from driftmon.run.runner import RunReport
 from driftmon.store import Store
 
 # A run ends by itself at its first check past `timeout`. It has this long to get there, or a tenth of `timeout`.
@@ -41,7 +41,7 @@ class Workers:
         self,
         store: Store,
         config: Config,
-        finished: Callable[[Outcome], None],
+        finished: Callable[[RunReport], None],
         progress: Callable[[str], Progress] | None = None,
     ) -> None:
         self._store, self._config, self._finished, self._progress = store, config, finished, progress
@@ -119,7 +119,7 @@ class Workers:
             else:
                 self._end(run, outcome)
 
-    def _outcome(self, run: _Run, config: Config, read_source: bool) -> Outcome:
+    def _outcome(self, run: _Run, config: Config, read_source: bool) -> RunReport:
         with self._changed:
             stuck = sum(each.monitor == run.monitor for each in self._stuck)
         if stuck >= MOST_STUCK:
@@ -128,11 +128,11 @@ class Workers:
         store = self._store.guarded(run.guard)
         return runner.run_monitor(store, config, run.monitor, run.deadline, read_source=read_source)
 
-    def _fail(self, monitor: Monitor, message: str) -> Outcome:
+    def _fail(self, monitor: Monitor, message: str) -> RunReport:
         notices = runner.record_failure(self._store, self._config, monitor, message)
-        return Outcome(monitor.name, error=message, notices=notices)
+        return RunReport(monitor.name, error=message, notices=notices)
 
-    def _end(self, run: _Run, outcome: Outcome) -> None:
+    def _end(self, run: _Run, outcome: RunReport) -> None:
         with self._changed:
             del self._running[run.monitor.name]
             run.deadline.progress("done", 1, 1)

@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from driftmon.histograms.arrays import Flags, Floats, Ints
+from driftmon.arrays import Flags, Floats, Ints
 
 # Text in a continuous feature; labels that were cut from a categorical one.
 UNNAMED = -2

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from driftmon.histograms.arrays import Floats, Ints
+from driftmon.arrays import Floats, Ints
 from driftmon.histograms.samples import ColumnSample
 
 FeatureType = Literal["categorical", "continuous"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftmon.histograms.arrays import Flags, Floats, Ints
+from driftmon.arrays import Flags, Floats, Ints
 from driftmon.histograms.grids import Edges, Joint
 from driftmon.histograms.snapshots import Snapshot
 
@@ -16,7 +16,7 @@ _LEADING_NUMBER = re.compile(r"(\D{0,40}?)((?<!\S)-\d{1,15}(?:\.\d+)?|\d{1,15}(?
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class CountMatrix:
     """A row for each window and segment. The cells are the ranges, then `labels`, then `UNNAMED` and `MISSING`."""
 
     # By segment and window.
@@ -32,7 +32,7 @@ class Table:
     labels: Sequence[str]
 
 
-class Lineup:
+class SnapshotAligner:
     """One feature's snapshots by window, from which tables are taken for some segments at a time.
 
     `special` gives a continuous feature's codes by label; a categorical one always has cells for `labels`.
@@ -58,7 +58,7 @@ class Lineup:
             len(self._edges) + 1 if self._edges is not None else self.joint.cells if self.joint else len(self._labels)
         )
 
-    def table(self, segments: Collection[int]) -> Table:
+    def table(self, segments: Collection[int]) -> CountMatrix:
         chosen = list(self._chosen_rows(segments))
         places = [(window, segment) for window, each, rows in chosen for segment in each.segments[rows].tolist()]
         rows_of: dict[int, dict[int, int]] = {}
@@ -87,7 +87,7 @@ class Lineup:
         if self._edges is not None and self._special:
             counts, squares = self._set_codes_apart(counts), None if squares is None else self._set_codes_apart(squares)
             labels = list(self._special)
-        return Table(rows_of, counts, squares, totals, cuts, self._edges, exact, labels)
+        return CountMatrix(rows_of, counts, squares, totals, cuts, self._edges, exact, labels)
 
     def _chosen_rows(self, segments: Collection[int]) -> Iterator[tuple[int, Snapshot, Ints]]:
         wanted = np.zeros(256, dtype=bool)

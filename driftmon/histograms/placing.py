@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from driftmon.histograms.arrays import Floats
+from driftmon.arrays import Floats
 from driftmon.histograms.grids import Edges, around, single_valued
 
 MOST_EDGES = 256

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmon.histograms.arrays import Floats, Ints
+from driftmon.arrays import Floats, Ints
 from driftmon.histograms.grids import Categories, Edges, Joint
 from driftmon.histograms.inference import infer_type
 from driftmon.histograms.placing import quantile_edges, roundest

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from driftmon.histograms.arrays import Floats, Ints
+from driftmon.arrays import Floats, Ints
 
 SAMPLE_ROWS = 50_000
 # A sample of so many columns takes some tens of megabytes.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftmon.histograms.arrays import Floats, Ints
+from driftmon.arrays import Floats, Ints
 from driftmon.histograms.grids import Grid
 
 # Segments go by number: these two, then the combinations of `segment_by` values in their order of arrival.

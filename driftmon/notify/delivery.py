@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from driftmon.alerts.alert import Message, Notice
 from driftmon.config import Config
 from driftmon.errors import DriftmonError
-from driftmon.notify.receivers import Doubted, Refused, Route, Undelivered
+from driftmon.notify.receivers import AmbiguousDeliveryError, DeliveryError, PermanentDeliveryError, Route
 from driftmon.schedules import next_run
 from driftmon.store import Store
 from driftmon.store import outbox as stored
@@ -35,7 +35,7 @@ class Tries:
     failed: Counter[str] = field(default_factory=Counter)
 
 
-class Courier:
+class DeliveryWorker:
     def __init__(self, store: Store, route: Route, config: Config, tries: Tries) -> None:
         self._store, self.route, self._config, self._tries = store, route, config, tries
         self.last_call = time.monotonic()
@@ -121,15 +121,15 @@ class Courier:
 
     def _deliver_in_order(self, waiting: Sequence[StoredMessage]) -> None:
         """A doubted message is kept until a later one gets through, which shows that the settings are right."""
-        doubted: list[tuple[StoredMessage, Doubted]] = []
+        doubted: list[tuple[StoredMessage, AmbiguousDeliveryError]] = []
         for message in waiting:
             if self._stopped or len(doubted) == _MOST_DOUBTED:
                 break
             try:
                 called = message.id in self._arrived or self._deliver(message)
-            except Refused as refusal:
+            except PermanentDeliveryError as refusal:
                 self._set_aside(message, refusal)
-            except Doubted as doubt:
+            except AmbiguousDeliveryError as doubt:
                 doubted.append((message, doubt))
             else:
                 while called and doubted:
@@ -152,7 +152,7 @@ class Courier:
             stored.remove(db, message)
         self._arrived.discard(message.id)
 
-    def _set_aside(self, message: StoredMessage, refusal: Undelivered) -> None:
+    def _set_aside(self, message: StoredMessage, refusal: DeliveryError) -> None:
         with self._store.write() as db:
             stored.set_aside(db, message, str(refusal))
         self._refusal = f"A message about {message.monitor} was refused by {self.route.name} and set aside. {refusal}"
@@ -169,7 +169,7 @@ class Courier:
             if wanted and monitor in told and not self._stopped:
                 try:
                     self._send(monitor, wanted, firing)
-                except Refused as refusal:
+                except PermanentDeliveryError as refusal:
                     log.error("%s refused the alerts of %s. %s", self.route.name, monitor, refusal)
 
     def _firing(self, **only: str) -> dict[str, list[Notice]]:
@@ -184,7 +184,7 @@ class Courier:
         self.last_call = time.monotonic()
         try:
             return self.route.send(Message(monitor, notices, firing, self._config.base_url, self._expiry(monitor)))
-        except Undelivered:
+        except DeliveryError:
             self._tries.failed[self.route.receiver.name] += 1
             raise
 

@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from driftmon.alerts.alert import TEST, Message, Notice
 from driftmon.config import Config, Receiver
 from driftmon.errors import DriftmonError
-from driftmon.notify.delivery import GRACE_SECONDS, Courier, Tries
-from driftmon.notify.receivers import Undelivered, routes_of
+from driftmon.notify.delivery import GRACE_SECONDS, DeliveryWorker, Tries
+from driftmon.notify.receivers import DeliveryError, routes_of
 from driftmon.store import Store
 from driftmon.store import outbox as stored
 
@@ -39,7 +39,7 @@ def send_test(receiver: Receiver, base_url: str) -> None:
     for route in routes_of(receiver):
         try:
             route.send(Message("driftmon", notices, notices, base_url, time.time() + GRACE_SECONDS))
-        except Undelivered as error:
+        except DeliveryError as error:
             faults.append(f"The test did not reach {route.name}. {error}")
     if faults:
         raise DriftmonError("\n".join(faults))
@@ -50,14 +50,14 @@ class Delivery:
 
     def __init__(self, store: Store, tries: Tries) -> None:
         self._store, self._tries = store, tries
-        self._couriers: dict[str, Courier] = {}
+        self._couriers: dict[str, DeliveryWorker] = {}
 
     def configure(self, config: Config) -> None:
         routes = {route.name: route for receiver in config.receivers for route in routes_of(receiver)}
         for name in self._couriers.keys() - routes.keys():
             self._couriers[name].stop()
         self._couriers = {
-            name: self._couriers.get(name) or Courier(self._store, route, config, self._tries)
+            name: self._couriers.get(name) or DeliveryWorker(self._store, route, config, self._tries)
             for name, route in routes.items()
         }
         for name, courier in self._couriers.items():
@@ -68,7 +68,7 @@ class Delivery:
         for name, courier in self._couriers.items():
             try:
                 courier.route.prepare()
-            except Undelivered as error:
+            except DeliveryError as error:
                 self._tries.failed[courier.route.receiver.name] += 1
                 log.error("Nothing can be delivered to %s. %s", name, error)
 

@@ -115,7 +115,7 @@ def _windows_from(store: Store, contents: queries.Contents, moment: datetime | N
 
 def _feature_named(contents: queries.Contents, name: str) -> StoredFeature:
     """The name of a multiple-choice feature leads to its first option."""
-    matching = [feature for feature in contents.features if feature.goes_by(name)]
+    matching = [feature for feature in contents.features if feature.matches_name(name)]
     if not matching:
         raise UnknownName("feature", name, [feature.name for feature in contents.features])
     return min(matching, key=lambda feature: feature.name != name)

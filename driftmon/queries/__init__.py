@@ -187,7 +187,7 @@ def _results_of(store: Store, monitor: str, selection: Selection) -> Iterator[Re
 
 def _chosen(found: Contents, selection: Selection) -> tuple[list[StoredFeature], int | None]:
     """The selected features, and the number of the selected segment."""
-    features = [each for each in found.features if selection.feature is None or each.goes_by(selection.feature)]
+    features = [each for each in found.features if selection.feature is None or each.matches_name(selection.feature)]
     numbers = {segment.label: segment.number for segment in found.segments}
     if len(selection.monitors) == 1:
         if selection.feature is not None and not features:

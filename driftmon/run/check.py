@@ -6,12 +6,12 @@ from itertools import takewhile
 import sqlalchemy as sa
 
 from driftmon.alerts.alert import FAILING, STALE, Notice, monitor_link
-from driftmon.alerts.changes import Announcements, labels_of
+from driftmon.alerts.changes import AlertChanges, labels_of
 from driftmon.alerts.checks.stale import stale_parts
 from driftmon.config import Config, Monitor, Receiver
 from driftmon.run.plan import awaiting_rows
 from driftmon.state import fingerprints
-from driftmon.state.monitor_state import Ledger
+from driftmon.state.monitor_state import MonitorState
 from driftmon.store import Store, catalog
 from driftmon.store.alerts import alerts
 from driftmon.store.catalog import Health
@@ -20,44 +20,44 @@ _FAILED_RUNS_TO_ALERT = 2
 _MOST_ERRORS_TOLD = 3
 
 
-def feature_errors(ledger: Ledger) -> str | None:
-    errors = [f"{stored.name}: {stored.error}" for _, stored in ledger.watched if stored.error]
+def feature_errors(state: MonitorState) -> str | None:
+    errors = [f"{stored.name}: {stored.error}" for _, stored in state.watched if stored.error]
     more = [f"And {len(errors) - _MOST_ERRORS_TOLD} more features."] if len(errors) > _MOST_ERRORS_TOLD else []
     return " ".join(errors[:_MOST_ERRORS_TOLD] + more) or None
 
 
-def decide(ledger: Ledger, config: Config, seconds: float | None) -> list[Notice]:
+def decide(state: MonitorState, config: Config, seconds: float | None) -> list[Notice]:
     """After a run that got through. Without `seconds` it did not read the source, and says nothing of its health."""
-    monitor, history = ledger.monitor, ledger.history
-    with ledger.store.read() as db:
-        announcements, health = Announcements(db, monitor.name, config.base_url, ledger.now), _health(db, monitor.name)
-    windows = may_alert(ledger)
+    monitor, history = state.monitor, state.history
+    with state.store.read() as db:
+        changes, health = AlertChanges(db, monitor.name, config.base_url, state.now), _health(db, monitor.name)
+    windows = may_alert(state)
     judged = windows[-1] if windows else None
-    policies = [monitor.alert, *((feature.name, feature.alert) for feature, _ in ledger.watched)]
+    policies = [monitor.alert, *((feature.name, feature.alert) for feature, _ in state.watched)]
     under = fingerprints.digest(policies, config.base_url)
     if news := (judged, under) != (history.judged, history.judged_under):
         from driftmon.alerts.checks.drift import follow_drift
 
-        follow_drift(ledger, windows, announcements)
+        follow_drift(state, windows, changes)
     if seconds is not None:
-        stale = stale_parts(ledger)
-        for segment in {*stale, *(alert.segment for alert in announcements.of_kind(STALE))}:
-            _set(announcements, monitor, STALE, stale.get(segment), "it is no longer overdue", segment)
-        health.runs, health.failures_in_a_row, health.last_success = health.runs + 1, 0, ledger.now
-        health.seconds, health.error = seconds, feature_errors(ledger)
+        stale = stale_parts(state)
+        for segment in {*stale, *(alert.segment for alert in changes.of_kind(STALE))}:
+            _set(changes, monitor, STALE, stale.get(segment), "it is no longer overdue", segment)
+        health.runs, health.failures_in_a_row, health.last_success = health.runs + 1, 0, state.now
+        health.seconds, health.error = seconds, feature_errors(state)
         _set(
-            announcements,
+            changes,
             monitor,
             FAILING,
             health.error and f"{monitor.name}: {health.error}",
             "the monitor runs again",
         )
-    with ledger.store.write() as db:
+    with state.store.write() as db:
         if news:
             history.judged, history.judged_under = judged, under
             health.judgements += 1
             catalog.histories.save(db, [history])
-        return _commit(db, announcements, health, config.receivers_of(monitor))
+        return _commit(db, changes, health, config.receivers_of(monitor))
 
 
 def decide_failure(
@@ -65,7 +65,7 @@ def decide_failure(
 ) -> list[Notice]:
     """Drift alerts stay as they are."""
     with store.write() as db:
-        announcements, health = Announcements(db, monitor.name, config.base_url, now), _health(db, monitor.name)
+        changes, health = AlertChanges(db, monitor.name, config.base_url, now), _health(db, monitor.name)
         health.runs, health.failures, health.seconds, health.error = (
             health.runs + 1,
             health.failures + 1,
@@ -74,8 +74,8 @@ def decide_failure(
         )
         health.failures_in_a_row += 1
         if health.failures_in_a_row >= _FAILED_RUNS_TO_ALERT:
-            _set(announcements, monitor, FAILING, f"{monitor.name}: {error}", "")
-        return _commit(db, announcements, health, config.receivers_of(monitor))
+            _set(changes, monitor, FAILING, f"{monitor.name}: {error}", "")
+        return _commit(db, changes, health, config.receivers_of(monitor))
 
 
 def retire_monitors(store: Store, config: Config) -> None:
@@ -84,33 +84,31 @@ def retire_monitors(store: Store, config: Config) -> None:
         retired = {alert.monitor for alert in alerts.find(db)} - {monitor.name for monitor in config.monitors}
     for name in sorted(retired):
         with store.write() as db:
-            announcements, health = Announcements(db, name, config.base_url, time.time()), _health(db, name)
-            for alert in announcements.of_kind():
-                announcements.clear(alert, "the monitor is no longer in the configuration")
+            changes, health = AlertChanges(db, name, config.base_url, time.time()), _health(db, name)
+            for alert in changes.of_kind():
+                changes.clear(alert, "the monitor is no longer in the configuration")
             told = health.receivers
-            announcements.commit(db, tuple(each for each in config.receivers if each.name in told), told)
+            changes.commit(db, tuple(each for each in config.receivers if each.name in told), told)
 
 
-def may_alert(ledger: Ledger) -> list[int]:
+def may_alert(state: MonitorState) -> list[int]:
     """Oldest first, up to the first window that may not. One that has alerted does not stop doing so."""
-    waiting, on_open, judged = awaiting_rows(ledger), ledger.monitor.alerts_on_open_window, ledger.history.judged
+    waiting, on_open, judged = awaiting_rows(state), state.monitor.alerts_on_open_window, state.history.judged
 
     def may(start: int) -> bool:
         return (
-            not ledger.windows[start].provisional
+            not state.windows[start].provisional
             or (on_open and start not in waiting)
             or (judged is not None and start <= judged)
         )
 
-    return list(takewhile(may, ledger.windows))
+    return list(takewhile(may, state.windows))
 
 
-def _commit(
-    db: sa.Connection, announcements: Announcements, health: Health, receivers: tuple[Receiver, ...]
-) -> list[Notice]:
+def _commit(db: sa.Connection, changes: AlertChanges, health: Health, receivers: tuple[Receiver, ...]) -> list[Notice]:
     told, health.receivers = health.receivers, [receiver.name for receiver in receivers]
     catalog.healths.save(db, [health])
-    return announcements.commit(db, receivers, told)
+    return changes.commit(db, receivers, told)
 
 
 def _health(db: sa.Connection, monitor: str) -> Health:
@@ -118,12 +116,12 @@ def _health(db: sa.Connection, monitor: str) -> Health:
 
 
 def _set(
-    announcements: Announcements, monitor: Monitor, name: str, summary: str | None, else_why: str, segment: str = ""
+    changes: AlertChanges, monitor: Monitor, name: str, summary: str | None, else_why: str, segment: str = ""
 ) -> None:
-    alert = announcements.find(name, segment=segment)
+    alert = changes.find(name, segment=segment)
     if summary:
         labels = labels_of(name, monitor.name, monitor.alert, "warning", {"segment": segment} if segment else {})
-        annotations = {"summary": summary, "link": monitor_link(announcements.base_url, monitor.name)}
-        announcements.fire(alert, Notice(labels, annotations, announcements.now))
+        annotations = {"summary": summary, "link": monitor_link(changes.base_url, monitor.name)}
+        changes.fire(alert, Notice(labels, annotations, changes.now))
     else:
-        announcements.resolve(alert, else_why)
+        changes.resolve(alert, else_why)

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
+from driftmon.arrays import Floats
 from driftmon.config import Feature, Monitor
-from driftmon.histograms.arrays import Floats
 from driftmon.histograms.grids import Categories, Choices, Grid, Joint, Labels
 from driftmon.histograms.inference import TOO_EMPTY, infer_type, why_unusable
 from driftmon.histograms.placing import place_edges, stated_edges
@@ -25,7 +25,7 @@ def candidate_columns(monitor: Monitor, columns: Collection[str]) -> list[str]:
     return [name for name in columns if name not in taken]
 
 
-def vet_columns(columns: Iterable[str], sample: Sample) -> dict[str, str | None]:
+def exclusion_reasons(columns: Iterable[str], sample: Sample) -> dict[str, str | None]:
     """For each column, why it is left out, or None."""
     return {name: why_unusable(name, sample.columns[name]) if name in sample.columns else TOO_EMPTY for name in columns}
 
@@ -43,7 +43,7 @@ def needs_sample(feature: Feature) -> bool:
     return not (feature.edges or feature.split)
 
 
-def is_settled(grid: Grid) -> bool:
+def has_known_type(grid: Grid) -> bool:
     """An unsettled grid only tells missing values from others, until there are others to infer a type from."""
     return grid != _unsettled(len(grid.axes) if isinstance(grid, Joint) else 1)
 

@@ -5,36 +5,36 @@ from driftmon.run.plan import GONE
 from driftmon.scoring.baselines import span_of
 from driftmon.sources.base import Counts, Source
 from driftmon.sources.names import no_such_column
-from driftmon.state.monitor_state import Ledger
+from driftmon.state.monitor_state import MonitorState
 from driftmon.state.watching import Watched
 from driftmon.store.snapshots import read_grid_ids
 
 
-def error_of(ledger: Ledger, watched: Watched, source: Source, counts: Counts, newest: int) -> str | None:
+def error_of(state: MonitorState, watched: Watched, source: Source, counts: Counts, newest: int) -> str | None:
     """Only a named feature must be there, since survey questions come and go."""
     feature = watched.config
-    if feature.name in counts.errors or ledger.monitor.features is None:
+    if feature.name in counts.errors or state.monitor.features is None:
         return counts.errors.get(feature.name)
     if (feature.name, newest) in counts.snapshots:
-        return None if feature.expect else _lost_baseline(ledger, watched)
+        return None if feature.expect else _lost_baseline(state, watched)
     wanted, columns = [names[0] for names in feature.reads], source.columns()
     absent = next((column for column in wanted if column not in columns), wanted[0])
-    place = f"The newest window, {ledger.history.window_name(newest)},"
+    place = f"The newest window, {state.history.window_name(newest)},"
     return no_such_column(absent, [column for column in columns if column != absent], place)
 
 
-def _lost_baseline(ledger: Ledger, watched: Watched) -> str | None:
-    baseline = ledger.monitor.baseline
-    if isinstance(baseline, Reference) and not _counted(ledger, watched, reference=True):
+def _lost_baseline(state: MonitorState, watched: Watched) -> str | None:
+    baseline = state.monitor.baseline
+    if isinstance(baseline, Reference) and not _counted(state, watched, reference=True):
         return "The baseline source lacks its column. Add that, or give the feature an `expect` or another monitor."
     if isinstance(baseline, Span):
-        first, last = span_of(baseline, ledger.monitor.calendar)
-        stamps = {start: window.stamp for start, window in ledger.windows.items() if first <= start <= last}
-        if set(stamps.values()) == {GONE} and _counted(ledger, watched, reference=False).isdisjoint(stamps):
+        first, last = span_of(baseline, state.monitor.calendar)
+        stamps = {start: window.stamp for start, window in state.windows.items() if first <= start <= last}
+        if set(stamps.values()) == {GONE} and _counted(state, watched, reference=False).isdisjoint(stamps):
             return "Its baseline's rows had left the source before it was counted this way. Move `from` and `to`."
     return None
 
 
-def _counted(ledger: Ledger, watched: Watched, *, reference: bool) -> set[int]:
-    with ledger.store.read() as db:
+def _counted(state: MonitorState, watched: Watched, *, reference: bool) -> set[int]:
+    with state.store.read() as db:
         return set(read_grid_ids(db, watched.stored.id, reference))

@@ -10,11 +10,18 @@ from driftmon.histograms.inference import TOO_EMPTY
 from driftmon.histograms.samples import COLUMNS_A_SAMPLE, Sample
 from driftmon.histograms.snapshots import FIRST_NAMED, POOLED
 from driftmon.results import Segment
-from driftmon.run.choosing import candidate_columns, first_grid, is_settled, needs_sample, tell_left_out, vet_columns
+from driftmon.run.choosing import (
+    candidate_columns,
+    exclusion_reasons,
+    first_grid,
+    has_known_type,
+    needs_sample,
+    tell_left_out,
+)
 from driftmon.sources.arrivals import MOST_SEGMENTS
 from driftmon.sources.base import Column, SegmentKey, Source
 from driftmon.sources.names import find_column
-from driftmon.state.monitor_state import Ledger
+from driftmon.state.monitor_state import MonitorState
 from driftmon.store import catalog
 from driftmon.store.catalog import StoredFeature, StoredSegment
 from driftmon.store.snapshots import add_grid, read_grids
@@ -23,53 +30,53 @@ from driftmon.store.snapshots import add_grid, read_grids
 Grids = dict[int, dict[Grid, int]]
 
 
-def segment_keys(ledger: Ledger) -> list[SegmentKey]:
-    named = (each.labels for each in ledger.segments if each.segment >= FIRST_NAMED)
-    return [tuple(labels[column] for column in ledger.monitor.segment_by) for labels in named]
+def segment_keys(state: MonitorState) -> list[SegmentKey]:
+    named = (each.labels for each in state.segments if each.segment >= FIRST_NAMED)
+    return [tuple(labels[column] for column in state.monitor.segment_by) for labels in named]
 
 
-def admit_segments(ledger: Ledger, arrived: Sequence[SegmentKey]) -> None:
-    known = segment_keys(ledger)
+def admit_segments(state: MonitorState, arrived: Sequence[SegmentKey]) -> None:
+    known = segment_keys(state)
     if admitted := [key for key in arrived if key not in known][: MOST_SEGMENTS - len(known)]:
-        with ledger.store.write() as db:
+        with state.store.write() as db:
             for number, key in enumerate(admitted, FIRST_NAMED + len(known)):
-                _add_segment(db, ledger, number, key)
+                _add_segment(db, state, number, key)
 
 
-def note_pooled(db: sa.Connection, ledger: Ledger, segments: Collection[int]) -> None:
-    if POOLED in segments and not any(each.segment == POOLED for each in ledger.segments):
-        _add_segment(db, ledger, POOLED, (OTHER_LABEL,) * len(ledger.monitor.segment_by))
+def note_pooled(db: sa.Connection, state: MonitorState, segments: Collection[int]) -> None:
+    if POOLED in segments and not any(each.segment == POOLED for each in state.segments):
+        _add_segment(db, state, POOLED, (OTHER_LABEL,) * len(state.monitor.segment_by))
 
 
-def choose_features(ledger: Ledger, source: Source, due: Collection[int]) -> dict[str, Sample]:
+def choose_features(state: MonitorState, source: Source, due: Collection[int]) -> dict[str, Sample]:
     """Vets the columns that are new to a monitor without `features`. Returns each one's sample, to place its grid."""
-    known, samples = ledger.history.columns, dict[str, Sample]()
-    candidates = candidate_columns(ledger.monitor, source.columns())
+    known, samples = state.history.columns, dict[str, Sample]()
+    candidates = candidate_columns(state.monitor, source.columns())
     waiting = [name for name in candidates if known.get(find_column([name], known) or name, TOO_EMPTY) == TOO_EMPTY]
     reasons: dict[str, str | None] = {}
     for at in range(0, len(waiting), COLUMNS_A_SAMPLE):
         names = waiting[at : at + COLUMNS_A_SAMPLE]
-        sample = source.sample([(name,) for name in names], due if ledger.windows else None)
-        reasons |= vet_columns(names, sample)
+        sample = source.sample([(name,) for name in names], due if state.windows else None)
+        reasons |= exclusion_reasons(names, sample)
         samples |= dict.fromkeys(names, sample)
     if news := {name: reason for name, reason in reasons.items() if known.get(name, "") != reason}:
-        tell_left_out(ledger.monitor.name, news.items())
-        ledger.history.columns = known | news
-        with ledger.store.write() as db:
-            catalog.histories.save(db, [ledger.history])
-        ledger.enter()
-    if not ledger.watched:
+        tell_left_out(state.monitor.name, news.items())
+        state.history.columns = known | news
+        with state.store.write() as db:
+            catalog.histories.save(db, [state.history])
+        state.activate()
+    if not state.watched:
         raise SourceError("No column is fit to be watched unasked. Name the columns to watch under `features`.")
     return samples
 
 
 def prepare_grids(
-    ledger: Ledger, samplers: Sequence[Callable[[Sequence[Column]], Sample]], at_hand: dict[str, Sample]
+    state: MonitorState, samplers: Sequence[Callable[[Sequence[Column]], Sample]], at_hand: dict[str, Sample]
 ) -> Grids:
     """Each feature's grids; one without any gets its first from the first sample with values for it."""
-    with ledger.store.read() as db:
-        grids = read_grids(db, [stored.id for _, stored in ledger.watched])
-    lacking = [each for each in ledger.watched if not grids[each.stored.id]]
+    with state.store.read() as db:
+        grids = read_grids(db, [stored.id for _, stored in state.watched])
+    lacking = [each for each in state.watched if not grids[each.stored.id]]
     for at in range(0, len(lacking), COLUMNS_A_SAMPLE):
         some = lacking[at : at + COLUMNS_A_SAMPLE]
         columns: list[Column] = list(
@@ -84,7 +91,7 @@ def prepare_grids(
         placed = [
             first_grid(config, [at_hand[config.name]] if config.name in at_hand else samples) for config, _ in some
         ]
-        with ledger.write() as db:
+        with state.write() as db:
             for (_, stored), grid in zip(some, placed, strict=True):
                 store_grids(db, stored, grids[stored.id], [grid])
     return grids
@@ -95,14 +102,14 @@ def store_grids(db: sa.Connection, feature: StoredFeature, stored: dict[Grid, in
     for grid in grids:
         if grid not in stored:
             stored[grid] = add_grid(db, feature.id, grid)
-        if feature.type is None and is_settled(grid) and not isinstance(grid, Joint):
+        if feature.type is None and has_known_type(grid) and not isinstance(grid, Joint):
             feature.type = "continuous" if isinstance(grid, Edges) else "categorical"
             catalog.features.save(db, [feature])
 
 
-def _add_segment(db: sa.Connection, ledger: Ledger, number: int, key: SegmentKey) -> None:
-    segment = Segment(number, dict(zip(ledger.monitor.segment_by, key, strict=True)))
+def _add_segment(db: sa.Connection, state: MonitorState, number: int, key: SegmentKey) -> None:
+    segment = Segment(number, dict(zip(state.monitor.segment_by, key, strict=True)))
     # A label is a series and an alert, so no two segments may share one, whatever their values hold.
-    label = segment.label + (f" #{number}" if any(each.label == segment.label for each in ledger.segments) else "")
-    ledger.segments.append(StoredSegment(ledger.history.id, number, label, segment.values))
-    catalog.segments.save(db, ledger.segments[-1:])
+    label = segment.label + (f" #{number}" if any(each.label == segment.label for each in state.segments) else "")
+    state.segments.append(StoredSegment(state.history.id, number, label, segment.values))
+    catalog.segments.save(db, state.segments[-1:])

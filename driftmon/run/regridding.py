@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from driftmon.arrays import Floats
 from driftmon.config import Feature
-from driftmon.histograms.arrays import Floats
 from driftmon.histograms.grids import MISSING, UNNAMED, Edges, Grid, Labels
 from driftmon.histograms.placing import is_crowded, place_edges, would_crowd
 from driftmon.histograms.samples import Sample
 from driftmon.histograms.snapshots import Snapshot
-from driftmon.run.choosing import first_grid, is_settled
-from driftmon.sources.base import Counts, SegmentKey, Source, Tally
+from driftmon.run.choosing import first_grid, has_known_type
+from driftmon.sources.base import CountRequest, Counts, SegmentKey, Source
 
 # So that one sample has a few hundred rows for each.
 _WINDOWS_A_SAMPLE = 100
@@ -28,12 +28,12 @@ class Job:
     grids: list[Grid]
     windows: Mapping[int, Grid]
 
-    def tallies(self) -> Iterator[Tally]:
+    def tallies(self) -> Iterator[CountRequest]:
         by_grid: dict[int, tuple[Grid, set[int]]] = {}
         for window, grid in self.windows.items():
             by_grid.setdefault(id(grid), (grid, set()))[1].add(window)
         for grid, windows in by_grid.values():
-            yield Tally(self.feature.name, self.feature.reads, grid, frozenset(windows))
+            yield CountRequest(self.feature.name, self.feature.reads, grid, frozenset(windows))
 
 
 def count_jobs(source: Source, jobs: Sequence[Job], segments: Sequence[SegmentKey]) -> Counts:
@@ -66,15 +66,15 @@ def _has_outgrown(snapshot: Snapshot) -> bool:
     if isinstance(snapshot.grid, Edges):
         numbers = cells[:UNNAMED]
         return is_crowded(snapshot.grid, numbers, snapshot.rows[0] * numbers.sum() / (cells.sum() or 1))
-    return not is_settled(snapshot.grid) and bool(cells[:MISSING].any())
+    return not has_known_type(snapshot.grid) and bool(cells[:MISSING].any())
 
 
 def _better_grid(job: Job, window: int, sample: Sample) -> Grid:
     feature, grid = job.feature, job.windows[window]
-    if not is_settled(job.grids[-1]):
+    if not has_known_type(job.grids[-1]):
         settled = first_grid(feature, [sample])
         # Values too rare for the sample to meet have been counted as labels, and stay so.
-        job.grids.append(settled if is_settled(settled) or feature.columns else Labels())
+        job.grids.append(settled if has_known_type(settled) or feature.columns else Labels())
     if not isinstance(grid, Edges):
         return job.grids[-1]
     column = sample.columns.get(feature.reads[0][0])

@@ -16,12 +16,12 @@ from driftmon.deadline import Deadline
 from driftmon.errors import DriftmonError, SourceChanged, Stopped, TimedOut
 from driftmon.run import retention
 from driftmon.run.check import decide, decide_failure, feature_errors
-from driftmon.run.plan import Due, census_since, check_baseline_can_fill, mark_provisional, plan
+from driftmon.run.plan import DueWindow, check_baseline_can_fill, index_since, mark_provisional, plan
 from driftmon.run.requests import apply_new_settings, take_requests
-from driftmon.run.untimed import WholeSource
+from driftmon.run.untimed import UntimedSource
 from driftmon.sources import open_source
-from driftmon.sources.base import Census, Source
-from driftmon.state.monitor_state import Ledger
+from driftmon.sources.base import Source, SourceIndex
+from driftmon.state.monitor_state import MonitorState
 from driftmon.store import Store
 from driftmon.store.notes import StoredNotes
 
@@ -31,7 +31,7 @@ _READS_OF_A_CHANGING_FILE = 3
 
 
 @dataclass
-class Outcome:
+class RunReport:
     monitor: str
     error: str | None = None
     # Windows counted, and results stored.
@@ -50,18 +50,18 @@ def run_monitor(
     *,
     now: float | None = None,
     read_source: bool = True,
-) -> Outcome:
+) -> RunReport:
     """For the holder of the store's lock, and never twice at once for one monitor. Raises nothing."""
-    began, now, outcome, ledger = time.monotonic(), time.time() if now is None else now, Outcome(monitor.name), None
+    began, now, outcome, state = time.monotonic(), time.time() if now is None else now, RunReport(monitor.name), None
     try:
-        ledger = Ledger(store, monitor, now)
-        read_source = read_source or not ledger.is_counted
-        bring_up_to_date(ledger, deadline, outcome, read_source=read_source)
-        outcome.notices = decide(ledger, config, time.monotonic() - began if read_source else None)
-        outcome.error = feature_errors(ledger) if read_source else None
-        retention.expire(ledger)
+        state = MonitorState(store, monitor, now)
+        read_source = read_source or not state.is_counted
+        bring_up_to_date(state, deadline, outcome, read_source=read_source)
+        outcome.notices = decide(state, config, time.monotonic() - began if read_source else None)
+        outcome.error = feature_errors(state) if read_source else None
+        retention.expire(state)
     except Exception as error:
-        made_progress = bool(ledger and ledger.commits)
+        made_progress = bool(state and state.commits)
         outcome.unfinished = isinstance(error, Stopped) or (isinstance(error, TimedOut) and made_progress)
         if not outcome.unfinished:
             outcome.error = _sentence(error, monitor)
@@ -69,17 +69,17 @@ def run_monitor(
     return outcome
 
 
-def bring_up_to_date(ledger: Ledger, deadline: Deadline, outcome: Outcome, *, read_source: bool = True) -> None:
+def bring_up_to_date(state: MonitorState, deadline: Deadline, outcome: RunReport, *, read_source: bool = True) -> None:
     """Everything but the alerts."""
-    ledger.create()
-    take_requests(ledger)
+    state.create()
+    take_requests(state)
     if read_source:
-        _read_source(ledger, deadline, outcome)
+        _read_source(state, deadline, outcome)
     else:
-        ledger.enter()
-    check_baseline_can_fill(ledger)
-    _score(ledger, deadline, outcome)
-    mark_provisional(ledger)
+        state.activate()
+    check_baseline_can_fill(state)
+    _score(state, deadline, outcome)
+    mark_provisional(state)
 
 
 def record_failure(
@@ -95,56 +95,58 @@ def record_failure(
         return []
 
 
-def _read_source(ledger: Ledger, deadline: Deadline, outcome: Outcome) -> None:
+def _read_source(state: MonitorState, deadline: Deadline, outcome: RunReport) -> None:
     for reads_left in reversed(range(_READS_OF_A_CHANGING_FILE)):
-        notes = StoredNotes(ledger.store, ledger.history.id)
+        notes = StoredNotes(state.store, state.history.id)
         try:
-            with closing(open_source(ledger.monitor.source, ledger.scope, notes, deadline)) as opened:
-                source = opened if ledger.monitor.time else WholeSource(opened, ledger)
-                since = census_since(ledger)
-                census = source.census(since)
+            with closing(open_source(state.monitor.source, state.scope, notes, deadline)) as opened:
+                source = opened if state.monitor.time else UntimedSource(opened, state)
+                since = index_since(state)
+                source_index = source.index(since)
                 # Only now that the source can be read under these settings do they replace what was shown.
-                ledger.enter()
-                due = plan(ledger, census, since)
-                for sentence in census.set_aside if due or not census.windows else ():
-                    log.warning("%s: %s", ledger.monitor.name, sentence)
-                if due or isinstance(ledger.monitor.baseline, Reference):
-                    _count(ledger, source, census, due, outcome)
+                state.activate()
+                due = plan(state, source_index, since)
+                for sentence in source_index.set_aside if due or not source_index.windows else ():
+                    log.warning("%s: %s", state.monitor.name, sentence)
+                if due or isinstance(state.monitor.baseline, Reference):
+                    _count(state, source, source_index, due, outcome)
                 return
         except SourceChanged:
             if not reads_left:
                 raise
         finally:
-            ledger.commits += notes.writes
+            state.commits += notes.writes
 
 
-def _count(ledger: Ledger, source: Source, census: Census, due: Sequence[Due], outcome: Outcome) -> None:
+def _count(
+    state: MonitorState, source: Source, source_index: SourceIndex, due: Sequence[DueWindow], outcome: RunReport
+) -> None:
     from driftmon.run.count import count_in_pieces
     from driftmon.run.preparing import admit_segments, choose_features, prepare_grids
     from driftmon.run.reference import BaselineSource
 
-    monitor, deadline = ledger.monitor, source.deadline
-    admit_segments(ledger, census.segments)
-    samples = choose_features(ledger, source, [each.start for each in due]) if due and monitor.features is None else {}
+    monitor, deadline = state.monitor, source.deadline
+    admit_segments(state, source_index.segments)
+    samples = choose_features(state, source, [each.start for each in due]) if due and monitor.features is None else {}
     if isinstance(monitor.baseline, Reference):
-        with closing(BaselineSource(ledger, monitor.baseline, deadline)) as baseline:
-            grids = prepare_grids(ledger, [baseline.sample, source.sample], {})
+        with closing(BaselineSource(state, monitor.baseline, deadline)) as baseline:
+            grids = prepare_grids(state, [baseline.sample, source.sample], {})
             baseline.count_if_changed(grids)
     else:
-        grids = prepare_grids(ledger, [source.sample], samples)
-    for piece in count_in_pieces(ledger, source, grids, due):
+        grids = prepare_grids(state, [source.sample], samples)
+    for piece in count_in_pieces(state, source, grids, due):
         outcome.windows += len(piece)
         if piece[-1] is not due[-1]:
-            _score(ledger, deadline, outcome, until=piece[-1].start)
+            _score(state, deadline, outcome, until=piece[-1].start)
 
 
-def _score(ledger: Ledger, deadline: Deadline, outcome: Outcome, until: int | None = None) -> None:
-    apply_new_settings(ledger)
-    newest = ledger.newest
-    if newest is not None and any(stored.is_behind(newest) for _, stored in ledger.watched):
+def _score(state: MonitorState, deadline: Deadline, outcome: RunReport, until: int | None = None) -> None:
+    apply_new_settings(state)
+    newest = state.newest
+    if newest is not None and any(stored.is_behind(newest) for _, stored in state.watched):
         from driftmon.run.score import score_pending
 
-        outcome.results += score_pending(ledger, deadline, until)
+        outcome.results += score_pending(state, deadline, until)
 
 
 def _sentence(error: Exception, monitor: Monitor) -> str:

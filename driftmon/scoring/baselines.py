@@ -152,7 +152,7 @@ def span_of(span: Span, calendar: Calendar) -> tuple[int, int]:
     return first, last
 
 
-def without_strays(rows: Mapping[int, float]) -> list[int]:
+def skip_sparse_start(rows: Mapping[int, float]) -> list[int]:
     """The windows from the first that has at least a tenth of the usual rows."""
     # Mistyped dates leave many windows of a row or two, which say nothing of the usual size.
     usual = median_high([size for size in rows.values() if size > 2][:RECENT] or [0])

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmon.histograms.arrays import Flags, Floats, Ints, ratio, shares, total
-from driftmon.histograms.matrix import NO_ROW, Table
+from driftmon.arrays import Flags, Floats, Ints, ratio, shares, total
+from driftmon.histograms.matrix import NO_ROW, CountMatrix
 from driftmon.histograms.regions import in_blocks
 from driftmon.scoring import binning, chance, usual
 from driftmon.scoring.binning import Bins, accumulated
@@ -35,7 +35,7 @@ class Cases(NamedTuple):
 class Batch:
     """The counts of a batch's windows, baselines and peers in each result's own bins, scaled to rows."""
 
-    def __init__(self, table: Table, cases: Cases, rules: Rules) -> None:
+    def __init__(self, table: CountMatrix, cases: Cases, rules: Rules) -> None:
         self._table, self._cases, self._rules = table, cases, rules
         self._each = np.arange(len(cases.current))
         self.rows = table.rows[cases.current]

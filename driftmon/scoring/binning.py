@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftmon.histograms.arrays import Flags, Floats, Ints, ratio, shares, total
+from driftmon.arrays import Flags, Floats, Ints, ratio, shares, total
 from driftmon.histograms.grids import MISSING, UNNAMED, single_valued
-from driftmon.scoring.chance import g_statistics, has_tripled, has_withered
+from driftmon.scoring.chance import g_statistics, has_collapsed, has_tripled
 
 MOST_CATEGORIES = 20
 MOST_PICKED = 5
@@ -138,7 +138,7 @@ def category_bins(current: Floats, baseline: Floats, current_cut: Floats, baseli
     n, m = rows[result, 0], baseline_rows[result, 0]
     c, b = np.maximum(now[result, label], current_cut[result]), np.maximum(before[result, label], baseline_cut[result])
     surged = has_tripled(c / n, b / m) & (now[result, label] >= _FEWEST_TELLING_ROWS)
-    withered = has_withered(c / n, b / m) & (b / m * n >= _FEWEST_TELLING_ROWS)
+    withered = has_collapsed(c / n, b / m) & (b / m * n >= _FEWEST_TELLING_ROWS)
     g, evidence = g_statistics(c, b, n, m), np.zeros(both.shape)
     evidence[result, label] = np.where((surged | withered) & (sure[result, label] | (g > _BEYOND_DOUBT)), g, 0)
     picked, is_picked = _largest(evidence, MOST_PICKED)

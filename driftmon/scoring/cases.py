@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmon.histograms.arrays import Floats, Ints
+from driftmon.arrays import Floats, Ints
 from driftmon.histograms.matrix import NO_ROW
 from driftmon.scoring.baselines import RECENT, Choice, Chooser
 from driftmon.scoring.batch import Cases

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmon.histograms.arrays import Flags, Floats, Ints, log_ratio, ratio, shares, total
+from driftmon.arrays import Flags, Floats, Ints, log_ratio, ratio, shares, total
 from driftmon.histograms.grids import UNNAMED
 
 _NOTABLE_SHARE = 0.01
@@ -71,7 +71,7 @@ def weigh(current: Side, baseline: Side, rate: Floats, picked: Flags | None, poo
 def shows_breakage(current: Floats, baseline: Floats, telling: Flags, single: Flags) -> Flags:
     """Whether something tripled to a notable share, or a category all but vanished, beyond what sampling explains."""
     p, q = shares(current), shares(baseline)
-    withered = has_withered(p, q)
+    withered = has_collapsed(p, q)
     # Fewer missing or unreadable values are no fault.
     withered[:, UNNAMED:] = False
     return np.asarray((((has_tripled(p, q) & (p > _NOTABLE_SHARE)) | withered) & telling & single).any(axis=1))
@@ -81,7 +81,7 @@ def has_tripled(share: Floats, baseline_share: Floats) -> Flags:
     return share >= 3 * baseline_share
 
 
-def has_withered(share: Floats, baseline_share: Floats) -> Flags:
+def has_collapsed(share: Floats, baseline_share: Floats) -> Flags:
     return (baseline_share >= _NOTABLE_SHARE) & (share <= baseline_share / 10)
 
 

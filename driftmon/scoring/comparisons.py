@@ -6,10 +6,10 @@ from typing import Literal, cast
 
 import numpy as np
 
+from driftmon.arrays import Floats, shares
 from driftmon.config import Feature
-from driftmon.histograms.arrays import Floats, shares
 from driftmon.histograms.grids import MISSING, Edges, Joint
-from driftmon.histograms.matrix import Table
+from driftmon.histograms.matrix import CountMatrix
 from driftmon.results import Axis, Comparison, Limit, Score, Scored, Status
 from driftmon.scoring.labels import region_labels
 from driftmon.scoring.rules import Rules
@@ -39,7 +39,7 @@ class Naming:
 
 
 def scored_results(
-    places: Sequence[tuple[int, int]], table: Table, verdicts: Verdicts, rules: Rules, naming: Naming
+    places: Sequence[tuple[int, int]], table: CountMatrix, verdicts: Verdicts, rules: Rules, naming: Naming
 ) -> list[Scored]:
     axes, ranges = naming.axes, 0 if table.edges is None else len(table.edges) + 1
     kind: Literal["categories", "ranges", "regions", "map"]

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from driftmon.histograms.arrays import Floats
+from driftmon.arrays import Floats
 from driftmon.histograms.grids import MISSING_LABEL, NOT_A_NUMBER_LABEL, OTHER_LABEL, Edges
 from driftmon.results import Axis, Bin, Comparison, Detail, Map, Score
 from driftmon.scoring.labels import range_labels, region_label

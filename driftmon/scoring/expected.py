@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from driftmon.arrays import Floats
 from driftmon.config import Expect
-from driftmon.histograms.arrays import Floats
 from driftmon.histograms.grids import MISSING_LABEL, OTHER_LABEL, UNNAMED
 
 _NEGLIGIBLE = 1e-12

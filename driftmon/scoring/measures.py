@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmon.histograms.arrays import Floats, log_ratio, ratio, shares, total
+from driftmon.arrays import Floats, log_ratio, ratio, shares, total
 
 
 class Smoothing(NamedTuple):

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from driftmon.arrays import Floats
 from driftmon.config import Expect, Feature
-from driftmon.histograms.arrays import Floats
 from driftmon.histograms.grids import MISSING, MISSING_LABEL, OTHER_LABEL, UNNAMED, Choices, Labels
 from driftmon.histograms.snapshots import MOST_LABELS, Snapshot, fewest_ticks
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from driftmon.arrays import Floats
 from driftmon.config import Feature
-from driftmon.histograms.arrays import Floats
-from driftmon.histograms.matrix import Lineup, Table
+from driftmon.histograms.matrix import CountMatrix, SnapshotAligner
 from driftmon.histograms.snapshots import ALL_ROWS, Snapshot
 from driftmon.results import Score, Scored
 from driftmon.scoring import expected
@@ -87,7 +87,7 @@ class Scorer:
             return
         feature, snapshots = self.feature, self.load(set().union(*(plan.inputs for plan in plans)))
         stated = [*self.seen, *expected.likely_labels(renamed_model(feature))] if feature.expect else []
-        lineup = Lineup(snapshots, {number(code): code for code in feature.special}, stated)
+        lineup = SnapshotAligner(snapshots, {number(code): code for code in feature.special}, stated)
         naming = Naming(feature, lineup.joint)
         segments = segments or sorted({ALL_ROWS}.union(*(each.segments.tolist() for each in snapshots.values())))
         # A baseline source without the segment columns stands for every segment.
@@ -106,7 +106,7 @@ class Scorer:
             yield from self._judge([case for case in ready if case.members], table, naming)
             yield from self._judge([case for case in ready if feature.expect and not case.members], table, naming)
 
-    def _without_data(self, case: Case, table: Table, has_column: bool) -> Scored | None:
+    def _without_data(self, case: Case, table: CountMatrix, has_column: bool) -> Scored | None:
         """A segment that has rows neither in the window nor in its baseline gets no result at all."""
         measure = self.rules.measure
         if case.window not in case.rows and (case.members or case.segment == ALL_ROWS):
@@ -117,7 +117,7 @@ class Scorer:
             return Scored(case.window, case.segment, score, "the baseline has no rows")
         return None
 
-    def _judge(self, cases: Sequence[Case], table: Table, naming: Naming) -> Iterator[Scored]:
+    def _judge(self, cases: Sequence[Case], table: CountMatrix, naming: Naming) -> Iterator[Scored]:
         """Either all the cases have members, or none has and they are held against the model."""
         rules, segments = naming.rules(self.rules), self.chooser.timeline.segments
         most = _MAPS_A_BATCH if rules.smoothing.shape else _RESULTS_A_BATCH
@@ -129,7 +129,7 @@ class Scorer:
             )
             yield from scored_results([(case.window, case.segment) for case in batch], table, verdicts, rules, naming)
 
-    def _expected(self, table: Table, cases: Sequence[Case]) -> Floats:
+    def _expected(self, table: CountMatrix, cases: Sequence[Case]) -> Floats:
         model = renamed_model(self.feature)
         if table.edges is not None:
             return np.tile(expected.range_shares(model, table.edges, table.counts.shape[1]), (len(cases), 1))

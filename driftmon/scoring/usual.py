@@ -6,7 +6,7 @@ Scores are on the scale of KL.
 
 import numpy as np
 
-from driftmon.histograms.arrays import Flags, Floats, Ints, ratio, shares, total
+from driftmon.arrays import Flags, Floats, Ints, ratio, shares, total
 
 ENOUGH_PEERS = 8
 # Scores have a long tail, so the fence stands far beyond Tukey's 1.5 interquartile ranges.

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmon.histograms.arrays import Flags, Floats, Ints, ratio
-from driftmon.histograms.matrix import Table
+from driftmon.arrays import Flags, Floats, Ints, ratio
+from driftmon.histograms.matrix import CountMatrix
 from driftmon.scoring.batch import Batch, Cases
 from driftmon.scoring.binning import Bins
 from driftmon.scoring.measures import MEASURES, score
@@ -37,7 +37,7 @@ class Verdicts(NamedTuple):
     threshold: Threshold
 
 
-def judge(table: Table, cases: Cases, rules: Rules) -> Verdicts:
+def judge(table: CountMatrix, cases: Cases, rules: Rules) -> Verdicts:
     batch = Batch(table, cases, rules)
     current, baseline = batch.current, batch.baseline
     scores = score(rules.measure, current, baseline, rules.smoothing)

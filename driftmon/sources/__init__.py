@@ -2,20 +2,20 @@
 
 from driftmon.config import FileSource, SqlSource
 from driftmon.deadline import Deadline
-from driftmon.sources.base import Notes, PassingNotes, Scope, Source
+from driftmon.sources.base import MemoryNotes, Notes, Scope, Source
 from driftmon.sources.counted import CountedSource
 
 
 def open_source(
     config: FileSource | SqlSource, scope: Scope, notes: Notes | None = None, deadline: Deadline | None = None
 ) -> Source:
-    notes, deadline = notes or PassingNotes(), deadline or Deadline()
+    notes, deadline = notes or MemoryNotes(), deadline or Deadline()
     source: Source
     # Imported late, so that a run pays only for the libraries of its own kind of source.
     if isinstance(config, SqlSource):
-        from driftmon.sources.sql import Table
+        from driftmon.sources.sql import SqlTableSource
 
-        source = Table(config, scope, notes, deadline)
+        source = SqlTableSource(config, scope, notes, deadline)
     else:
         from driftmon.sources.files import Files
 

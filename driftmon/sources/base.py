@@ -48,7 +48,7 @@ class Notes(Protocol):
         """Stored at once, so that a kill or timeout keeps them. None removes a note."""
 
 
-class PassingNotes:
+class MemoryNotes:
     """Notes for a source that is read once, with no store."""
 
     def __init__(self) -> None:
@@ -62,7 +62,7 @@ class PassingNotes:
 
 
 @dataclass(frozen=True)
-class Holding:
+class WindowContents:
     """What a source holds for one window."""
 
     # Rows as stored, whatever `count` and `weight` say.
@@ -74,9 +74,9 @@ class Holding:
 
 
 @dataclass(frozen=True)
-class Census:
+class SourceIndex:
     # By start; only those with rows.
-    windows: dict[int, Holding]
+    windows: dict[int, WindowContents]
     # The oldest window that the source has rows in, even if that is before `since`.
     oldest: int | None
     # The first `MOST_SEGMENTS` combinations by the window they first appear in, and within it the largest first.
@@ -86,7 +86,7 @@ class Census:
 
 
 @dataclass(frozen=True)
-class Tally:
+class CountRequest:
     """One feature to count, on one grid, in some windows. A feature may have several, over different windows."""
 
     feature: str
@@ -113,7 +113,7 @@ class Source(Protocol):
     def columns(self) -> list[str]:
         """The names of all columns, a struct's fields as `a.b`. Cheap; before a census, files may show only a few's."""
 
-    def census(self, since: int | None = None) -> Census:
+    def index(self, since: int | None = None) -> SourceIndex:
         """What the source holds now. Windows before `since` may be left out where that saves work."""
 
     def sample(self, columns: Sequence[Column], windows: Collection[int] | None = None) -> Sample:
@@ -122,7 +122,7 @@ class Source(Protocol):
         The same rows give the same sample. Its columns go by their first names. `windows` needs a census before it.
         """
 
-    def count(self, tallies: Sequence[Tally], segments: Sequence[SegmentKey]) -> Counts:
+    def count(self, tallies: Sequence[CountRequest], segments: Sequence[SegmentKey]) -> Counts:
         """Follows a census. `segments[i]` has the number `FIRST_NAMED + i`, and other combinations are `POOLED`."""
 
     def close(self) -> None: ...

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 class CountedSource:
     def __init__(self, source: Source, count: str) -> None:
-        self.deadline, self.columns, self.census = source.deadline, source.columns, source.census
+        self.deadline, self.columns, self.index = source.deadline, source.columns, source.index
         self.count, self.close = source.count, source.close
         self._source, self._count = source, count
 

@@ -13,12 +13,12 @@ import pyarrow as pa
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceError
 from driftmon.histograms.samples import Sample
-from driftmon.sources.base import Census, Column, Counts, Scope, SegmentKey, Tally
+from driftmon.sources.base import Column, CountRequest, Counts, Scope, SegmentKey, SourceIndex
 from driftmon.sources.counting.contents import Surveyed, census_of
 from driftmon.sources.counting.count import count
-from driftmon.sources.counting.indexing import form_of, survey
+from driftmon.sources.counting.indexing import form_of, index_tables
 from driftmon.sources.counting.sampling import sample_surveyed
-from driftmon.sources.counting.tables import Table
+from driftmon.sources.counting.tables import InputTable
 from driftmon.sources.formats.base import Part, TableFile, one_array
 from driftmon.values.arrow import value_type
 
@@ -34,22 +34,22 @@ class Frame:
     def columns(self) -> list[str]:
         return self._rows.columns
 
-    def census(self, since: int | None = None) -> Census:
+    def index(self, since: int | None = None) -> SourceIndex:
         return census_of([Surveyed(_PLACE, "", self._table.contents)], self._scope, _PLACE)
 
     def sample(self, columns: Sequence[Column], windows: Collection[int] | None = None) -> Sample:
         return sample_surveyed([self._table], columns, windows, self.deadline)
 
-    def count(self, tallies: Sequence[Tally], segments: Sequence[SegmentKey]) -> Counts:
+    def count(self, tallies: Sequence[CountRequest], segments: Sequence[SegmentKey]) -> Counts:
         return count([self._table], self._scope, tallies, segments, self.deadline)
 
     def close(self) -> None:
         """The frame is its owner's."""
 
     @cached_property
-    def _table(self) -> Table:
-        table = Table(_PLACE, lambda: self._rows, self._scope)
-        (surveyed,) = survey([replace(table, form=form_of([table], self.deadline))], self.deadline)
+    def _table(self) -> InputTable:
+        table = InputTable(_PLACE, lambda: self._rows, self._scope)
+        (surveyed,) = index_tables([replace(table, form=form_of([table], self.deadline))], self.deadline)
         return surveyed
 
 
@@ -72,7 +72,7 @@ class _FrameRows(TableFile):
             if only is None or index in only:
                 yield _Slice(index, min(_PART_ROWS, self._length - first), self._series)
 
-    def glimpse(self, columns: Sequence[str]) -> Iterator[Part]:
+    def preview(self, columns: Sequence[str]) -> Iterator[Part]:
         return self.parts(columns)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftmon.histograms.arrays import Floats
+from driftmon.arrays import Floats
 from driftmon.histograms.samples import ColumnSample
 from driftmon.values.arrow import decoded, from_numpy, is_list, is_null, is_number, is_text, to_numpy
 from driftmon.values.choices import lists_of_labels

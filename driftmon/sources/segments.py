@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from driftmon.histograms.arrays import Floats, Ints
+from driftmon.arrays import Floats, Ints
 from driftmon.histograms.grids import MISSING_LABEL
 from driftmon.histograms.snapshots import FIRST_NAMED, POOLED
 from driftmon.sources.arrivals import Arrival

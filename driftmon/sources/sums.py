@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from driftmon.histograms.arrays import Floats, Ints
+from driftmon.arrays import Floats, Ints
 
 
 def renumber(keys: Ints, size: int) -> tuple[Ints, Ints]:

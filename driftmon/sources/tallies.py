@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftmon.histograms.arrays import Flags, Floats, Ints
+from driftmon.arrays import Flags, Floats, Ints
 from driftmon.histograms.grids import MISSING, OTHER_LABEL, UNNAMED, Choices, Grid, Labels
 from driftmon.histograms.snapshots import ALL_ROWS, MOST_LABELS, Snapshot, fewest_ticks
 from driftmon.sources.sums import add_at, renumber, sum_by_key

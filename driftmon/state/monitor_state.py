@@ -18,14 +18,14 @@ from driftmon.store.catalog import History, StoredFeature, StoredSegment
 from driftmon.windows import DAY, to_instant
 
 
-class Ledger:
-    """Opening it writes nothing; `enter` makes the monitor's present settings the ones that the store shows."""
+class MonitorState:
+    """Opening it writes nothing; `activate` makes the monitor's present settings the ones that the store shows."""
 
     def __init__(self, store: Store, monitor: Monitor, now: float) -> None:
         self.store, self.monitor, self.now = store, monitor, now
         self.commits = 0
         # The ids of the features that this run began to watch, or to watch again.
-        self.taken_up: set[int] = set()
+        self.newly_watched: set[int] = set()
         identity, calendar = fingerprints.history_identity(monitor), monitor.calendar
         with store.read() as db:
             found = catalog.histories.find(db, monitor=monitor.name, identity=identity)
@@ -77,7 +77,7 @@ class Ledger:
             {start for start, window in self.windows.items() if window.provisional},
         )
 
-    def baseline_digest(self, feature: Feature) -> str:
+    def baseline_fingerprint(self, feature: Feature) -> str:
         """What an acceptance overrules and a hold freezes: the baseline's settings, and a baseline source's files."""
         baseline = feature.expect or self.monitor.baseline
         if isinstance(baseline, Reference):
@@ -106,9 +106,9 @@ class Ledger:
     def accepted(self, feature: Feature, name: str) -> list[int]:
         """The windows accepted as the new normal of a feature or option, unless a changed baseline superseded them."""
         standing = [each for each in self.acceptances if each.feature == name and each.undone is None]
-        return sorted({each.window_start for each in standing if each.baseline == self.baseline_digest(feature)})
+        return sorted({each.window_start for each in standing if each.baseline == self.baseline_fingerprint(feature)})
 
-    def scored_parts(self, watched: Watched) -> list[StoredFeature]:
+    def scored_features(self, watched: Watched) -> list[StoredFeature]:
         """What has results: a multiple-choice feature's options, or else the feature itself."""
         stored = watched.stored
         if not stored.seen:
@@ -125,7 +125,7 @@ class Ledger:
                 self.segments = [StoredSegment(self.history.id, 0, ALL_ROWS_LABEL, {})]
                 catalog.segments.save(db, self.segments)
 
-    def enter(self) -> None:
+    def activate(self) -> None:
         self.watched, history = match_features(self.monitor, self.history, self.features), self.history
         before = {feature.id: replace(feature) for feature in self.features}
         self.features += [stored for _, stored in self.watched if not stored.id]
@@ -138,7 +138,7 @@ class Ledger:
                 if not feature.id:
                     catalog.features.add(db, feature)
                 if feature.watched and not (feature.id in before and before[feature.id].watched):
-                    self.taken_up.add(feature.id)
+                    self.newly_watched.add(feature.id)
             catalog.features.save(db, changed)
             if not history.shown:
                 others = catalog.histories.find(db, monitor=self.monitor.name, shown=True)

@@ -7,12 +7,12 @@ from functools import cached_property
 from driftmon.config import First, Reference, Threshold
 from driftmon.histograms.grids import Choices
 from driftmon.histograms.snapshots import Snapshot
-from driftmon.scoring.baselines import RECENT, REFERENCE_SHIFT, Chooser, without_strays
+from driftmon.scoring.baselines import RECENT, REFERENCE_SHIFT, Chooser, skip_sparse_start
 from driftmon.scoring.relabelling import labels_seen, option_of, relabelled, renamer
 from driftmon.scoring.scorer import Scorer
 from driftmon.scoring.settings import rules_for
 from driftmon.scoring.verdicts import FEWEST_ROWS
-from driftmon.state.monitor_state import Ledger
+from driftmon.state.monitor_state import MonitorState
 from driftmon.state.watching import Watched
 from driftmon.store.catalog import StoredFeature
 from driftmon.store.snapshots import read_grid_ids, read_grids, read_snapshots
@@ -23,8 +23,8 @@ _WINDOWS_A_READ = 256
 class Scorers:
     """Makes a run's scorers, which share one view of the monitor's windows."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self.ledger, self.timeline = ledger, ledger.timeline()
+    def __init__(self, state: MonitorState) -> None:
+        self.state, self.timeline = state, state.timeline()
 
     def of(self, watched: Watched) -> "StoredSnapshots":
         return StoredSnapshots(self, watched)
@@ -35,27 +35,27 @@ class Scorers:
     @cached_property
     def _arrivals(self) -> list[int]:
         """When each scored feature began: an option in the window that first had it, any other at the very start."""
-        ledger = self.ledger
+        state = self.state
         return sorted(
             -REFERENCE_SHIFT if part.option is None else watched.stored.seen[part.option]
-            for watched in ledger.watched
-            for part in ledger.scored_parts(watched)
+            for watched in state.watched
+            for part in state.scored_features(watched)
         )
 
     @cached_property
     def after_strays(self) -> list[int]:
-        return without_strays(self.timeline.rows)
+        return skip_sparse_start(self.timeline.rows)
 
 
 class StoredSnapshots:
     """One feature's snapshots, as scoring sees them. Those last read are kept, since the next read wants most again."""
 
     def __init__(self, scorers: Scorers, watched: Watched) -> None:
-        self._scorers, self._ledger = scorers, scorers.ledger
+        self._scorers, self._state = scorers, scorers.state
         self._config, self._stored = watched
-        self._baseline = None if self._config.expect else self._ledger.monitor.baseline
+        self._baseline = None if self._config.expect else self._state.monitor.baseline
         self._last: dict[int, Snapshot | None] = {}
-        with self._ledger.store.read() as db:
+        with self._state.store.read() as db:
             self._grids = read_grids(db, [self._stored.id])[self._stored.id]
             reference = (
                 read_grid_ids(db, self._stored.id, reference=True) if isinstance(self._baseline, Reference) else {}
@@ -69,7 +69,7 @@ class StoredSnapshots:
     def load(self, windows: Collection[int]) -> Mapping[int, Snapshot]:
         found = {window: self._last.get(window) for window in sorted(windows)}
         if unread := [window for window in found if window not in self._last]:
-            with self._ledger.store.read() as db:
+            with self._state.store.read() as db:
                 for shift in (0, REFERENCE_SHIFT):
                     some = [window + shift for window in unread if (window < -REFERENCE_SHIFT / 2) == bool(shift)]
                     for window, snapshot in read_snapshots(db, self._stored.id, self._grids, some, bool(shift)).items():
@@ -99,9 +99,9 @@ class StoredSnapshots:
 
         config, scorers = self._config, self._scorers
         chooser = Chooser(
-            self._baseline, scorers.timeline, self._ledger.accepted(config, part.name), self._pins, self._reference
+            self._baseline, scorers.timeline, self._state.accepted(config, part.name), self._pins, self._reference
         )
-        rules = rules_for(self._ledger.monitor, config, threshold)
+        rules = rules_for(self._state.monitor, config, threshold)
         return Scorer(config, rules, chooser, load, scorers.features_in, self._stored.seen)
 
     @cached_property
@@ -110,7 +110,7 @@ class StoredSnapshots:
         if not isinstance(self._baseline, First):
             return {}
         count, timeline, stored = self._baseline.first, self._scorers.timeline, self._stored
-        keys = {each.segment: f"{count}/{each.segment}" for each in self._ledger.segments}
+        keys = {each.segment: f"{count}/{each.segment}" for each in self._state.segments}
         pins = {
             segment: stored.pins[key]
             for segment, key in keys.items()
@@ -118,7 +118,7 @@ class StoredSnapshots:
         }
         if len(pins) == len(keys):
             return pins
-        with self._ledger.store.read() as db:
+        with self._state.store.read() as db:
             counted = read_grid_ids(db, stored.id)
         windows = [window for window in self._scorers.after_strays if window in counted]
         for segment in sorted(keys.keys() - pins.keys()):
@@ -127,7 +127,7 @@ class StoredSnapshots:
                 window: snapshot.rows[snapshot.segments == segment].sum()
                 for window, snapshot in self.load(early).items()
             }
-            filled = without_strays({window: size for window, size in sizes.items() if size})
+            filled = skip_sparse_start({window: size for window, size in sizes.items() if size})
             if len(filled) >= count:
                 pins[segment] = filled[:count]
             # First windows too small to judge by may yet turn out to be strays.

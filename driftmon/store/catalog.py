@@ -139,7 +139,7 @@ class StoredFeature:
         part = StoredFeature(0, self.history_id, f"{self.name}[{option}]", identity="", columns=[])
         return replace(part, parent_id=self.id, option=option, position=self.position)
 
-    def goes_by(self, name: str) -> bool:
+    def matches_name(self, name: str) -> bool:
         """An option goes by its parent's name too."""
         return self.name == name or (self.option is not None and self.name == f"{name}[{self.option}]")
 

@@ -9,7 +9,7 @@ from driftmon.alerts.alert import DRIFT
 from driftmon.config import Monitor
 from driftmon.errors import DriftmonError, UnknownName
 from driftmon.scoring.baselines import RECENT
-from driftmon.state.monitor_state import Ledger
+from driftmon.state.monitor_state import MonitorState
 from driftmon.store import Store, catalog
 from driftmon.store.catalog import Acceptance, Request
 
@@ -18,31 +18,31 @@ def accept(
     store: Store, monitor: Monitor, features: Sequence[str] = (), *, who: str, note: str = ""
 ) -> list[Acceptance]:
     """For these features, or else those that fire."""
-    ledger = Ledger(store, monitor, time.time())
-    if (window := ledger.history.judged) is None or window not in ledger.windows:
+    state = MonitorState(store, monitor, time.time())
+    if (window := state.history.judged) is None or window not in state.windows:
         raise DriftmonError(f"{monitor.name} has no window to accept yet. Run it first: driftmon run --once")
-    recent = {start: each.rows for start, each in ledger.windows.items() if start <= window}
+    recent = {start: each.rows for start, each in state.windows.items() if start <= window}
     if recent[window] < median(list(recent.values())[-RECENT:]) / 10:
-        name, rows = ledger.history.window_name(window), recent[window]
+        name, rows = state.history.window_name(window), recent[window]
         raise DriftmonError(
             f"{name} has only {rows} rows, too few to be a baseline. Accept after the next full window."
         )
     alerts = (each.labels for each in queries.firing(store) if each.labels["alertname"] == DRIFT)
     firing = {labels["feature"] for labels in alerts if labels["monitor"] == monitor.name}
-    names = _named(ledger, features) if features else firing
+    names = _named(state, features) if features else firing
     accepted = [
         Acceptance(
             0,
-            ledger.history.id,
+            state.history.id,
             part.name,
             window,
-            ledger.baseline_digest(watched.config),
+            state.baseline_fingerprint(watched.config),
             who,
             note,
-            int(ledger.now),
+            int(state.now),
         )
-        for watched in ledger.watched
-        for part in ledger.scored_parts(watched)
+        for watched in state.watched
+        for part in state.scored_features(watched)
         if part.name in names
     ]
     if not accepted:
@@ -58,10 +58,10 @@ def accept(
 
 def undo(store: Store, monitor: Monitor, features: Sequence[str] = ()) -> list[Acceptance]:
     """Undoes each of these features' latest acceptance, or else all that the latest `accept` made."""
-    ledger = Ledger(store, monitor, time.time())
-    standing = [each for each in ledger.acceptances if each.undone is None]
+    state = MonitorState(store, monitor, time.time())
+    standing = [each for each in state.acceptances if each.undone is None]
     if features:
-        names = _named(ledger, features)
+        names = _named(state, features)
         undone = list({each.feature: each for each in standing if each.feature in names}.values())
     else:
         undone = [
@@ -72,16 +72,16 @@ def undo(store: Store, monitor: Monitor, features: Sequence[str] = ()) -> list[A
     if not undone:
         raise DriftmonError(f"{monitor.name} has no such acceptance to undo.")
     for acceptance in undone:
-        acceptance.undone = int(ledger.now)
+        acceptance.undone = int(state.now)
     with store.write() as db:
         catalog.acceptances.save(db, undone)
-        catalog.requests.add(db, Request(0, monitor.name, "undo", int(ledger.now)))
+        catalog.requests.add(db, Request(0, monitor.name, "undo", int(state.now)))
     return undone
 
 
-def _named(ledger: Ledger, features: Sequence[str]) -> set[str]:
-    parts = [part for watched in ledger.watched for part in ledger.scored_parts(watched)]
+def _named(state: MonitorState, features: Sequence[str]) -> set[str]:
+    parts = [part for watched in state.watched for part in state.scored_features(watched)]
     for name in features:
-        if not any(part.goes_by(name) for part in parts):
+        if not any(part.matches_name(name) for part in parts):
             raise UnknownName("feature", name, [part.name for part in parts])
-    return {part.name for part in parts if any(map(part.goes_by, features))}
+    return {part.name for part in parts if any(map(part.matches_name, features))}

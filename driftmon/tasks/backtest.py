@@ -7,15 +7,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from driftmon.alerts.tracker import Follower
+from driftmon.alerts.tracker import DriftTracker
 from driftmon.config import Monitor, Threshold
 from driftmon.deadline import Deadline
 from driftmon.results import Comparison, Result, Window
 from driftmon.run.check import may_alert
 from driftmon.run.plan import check_baseline_can_fill
-from driftmon.run.runner import Outcome, bring_up_to_date
+from driftmon.run.runner import RunReport, bring_up_to_date
 from driftmon.scoring.details import describe
-from driftmon.state.monitor_state import Ledger
+from driftmon.state.monitor_state import MonitorState
 from driftmon.state.scorers import Scorers
 from driftmon.state.watching import Watched
 from driftmon.store import Store
@@ -52,26 +52,26 @@ def backtest(
     store: Store, monitor: Monitor, threshold: Threshold | None = None, deadline: Deadline | None = None
 ) -> Backtest:
     """From stored snapshots or, where this configuration has none, from the source by way of a passing store."""
-    ledger, deadline = Ledger(store, monitor, time.time()), deadline or Deadline()
-    if ledger.is_counted:
-        return _replay(ledger, threshold, deadline)
+    state, deadline = MonitorState(store, monitor, time.time()), deadline or Deadline()
+    if state.is_counted:
+        return _replay(state, threshold, deadline)
     with TemporaryDirectory() as folder, Store(f"sqlite:///{Path(folder, 'backtest.db')}") as passing:
-        ledger = Ledger(passing, monitor, ledger.now)
-        bring_up_to_date(ledger, deadline, Outcome(monitor.name))
-        return _replay(ledger, threshold, deadline)
+        state = MonitorState(passing, monitor, state.now)
+        bring_up_to_date(state, deadline, RunReport(monitor.name))
+        return _replay(state, threshold, deadline)
 
 
-def _replay(ledger: Ledger, threshold: Threshold | None, deadline: Deadline) -> Backtest:
-    check_baseline_can_fill(ledger)
-    replay, scorers = _Replay(ledger), Scorers(ledger)
-    for watched in ledger.watched:
-        scorers.of(watched).note_labels(list(ledger.windows))
-    for done, watched in enumerate(ledger.watched):
-        deadline.progress("scoring", done, len(ledger.watched))
+def _replay(state: MonitorState, threshold: Threshold | None, deadline: Deadline) -> Backtest:
+    check_baseline_can_fill(state)
+    replay, scorers = _Replay(state), Scorers(state)
+    for watched in state.watched:
+        scorers.of(watched).note_labels(list(state.windows))
+    for done, watched in enumerate(state.watched):
+        deadline.progress("scoring", done, len(state.watched))
         snapshots = scorers.of(watched)
-        for part in ledger.scored_parts(watched):
+        for part in state.scored_features(watched):
             replay.add(
-                watched, part, Follower(snapshots.scorer(part, threshold), ledger.monitor.alert_for(watched.config))
+                watched, part, DriftTracker(snapshots.scorer(part, threshold), state.monitor.alert_for(watched.config))
             )
     scored = sorted(replay.found.scored, key=lambda each: each[0].window.start if each[0].window else 0)
     return replace(
@@ -80,20 +80,20 @@ def _replay(ledger: Ledger, threshold: Threshold | None, deadline: Deadline) -> 
 
 
 class _Replay:
-    def __init__(self, ledger: Ledger) -> None:
-        self.found, self._ledger, self._may_alert = Backtest(), ledger, set(may_alert(ledger))
-        self._segments = {each.segment: each.public for each in ledger.segments}
+    def __init__(self, state: MonitorState) -> None:
+        self.found, self._state, self._may_alert = Backtest(), state, set(may_alert(state))
+        self._segments = {each.segment: each.public for each in state.segments}
         self._windows = {
-            start: Window(start, each.window_end, ledger.history.window_name(start), each.provisional)
-            for start, each in ledger.windows.items()
+            start: Window(start, each.window_end, state.history.window_name(start), each.provisional)
+            for start, each in state.windows.items()
         }
 
-    def add(self, watched: Watched, part: StoredFeature, follower: Follower) -> None:
+    def add(self, watched: Watched, part: StoredFeature, follower: DriftTracker) -> None:
         windows = [start for start in self._windows if part.option is None or start >= watched.stored.seen[part.option]]
         for results in (results for batch in follower.scorer.score(windows) for results in batch):
             window, by_segment = self._windows[results.window], {each.segment: each for each in results.scored}
             for number, each in sorted(by_segment.items()):
-                result = Result(self._ledger.monitor.name, part.name, self._segments[number], window, each.score)
+                result = Result(self._state.monitor.name, part.name, self._segments[number], window, each.score)
                 self.found.scored.append((result, each.basis))
             if window.start in self._may_alert:
                 follower.follow(window.start, by_segment)

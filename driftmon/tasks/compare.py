@@ -14,14 +14,14 @@ from driftmon.histograms.inference import TOO_EMPTY
 from driftmon.histograms.samples import COLUMNS_A_SAMPLE
 from driftmon.histograms.snapshots import ALL_ROWS, Snapshot
 from driftmon.results import Result, Scored, Segment
-from driftmon.run.choosing import candidate_columns, first_grid, is_settled, tell_left_out, vet_columns
+from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, has_known_type, tell_left_out
 from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, Timeline
 from driftmon.scoring.details import describe
 from driftmon.scoring.relabelling import labels_seen, option_of
 from driftmon.scoring.scorer import Scorer
 from driftmon.scoring.settings import rules_for
 from driftmon.sources import open_source
-from driftmon.sources.base import WHOLE, Scope, Source, Tally
+from driftmon.sources.base import WHOLE, CountRequest, Scope, Source
 from driftmon.sources.names import find_column, no_such_column
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class _Side:
         self.source.close()
 
     def count(self, grids: Mapping[str, Grid]) -> dict[str, Snapshot]:
-        tallies = [Tally(name, ((name,),), grid, frozenset([WHOLE])) for name, grid in grids.items()]
+        tallies = [CountRequest(name, ((name,),), grid, frozenset([WHOLE])) for name, grid in grids.items()]
         counts = self.source.count(tallies, ())
         for sentence in counts.set_aside:
             log.warning("%s: %s", self.name, sentence)
@@ -101,7 +101,7 @@ def _open(table: "FileSource | pd.DataFrame", role: str, scope: Scope, deadline:
         from driftmon.sources.frames import Frame
 
         source = Frame(table, scope)
-    if not source.census().windows:
+    if not source.index().windows:
         raise SourceError(f"{role} has no rows, so there is nothing to compare.")
     return _Side(role, source, source.columns())
 
@@ -120,13 +120,13 @@ def _place_grids(monitor: Monitor, before: _Side, now: _Side, named: Sequence[st
         # A column that the baseline leaves empty takes its type from the other side.
         for side in (before, now):
             sample = side.source.sample([(name,) for name in waiting])
-            reasons |= dict.fromkeys(waiting) if named else vet_columns(waiting, sample)
+            reasons |= dict.fromkeys(waiting) if named else exclusion_reasons(waiting, sample)
             grids |= {name: first_grid(Feature(name=name), [sample]) for name in waiting if reasons[name] is None}
             if not (
                 waiting := [
                     name
                     for name in waiting
-                    if reasons[name] == TOO_EMPTY or (name in grids and not is_settled(grids[name]))
+                    if reasons[name] == TOO_EMPTY or (name in grids and not has_known_type(grids[name]))
                 ]
             ):
                 break

@@ -6,12 +6,12 @@ from contextlib import closing
 from driftmon.config import Feature, Monitor, SqlSource
 from driftmon.deadline import Deadline
 from driftmon.errors import DriftmonError
-from driftmon.run.choosing import candidate_columns, first_grid, vet_columns
-from driftmon.run.plan import census_since
+from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid
+from driftmon.run.plan import index_since
 from driftmon.run.preparing import segment_keys
-from driftmon.sources.base import PassingNotes, Tally
-from driftmon.sources.sql import Table
-from driftmon.state.monitor_state import Ledger
+from driftmon.sources.base import CountRequest, MemoryNotes
+from driftmon.sources.sql import SqlTableSource
+from driftmon.state.monitor_state import MonitorState
 from driftmon.store import Store
 from driftmon.store.snapshots import read_grids
 
@@ -20,21 +20,23 @@ def statements(store: Store, monitor: Monitor) -> list[str]:
     """Those of its next run. This takes the census itself, and the sample where edges are yet to be placed."""
     if not isinstance(monitor.source, SqlSource):
         raise DriftmonError(f"{monitor.name} reads files, so it runs no SQL.")
-    ledger = Ledger(store, monitor, time.time())
+    state = MonitorState(store, monitor, time.time())
     with store.read() as db:
-        stored = read_grids(db, [each.stored.id for each in ledger.watched])
-    grids = {config.name: grid for config, feature in ledger.watched for grid in stored[feature.id]}
-    with closing(Table(monitor.source, ledger.scope, PassingNotes(), Deadline(monitor.timeout))) as table:
-        census = table.census(census_since(ledger))
-        features = [each.config for each in ledger.watched] or [
+        stored = read_grids(db, [each.stored.id for each in state.watched])
+    grids = {config.name: grid for config, feature in state.watched for grid in stored[feature.id]}
+    with closing(SqlTableSource(monitor.source, state.scope, MemoryNotes(), Deadline(monitor.timeout))) as table:
+        source_index = table.index(index_since(state))
+        features = [each.config for each in state.watched] or [
             Feature(name=name) for name in candidate_columns(monitor, table.columns())
         ]
         if columns := list(
             dict.fromkeys(column for each in features if each.name not in grids for column in each.reads)
         ):
             sample = table.sample(columns)
-            left_out = {} if ledger.watched else vet_columns([each.name for each in features], sample)
+            left_out = {} if state.watched else exclusion_reasons([each.name for each in features], sample)
             features = [each for each in features if not left_out.get(each.name)]
             grids = {each.name: grids.get(each.name) or first_grid(each, [sample]) for each in features}
-        tallies = [Tally(each.name, each.reads, grids[each.name], frozenset(census.windows)) for each in features]
-        return table.statements(tallies, segment_keys(ledger) or census.segments)
+        tallies = [
+            CountRequest(each.name, each.reads, grids[each.name], frozenset(source_index.windows)) for each in features
+        ]
+        return table.statements(tallies, segment_keys(state) or source_index.segments)

@@ -30,7 +30,7 @@ def _faults(config: FileSource | SqlSource, place: str, columns: list[Column], t
             present = source.columns()
             if isinstance(config, FileSource) and not all(find_column(column, present) for column in wanted):
                 # Only a census looks into every file.
-                source.census()
+                source.index()
                 present = source.columns()
     except DriftmonError as error:
         yield str(error)

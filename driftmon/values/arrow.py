@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from driftmon.histograms.arrays import Flags
+from driftmon.arrays import Flags
 
 
 def to_numpy(array: pa.Array) -> NDArray[Any]:

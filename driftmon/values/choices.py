@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftmon.histograms.arrays import Ints
+from driftmon.arrays import Ints
 from driftmon.histograms.grids import Choices
 from driftmon.values.arrow import from_numpy, from_texts, is_null, text_scalar, to_numpy
 from driftmon.values.labels import Coded, encode, labels_of

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftmon.histograms.arrays import Flags, Floats, Ints
+from driftmon.arrays import Flags, Floats, Ints
 from driftmon.histograms.grids import MISSING_LABEL
 from driftmon.values.arrow import (
     from_numpy,

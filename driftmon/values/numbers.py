@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from driftmon.histograms.arrays import Flags, Floats
+from driftmon.arrays import Flags, Floats
 from driftmon.values.arrow import from_numpy, from_texts, is_null, is_text, text_scalar, to_numpy
 
 _SPACES = " \t\u00a0\u2009\u202f"

@@ -120,7 +120,7 @@ def test_a_bug_is_a_sentence_unless_its_traceback_is_asked_for(survey, monkeypat
 
 
 def test_a_bug_inside_a_run_shows_its_traceback_only_when_asked(survey, monkeypatch):
-    monkeypatch.setattr("driftmon.sources.files.Files.census", lambda *_: 1 / 0)
+    monkeypatch.setattr("driftmon.sources.files.Files.index", lambda *_: 1 / 0)
     monkeypatch.delenv("DRIFTMON_TRACEBACK", raising=False)
     assert "DRIFTMON_TRACEBACK=1" in survey.cli("run", "--once", status=2).err
     monkeypatch.setenv("DRIFTMON_TRACEBACK", "1")

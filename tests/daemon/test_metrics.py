@@ -42,7 +42,9 @@ def patient(monkeypatch):
 @contextmanager
 def scraping(project):
     with Store(load(project.config).store.get_secret_value()) as store:
-        source = metrics.Metrics(store, lambda: load(project.config), lambda: metrics.Vitals(True, True, 0, Tries()))
+        source = metrics.Metrics(
+            store, lambda: load(project.config), lambda: metrics.ProcessStatus(True, True, 0, Tries())
+        )
         yield lambda: Page(source.render())
 
 

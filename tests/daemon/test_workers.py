@@ -40,7 +40,7 @@ class Bench:
         call = Call(monitor.name, store, deadline, read_source, threading.Event())
         self.calls.put(call)
         call.end.wait(60)
-        return runner.Outcome(monitor.name)
+        return runner.RunReport(monitor.name)
 
     def start(self, name):
         self.workers.submit(name)

@@ -10,7 +10,7 @@ from aiosmtpd.controller import Controller
 from apprise.manager_plugins import NotificationManager
 
 from driftmon.alerts.alert import FAILING, Notice
-from driftmon.notify.receivers import Doubted, Undelivered
+from driftmon.notify.receivers import AmbiguousDeliveryError, DeliveryError
 from driftmon.notify.receivers.apprise import _FIRING_ONLY, _INCIDENT_NAMES
 from driftmon.notify.wording import word
 from tests.notify.kit import BASE_URL, STARTED, drift, listener, message, recovered, route
@@ -160,16 +160,18 @@ def test_the_plugins_that_are_treated_apart_exist():
     assert {*_FIRING_ONLY, *_INCIDENT_NAMES} <= {plugin.__name__ for plugin in NotificationManager().plugins()}
 
 
-@pytest.mark.parametrize(("status", "kind"), [(400, Doubted), (403, Undelivered), (302, Undelivered)])
+@pytest.mark.parametrize(
+    ("status", "kind"), [(400, AmbiguousDeliveryError), (403, DeliveryError), (302, DeliveryError)]
+)
 def test_a_failure_gives_its_status_and_no_secret(service, debug_log, status, kind):
     service.status = status
-    with pytest.raises(Undelivered, match=f"answered {status}") as caught:
+    with pytest.raises(DeliveryError, match=f"answered {status}") as caught:
         route(apprise=SLACK).send(message(drift()))
     assert type(caught.value) is kind
     assert "hunter2" not in f"{caught.value} {debug_log()}"
 
 
 def test_a_url_that_apprise_does_not_know_is_not_quoted(debug_log):
-    with pytest.raises(Undelivered, match="does not accept its URL") as caught:
+    with pytest.raises(DeliveryError, match="does not accept its URL") as caught:
         route(apprise="slak://hunter2").send(message(drift()))
     assert "hunter2" not in f"{caught.value} {debug_log()}"

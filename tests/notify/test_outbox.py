@@ -7,7 +7,7 @@ import pytest
 
 from driftmon.config import load
 from driftmon.errors import StoreError
-from driftmon.notify import delivery
+from driftmon.notify import delivery as delivery_module
 from driftmon.notify.delivery import Tries
 from driftmon.store import outbox
 from tests.notify.kit import deliver_once, delivering, drift, listener, post, recovered
@@ -16,8 +16,8 @@ from tests.project import FRUIT, eventually
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr(delivery, "FIRST_PAUSE_SECONDS", 0.01)
-    monkeypatch.setattr(delivery, "LONGEST_PAUSE_SECONDS", 0.08)
+    monkeypatch.setattr(delivery_module, "FIRST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr(delivery_module, "LONGEST_PAUSE_SECONDS", 0.08)
 
 
 @pytest.fixture
@@ -75,8 +75,8 @@ def test_a_message_refused_for_good_is_set_aside_and_blocks_no_other(store, conf
 
 
 def test_a_wrong_token_loses_nothing_and_a_reload_with_the_right_one_is_tried_at_once(store, configure, monkeypatch):
-    monkeypatch.setattr(delivery, "FIRST_PAUSE_SECONDS", 600)
-    monkeypatch.setattr(delivery, "LONGEST_PAUSE_SECONDS", 600)
+    monkeypatch.setattr(delivery_module, "FIRST_PAUSE_SECONDS", 600)
+    monkeypatch.setattr(delivery_module, "LONGEST_PAUSE_SECONDS", 600)
     with listener(lambda call: 200 if call.path == "/right" else 401) as server:
         config, tries = configure({"name": "hook", "webhook": f"{server.url}/wrong"}), Tries()
         post(store, config, drift())
@@ -167,7 +167,7 @@ def test_messages_for_a_receiver_that_was_removed_are_set_aside(store, sink, con
 
 
 def test_every_alertmanager_is_reminded_of_what_it_wants_and_no_webhook_is(store, sink, configure, monkeypatch):
-    monkeypatch.setattr(delivery, "REMIND_SECONDS", 0.02)
+    monkeypatch.setattr(delivery_module, "REMIND_SECONDS", 0.02)
     with listener() as one, listener() as two, listener() as untold:
         cluster = {"name": "cluster", "alertmanager": [one.url, f"{two.url}/prefix/"], "min_severity": "critical"}
         config = configure(

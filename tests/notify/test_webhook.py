@@ -7,7 +7,7 @@ import pytest
 from driftmon.config import Receiver
 from driftmon.errors import DriftmonError
 from driftmon.notify.outbox import send_test
-from driftmon.notify.receivers import Refused, Undelivered, posting
+from driftmon.notify.receivers import DeliveryError, PermanentDeliveryError, posting
 from tests.notify.kit import BASE_URL, drift, listener, message, raw_listener, recovered, route
 from tests.servers import free_port
 
@@ -20,7 +20,7 @@ def posted(sent, **settings):
 
 
 def failure(url, **settings):
-    with pytest.raises(Undelivered) as caught:
+    with pytest.raises(DeliveryError) as caught:
         route(webhook=f"{url}/hunter2?token=hunter2", **settings).send(message(drift()))
     assert "hunter2" not in str(caught.value)
     return caught.value
@@ -73,7 +73,7 @@ def test_a_message_too_large_for_the_receiver_arrives_in_parts():
 def test_only_an_answer_that_faults_the_message_is_a_refusal_for_good(status):
     with listener(lambda call: status) as server:
         error = failure(server.url)
-    assert (isinstance(error, Refused), len(server.calls)) == (status in (400, 413, 422), 1)
+    assert (isinstance(error, PermanentDeliveryError), len(server.calls)) == (status in (400, 413, 422), 1)
     assert str(status) in str(error)
 
 

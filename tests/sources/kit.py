@@ -6,7 +6,7 @@ import pandas as pd
 
 from driftmon.config import FileSource
 from driftmon.sources import open_source
-from driftmon.sources.base import Scope, Tally
+from driftmon.sources.base import CountRequest, Scope
 from driftmon.windows import Calendar
 
 DAILY = Scope(time="at", calendar=Calendar("day"))
@@ -55,8 +55,8 @@ def rows_by_window(census):
 
 def counted(source, column, grid):
     """One feature's snapshots, by window."""
-    census = source.census()
-    counts = source.count([Tally("it", ((column,),), grid, frozenset(census.windows))], census.segments)
+    census = source.index()
+    counts = source.count([CountRequest("it", ((column,),), grid, frozenset(census.windows))], census.segments)
     assert not counts.errors
     return {start: snapshot for (_, start), snapshot in counts.snapshots.items()}
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 
 from driftmon.alerts.alert import DRIFT, Notice, feature_link
-from driftmon.alerts.changes import Announcements, labels_of
+from driftmon.alerts.changes import AlertChanges, labels_of
 from driftmon.alerts.state import Memory, State
-from driftmon.alerts.tracker import Follower, Spell
-from driftmon.config import Alert
+from driftmon.alerts.tracker import DriftTracker, FiringPeriod
+from driftmon.config import AlertPolicy
 from driftmon.results import Scored
 from driftmon.scoring.baselines import RECENT
 from driftmon.scoring.details import describe
-from driftmon.state.monitor_state import Ledger
+from driftmon.state.monitor_state import MonitorState
 from driftmon.state.scorers import Scorers, StoredSnapshots
 from driftmon.state.watching import Watched
 from driftmon.store.alerts import StoredAlert
@@ -22,25 +22,25 @@ from driftmon.store.results import Place, read_bases, read_scores
 _WINDOWS_A_READ = 256
 
 
-def follow_drift(ledger: Ledger, windows: Sequence[int], announcements: Announcements) -> None:
+def follow_drift(ledger: MonitorState, windows: Sequence[int], changes: AlertChanges) -> None:
     """`windows` are all those that may alert, oldest first."""
     scorers, segments = Scorers(ledger), {each.label for each in ledger.segments}
-    names = {part.name for watched in ledger.watched for part in ledger.scored_parts(watched)}
-    for alert in announcements.of_kind(DRIFT):
+    names = {part.name for watched in ledger.watched for part in ledger.scored_features(watched)}
+    for alert in changes.of_kind(DRIFT):
         if alert.feature not in names or alert.segment not in segments:
             gone = "segment" if alert.feature in names else "feature"
-            announcements.clear(alert, f"the {gone} is no longer in the configuration")
+            changes.clear(alert, f"the {gone} is no longer in the configuration")
     for watched in ledger.watched if windows else ():
         snapshots = scorers.of(watched)
-        for part in ledger.scored_parts(watched):
-            _FeatureAlerts(ledger, watched, part, announcements).follow(snapshots, windows)
+        for part in ledger.scored_features(watched):
+            _FeatureAlerts(ledger, watched, part, changes).follow(snapshots, windows)
 
 
 class _FeatureAlerts:
-    def __init__(self, ledger: Ledger, watched: Watched, part: StoredFeature, announcements: Announcements) -> None:
-        self._ledger, self._part, self._announcements = ledger, part, announcements
-        self._policy: Alert = ledger.monitor.alert_for(watched.config)
-        self._under = f"{ledger.history.id}/{ledger.baseline_digest(watched.config)}"
+    def __init__(self, ledger: MonitorState, watched: Watched, part: StoredFeature, changes: AlertChanges) -> None:
+        self._state, self._part, self._announcements = ledger, part, changes
+        self._policy: AlertPolicy = ledger.monitor.alert_for(watched.config)
+        self._under = f"{ledger.history.id}/{ledger.baseline_fingerprint(watched.config)}"
         self._reopened = ledger.reopened(part.name)
         self._labels = {each.segment: each.label for each in ledger.segments}
 
@@ -49,7 +49,7 @@ class _FeatureAlerts:
         alerts = {segment: self._announcements.find(DRIFT, name, label) for segment, label in self._labels.items()}
         memories = {segment: self._memory(alert.state) for segment, alert in alerts.items() if alert.state}
         follower, results = (
-            Follower(scorer, self._policy, memories if self._reopened is None else {}),
+            DriftTracker(scorer, self._policy, memories if self._reopened is None else {}),
             dict[int, Scored](),
         )
         for window, results in self._results(windows[self._start(follower, windows) :]):
@@ -60,17 +60,17 @@ class _FeatureAlerts:
             else:
                 self._announce(alert, segment, follower)
 
-    def _start(self, follower: Follower, windows: Sequence[int]) -> int:
+    def _start(self, follower: DriftTracker, windows: Sequence[int]) -> int:
         """The place of the first window to follow. The last one judged is among them, since it may have changed."""
-        judged = self._ledger.history.judged
-        if judged is not None and self._part.id not in self._ledger.taken_up:
+        judged = self._state.history.judged
+        if judged is not None and self._part.id not in self._state.newly_watched:
             return min(bisect_left(windows, judged if self._reopened is None else self._reopened), len(windows) - 1)
         # A first backfill is no news but for its newest windows.
         first = max(0, len(windows) - (self._policy.after or 1))
         follower.pass_over(self._results(windows[max(0, first - 2 * RECENT) : first]))
         return first
 
-    def _announce(self, alert: StoredAlert, segment: int, follower: Follower) -> None:
+    def _announce(self, alert: StoredAlert, segment: int, follower: DriftTracker) -> None:
         memory, spells = follower.memories.get(segment), follower.spells.get(segment, [])
         alert.state = {**asdict(memory), "under": self._under} if memory else None
         # What came and went since an acceptance that is now undone is old news.
@@ -97,13 +97,13 @@ class _FeatureAlerts:
         """Without their counts, which only the few that are told of need."""
         for at in range(0, len(windows), _WINDOWS_A_READ):
             by_window: dict[int, dict[int, Scored]] = {window: {} for window in windows[at : at + _WINDOWS_A_READ]}
-            with self._ledger.store.read() as db:
+            with self._state.store.read() as db:
                 for (_, window, segment), score in read_scores(db, [self._part.id], list(by_window)):
                     by_window[window][segment] = Scored(window, segment, score, "")
             yield from by_window.items()
 
-    def _notice(self, spell: Spell, segment: int, told: Notice | None) -> Notice | None:
-        ledger, name, label, cause = self._ledger, self._part.name, self._labels[segment], spell.cause
+    def _notice(self, spell: FiringPeriod, segment: int, told: Notice | None) -> Notice | None:
+        ledger, name, label, cause = self._state, self._part.name, self._labels[segment], spell.cause
         monitor, about = ledger.monitor.name, {"feature": name, "segment": label}
         if cause is None:
             return told and replace(
@@ -124,10 +124,10 @@ class _FeatureAlerts:
         severity = "critical" if critical else "warning"
         return Notice(labels_of(DRIFT, monitor, self._policy, severity, about), annotations, ledger.now)
 
-    def _why_resolved(self, spell: Spell, window: int) -> str:
-        name = self._ledger.history.window_name(window)
+    def _why_resolved(self, spell: FiringPeriod, window: int) -> str:
+        name = self._state.history.window_name(window)
         if spell.accepted:
             return f"{name} was accepted as the new normal"
         if spell.fired is None:
             return f"back within its threshold in {name}"
-        return f"drift came in {self._ledger.history.window_name(spell.fired)} and was gone in {name}"
+        return f"drift came in {self._state.history.window_name(spell.fired)} and was gone in {name}"

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from driftmon.scoring.baselines import RECENT, without_strays
-from driftmon.state.monitor_state import Ledger
+from driftmon.scoring.baselines import RECENT, skip_sparse_start
+from driftmon.state.monitor_state import MonitorState
 from driftmon.store.catalog import StoredWindow
 from driftmon.windows import DAY
 
@@ -14,51 +14,51 @@ _FEWEST_TO_TELL = 3
 _FORGOTTEN_AFTER = 30 * DAY
 
 
-def stale_parts(ledger: Ledger) -> dict[str, str]:
+def stale_parts(state: MonitorState) -> dict[str, str]:
     """A sentence for each stale segment by its label, or one under "" where the whole source is."""
     monitor, windows = (
-        ledger.monitor,
-        [window for window in ledger.windows.values() if window.rows and window.window_start <= ledger.now],
+        state.monitor,
+        [window for window in state.windows.values() if window.rows and window.window_start <= state.now],
     )
     if monitor.alert.stale_after == "never":
         return {}
     if not windows:
-        waited = ledger.now - ledger.history.created
-        return {"": f"{monitor.name}: the source has no rows"} if waited > _allowance(ledger, []) else {}
-    if _is_overdue(ledger, windows):
-        return {"": f"{monitor.name}: no new rows since {ledger.history.window_name(windows[-1].window_start)}"}
+        waited = state.now - state.history.created
+        return {"": f"{monitor.name}: the source has no rows"} if waited > _allowance(state, []) else {}
+    if _is_overdue(state, windows):
+        return {"": f"{monitor.name}: no new rows since {state.history.window_name(windows[-1].window_start)}"}
     stale = {}
-    for segment in ledger.segments:
+    for segment in state.segments:
         if segment.segment in windows[-1].segments or not segment.labels:
             continue
         own = [window for window in windows if segment.segment in window.segments]
-        if own and _was_regular(ledger, windows, own) and _is_overdue(ledger, own):
+        if own and _was_regular(state, windows, own) and _is_overdue(state, own):
             stale[segment.label] = (
-                f"{monitor.name}: no rows for {segment.label} since {ledger.history.window_name(own[-1].window_start)}"
+                f"{monitor.name}: no rows for {segment.label} since {state.history.window_name(own[-1].window_start)}"
             )
     return stale
 
 
-def _was_regular(ledger: Ledger, windows: Sequence[StoredWindow], own: Sequence[StoredWindow]) -> bool:
+def _was_regular(state: MonitorState, windows: Sequence[StoredWindow], own: Sequence[StoredWindow]) -> bool:
     end = windows.index(own[-1]) + 1
-    if len(windows) - end > RECENT and ledger.now - own[-1].window_end > _FORGOTTEN_AFTER:
+    if len(windows) - end > RECENT and state.now - own[-1].window_end > _FORGOTTEN_AFTER:
         return False
     stretch = windows[max(windows.index(own[0]), end - RECENT) : end]
     present = sum(window.window_start >= stretch[0].window_start for window in own)
     return present >= max(_FEWEST_TO_TELL, _REGULAR_SHARE * len(stretch))
 
 
-def _is_overdue(ledger: Ledger, windows: Sequence[StoredWindow]) -> bool:
-    waited = ledger.now - windows[-1].window_end
-    return waited > 0 and waited > _allowance(ledger, windows)
+def _is_overdue(state: MonitorState, windows: Sequence[StoredWindow]) -> bool:
+    waited = state.now - windows[-1].window_end
+    return waited > 0 and waited > _allowance(state, windows)
 
 
-def _allowance(ledger: Ledger, windows: Sequence[StoredWindow]) -> float:
-    monitor = ledger.monitor
+def _allowance(state: MonitorState, windows: Sequence[StoredWindow]) -> float:
+    monitor = state.monitor
     if isinstance(monitor.alert.stale_after, int):
         return monitor.alert.stale_after
-    starts = without_strays({window.window_start: window.rows for window in windows})
-    gaps = [later - ledger.windows[earlier].window_end for earlier, later in pairwise(starts)]
+    starts = skip_sparse_start({window.window_start: window.rows for window in windows})
+    gaps = [later - state.windows[earlier].window_end for earlier, later in pairwise(starts)]
     if monitor.time:
         return max(3 * monitor.calendar.length + monitor.delay, 2 * max(gaps, default=0))
     # Without `time` a window has no length, so only the pace so far says when the next is due.

@@ -17,7 +17,7 @@ from driftmon.config import Config, Monitor, parse_moment
 from driftmon.daemon.once import Once, run_once
 from driftmon.pages.wording import counted
 from driftmon.results import ALL_ROWS_LABEL
-from driftmon.run.runner import Outcome
+from driftmon.run.runner import RunReport
 from driftmon.store import Store, catalog
 from driftmon.store.lock import Held
 from driftmon.windows import to_instant
@@ -68,7 +68,7 @@ def give_account(store: Store, done: Once, path: Path) -> bool:
     return any(map(alerts.is_drift, firing))
 
 
-def _say_outcome(outcome: Outcome, firing: int) -> None:
+def _say_outcome(outcome: RunReport, firing: int) -> None:
     work = {
         f"counted {counted(outcome.windows, 'window')}": outcome.windows,
         f"stored {counted(outcome.results, 'result')}": outcome.results,

@@ -33,7 +33,9 @@ def select(
         config.monitor(monitor)
     if held and feature is not None:
         known = dict.fromkeys(each.name for found in held.values() for each in found.features)
-        held = {name: found for name, found in held.items() if any(each.goes_by(feature) for each in found.features)}
+        held = {
+            name: found for name, found in held.items() if any(each.matches_name(feature) for each in found.features)
+        }
         if not (names := list(held)):
             raise UnknownName("feature", feature, known)
     if held and segment is not None:

@@ -25,15 +25,15 @@ for _library in ("apprise", "urllib3", "requests_oauthlib", "oauthlib"):
     logging.getLogger(_library).addHandler(logging.NullHandler())
 
 
-class Undelivered(DriftmonError):
+class DeliveryError(DriftmonError):
     """A message did not arrive, and may on another try. The text quotes neither the URL nor the reply."""
 
 
-class Refused(Undelivered):
+class PermanentDeliveryError(DeliveryError):
     """The receiver will never take this message, though it may take others."""
 
 
-class Doubted(Undelivered):
+class AmbiguousDeliveryError(DeliveryError):
     """The receiver's answer could mean a fault in this message or in the receiver's settings."""
 
 
@@ -69,7 +69,7 @@ class Route:
             raise
         except Exception as error:
             # A library's own words can quote the URL or a header.
-            raise Undelivered(f"Sending failed with {type(error).__name__}. Check its URL and headers.") from None
+            raise DeliveryError(f"Sending failed with {type(error).__name__}. Check its URL and headers.") from None
 
 
 def routes_of(receiver: Receiver) -> list[Route]:

@@ -8,7 +8,7 @@ from typing import Any
 from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType, OverflowMode
 
 from driftmon.alerts.alert import Message, Notice
-from driftmon.notify.receivers import Doubted, Route, Undelivered
+from driftmon.notify.receivers import AmbiguousDeliveryError, DeliveryError, Route
 from driftmon.notify.receivers.posting import REFUSALS, explain
 from driftmon.notify.wording import word
 
@@ -30,7 +30,7 @@ def prepare(route: Route) -> Any:
     """Apprise's object for the route's service."""
     service = Apprise.instantiate(route.url.get_secret_value(), asset=_ASSET)
     if service is None:
-        raise Undelivered("Apprise does not accept its URL. Compare it with Apprise's page for that service.")
+        raise DeliveryError("Apprise does not accept its URL. Compare it with Apprise's page for that service.")
     # Left alone, Apprise sends a text of any length, and PagerDuty and others refuse one that is too long.
     if service.overflow_mode == OverflowMode.UPSTREAM:
         service.overflow_mode = OverflowMode.TRUNCATE
@@ -80,10 +80,10 @@ def _notify(service: Any, message: Message) -> None:
         # Apprise tells the status only in its log, whose other words can hold secrets.
         found = re.search(r"error=(\d{3})\b", " ".join(entry.message for entry in result.logs()))
     if not found:
-        raise Undelivered(f"Apprise could not send to {service.service_name}. Check that it is up, and the URL.")
+        raise DeliveryError(f"Apprise could not send to {service.service_name}. Check that it is up, and the URL.")
     status = int(found[1])
     # PagerDuty and Telegram, among others, answer 400 to a wrong key.
-    raise (Doubted if status in REFUSALS else Undelivered)(explain(status))
+    raise (AmbiguousDeliveryError if status in REFUSALS else DeliveryError)(explain(status))
 
 
 def _mood(message: Message) -> NotifyType:

@@ -7,7 +7,7 @@ from typing import Any
 import requests
 
 from driftmon.alerts.alert import Notice
-from driftmon.notify.receivers import Refused, Route, Undelivered
+from driftmon.notify.receivers import DeliveryError, PermanentDeliveryError, Route
 from driftmon.windows import to_iso
 
 CONNECT_SECONDS, REPLY_SECONDS = 5.0, 20.0
@@ -34,7 +34,7 @@ def post(route: Route, url: str, notices: Sequence[Notice], render: Callable[[Se
         post(route, url, notices[:half], render)
         post(route, url, notices[half:], render)
     elif not 200 <= status < 300:
-        raise (Refused if status in REFUSALS else Undelivered)(explain(status))
+        raise (PermanentDeliveryError if status in REFUSALS else DeliveryError)(explain(status))
 
 
 def explain(status: int) -> str:
@@ -66,11 +66,13 @@ def _status_of_post(route: Route, url: str, payload: Any) -> int:
         ) as reply:
             return reply.status_code
     except requests.Timeout:
-        raise Undelivered("It did not answer in time. Check that it is up and not overloaded.") from None
+        raise DeliveryError("It did not answer in time. Check that it is up and not overloaded.") from None
     except requests.exceptions.SSLError:
-        raise Undelivered("TLS failed. Check its certificate, or name your authority in REQUESTS_CA_BUNDLE.") from None
+        raise DeliveryError(
+            "TLS failed. Check its certificate, or name your authority in REQUESTS_CA_BUNDLE."
+        ) from None
     except requests.ConnectionError as error:
-        raise Undelivered(f"{_root_cause(error)}. Check that it is up, and its URL.") from None
+        raise DeliveryError(f"{_root_cause(error)}. Check that it is up, and its URL.") from None
 
 
 def _root_cause(error: BaseException) -> str:

@@ -8,12 +8,12 @@ from itertools import chain, groupby
 import numpy as np
 import pyarrow as pa
 
+from driftmon.arrays import Floats
 from driftmon.deadline import Deadline
-from driftmon.histograms.arrays import Floats
 from driftmon.sources.base import Column
 from driftmon.sources.counting.contents import HEAVIEST, Unusable
 from driftmon.sources.counting.rows import Rows, rows_in_scope
-from driftmon.sources.counting.tables import Stretch, Table, for_each
+from driftmon.sources.counting.tables import InputTable, Stretch, for_each
 from driftmon.values.arrow import decoded
 from driftmon.values.numbers import read_numbers
 
@@ -38,7 +38,7 @@ class Batch:
 class _Loaded:
     """Columns in memory, with no file left open."""
 
-    table: Table
+    table: InputTable
     # Only those that the table has.
     columns: Mapping[Column, pa.Array]
     length: int
@@ -51,11 +51,11 @@ class _Loaded:
 
 
 def batches(
-    tables: Sequence[Table], columns: Sequence[Column], windows: frozenset[int], deadline: Deadline
+    tables: Sequence[InputTable], columns: Sequence[Column], windows: frozenset[int], deadline: Deadline
 ) -> Iterator[Callable[[], Batch]]:
     """Each is to be called by the thread that will count it, which then does the decoding."""
 
-    def opened(table: Table) -> Iterable[Batch | Stretch]:
+    def opened(table: InputTable) -> Iterable[Batch | Stretch]:
         stretches = table.stretches(columns)
         if not table.is_small or len(table.contents.extents) > 1:
             return stretches

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from driftmon.histograms.arrays import Flags, Floats, Ints
+from driftmon.arrays import Flags, Floats, Ints
 
 # Whole numbers of any width.
 Cells = NDArray[np.signedinteger[Any]]

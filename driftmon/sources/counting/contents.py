@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from driftmon.errors import SourceError
 from driftmon.sources.arrivals import MOST_SEGMENTS, Arrival, in_order_of_arrival
-from driftmon.sources.base import Census, Holding, Scope
+from driftmon.sources.base import Scope, SourceIndex, WindowContents
 from driftmon.sources.names import find_column, no_such_column
 from driftmon.windows import to_iso
 
@@ -93,7 +93,7 @@ def all_columns(tables: Iterable[Sequence[str]]) -> list[str]:
     return list(dict.fromkeys(name for columns in dict.fromkeys(map(tuple, tables)) for name in columns))
 
 
-def census_of(tables: Sequence[Surveyed], scope: Scope, place: str, notices: Sequence[str] = ()) -> Census:
+def census_of(tables: Sequence[Surveyed], scope: Scope, place: str, notices: Sequence[str] = ()) -> SourceIndex:
     whole = Contents.of_parts(all_columns(each.contents.columns for each in tables), [each.contents for each in tables])
     for name in scope.segment_by:
         if whole.columns and find_column([name], whole.columns) is None:
@@ -108,7 +108,7 @@ def census_of(tables: Sequence[Surveyed], scope: Scope, place: str, notices: Seq
     future = Unusable(whole.future_rows, to_iso(whole.nearest_future or 0))
     set_aside = [*tell_of_times(scope, whole.unreadable, future), *notices]
     segments = [arrival.key for arrival in whole.arrivals[:MOST_SEGMENTS]]
-    return Census(windows, min(windows, default=None), segments, set_aside)
+    return SourceIndex(windows, min(windows, default=None), segments, set_aside)
 
 
 def tell_of_times(scope: Scope, unreadable: Unusable, future: Unusable) -> list[str]:
@@ -127,7 +127,7 @@ def no_readable_time(place: str, scope: Scope, unreadable: Unusable) -> SourceEr
     )
 
 
-def _holding(rows: int, tables: Sequence[Surveyed]) -> Holding:
+def _holding(rows: int, tables: Sequence[Surveyed]) -> WindowContents:
     versions = ascii([rows, [(table.name, table.version) for table in tables]])
     stamp = blake2b(versions.encode(), digest_size=12).hexdigest()
-    return Holding(rows, stamp, frozenset(table.name for table in tables))
+    return WindowContents(rows, stamp, frozenset(table.name for table in tables))

@@ -9,13 +9,13 @@ import pyarrow as pa
 from driftmon.deadline import Deadline
 from driftmon.histograms.grids import Edges, Joint
 from driftmon.histograms.snapshots import Snapshot
-from driftmon.sources.base import Column, Counts, Scope, SegmentKey, Tally
+from driftmon.sources.base import Column, CountRequest, Counts, Scope, SegmentKey
 from driftmon.sources.counting.batches import Batch, batches
 from driftmon.sources.counting.cell_counter import CellCounter
 from driftmon.sources.counting.contents import Unusable, tell_of_weights
 from driftmon.sources.counting.groups import Grouped, Layout, group
 from driftmon.sources.counting.label_counter import LabelCounter, TooManyValues
-from driftmon.sources.counting.tables import Table, narrowed
+from driftmon.sources.counting.tables import InputTable, narrowed
 from driftmon.sources.counting.workers import Turns, in_turns
 from driftmon.sources.segments import segment_numbers
 from driftmon.sources.tallies import empty_snapshot
@@ -25,7 +25,11 @@ _BUDGET, _SMALLEST_BUDGET = 128 * 2**20, 8 * 2**20
 
 
 def count(
-    tables: Sequence[Table], scope: Scope, tallies: Sequence[Tally], segments: Sequence[SegmentKey], deadline: Deadline
+    tables: Sequence[InputTable],
+    scope: Scope,
+    tallies: Sequence[CountRequest],
+    segments: Sequence[SegmentKey],
+    deadline: Deadline,
 ) -> Counts:
     counts = Counts()
     while tallies := [tally for tally in tallies if tally.windows and tally.feature not in counts.errors]:
@@ -45,7 +49,7 @@ def count(
 
 @dataclass
 class _Job:
-    tally: Tally
+    tally: CountRequest
     layout: Layout
     counter: CellCounter | LabelCounter
     # The windows in which some table has the feature's columns.
@@ -53,7 +57,7 @@ class _Job:
     error: str = ""
 
     @property
-    def left_over(self) -> Tally:
+    def left_over(self) -> CountRequest:
         return replace(self.tally, windows=frozenset(self.layout.starts[self.counter.windows :].tolist()))
 
     def add(self, grouped: Grouped | None, turns: Turns) -> None:
@@ -73,7 +77,7 @@ class _Job:
         return {(self.tally.feature, start): found.get(start, nothing) for start in counted}
 
 
-def _jobs(tallies: Sequence[Tally], scope: Scope, segments: Sequence[SegmentKey]) -> list[_Job]:
+def _jobs(tallies: Sequence[CountRequest], scope: Scope, segments: Sequence[SegmentKey]) -> list[_Job]:
     by_value = sum(not isinstance(tally.grid, Edges | Joint) for tally in tallies)
     budget = max(_BUDGET // max(by_value, 1), _SMALLEST_BUDGET)
     layout_of = cache(partial(Layout.of, scope=scope, segments=segments))
@@ -87,7 +91,7 @@ def _jobs(tallies: Sequence[Tally], scope: Scope, segments: Sequence[SegmentKey]
 
 
 def _read(
-    tables: Sequence[Table], jobs: Sequence[_Job], scope: Scope, segments: Sequence[SegmentKey], deadline: Deadline
+    tables: Sequence[InputTable], jobs: Sequence[_Job], scope: Scope, segments: Sequence[SegmentKey], deadline: Deadline
 ) -> list[str]:
     """One pass over the parts that overlap the jobs' windows. Gives a sentence for each kind of row set aside."""
     windows = frozenset[int]().union(*{job.tally.windows for job in jobs})

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from driftmon.histograms.arrays import Floats, Ints
+from driftmon.arrays import Floats, Ints
 from driftmon.histograms.snapshots import FIRST_NAMED
 from driftmon.sources.base import Scope, SegmentKey
 from driftmon.sources.counting.batches import Batch

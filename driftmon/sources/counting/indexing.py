@@ -11,7 +11,7 @@ from driftmon.deadline import Deadline
 from driftmon.sources.arrivals import MOST_SEGMENTS
 from driftmon.sources.counting.contents import Contents, Extent, no_readable_time
 from driftmon.sources.counting.rows import rows_in_scope
-from driftmon.sources.counting.tables import OpenTable, Stretch, Table, for_each
+from driftmon.sources.counting.tables import InputTable, OpenTable, Stretch, for_each
 from driftmon.sources.counting.workers import in_order
 from driftmon.sources.segments import first_arrivals
 from driftmon.values.times import TimeForm, UnclearDates, infer_form
@@ -22,7 +22,7 @@ _ARRIVALS_OF_A_PART = 20 * MOST_SEGMENTS
 _Step = Stretch | Contents | OpenTable
 
 
-def form_of(tables: Sequence[Table], deadline: Deadline, glimpse: bool = False) -> TimeForm | None:
+def form_of(tables: Sequence[InputTable], deadline: Deadline, preview: bool = False) -> TimeForm | None:
     """From the first table, and from the others only as far as it leaves a doubt."""
     scope = tables[0].scope
     if (time := scope.time) is None:
@@ -30,14 +30,14 @@ def form_of(tables: Sequence[Table], deadline: Deadline, glimpse: bool = False) 
 
     def arrays() -> Iterator[pa.Array]:
         for table in tables:
-            for stretch in OpenTable(table).glimpse() if glimpse else OpenTable(table).parts():
+            for stretch in OpenTable(table).preview() if preview else OpenTable(table).parts():
                 deadline.check()
                 yield stretch.column((time,))
 
     return infer_form(arrays(), scope.time_format, tables[0].place)
 
 
-def survey(tables: Sequence[Table], deadline: Deadline) -> Iterator[Table]:
+def index_tables(tables: Sequence[InputTable], deadline: Deadline) -> Iterator[InputTable]:
     """Each table with its contents, and with a form of its own if its times do not fit the one it came with."""
     left, done = list(tables), 0
     while left:
@@ -53,7 +53,7 @@ def survey(tables: Sequence[Table], deadline: Deadline) -> Iterator[Table]:
         left = [replace(table, form=surveyed.form) if table.form == TimeForm() else table for table in tables[done:]]
 
 
-def _survey_while_forms_fit(tables: Sequence[Table], deadline: Deadline) -> Iterator[Table]:
+def _survey_while_forms_fit(tables: Sequence[InputTable], deadline: Deadline) -> Iterator[InputTable]:
     try:
         for table in _survey(tables, deadline):
             if _times_are_foreign(table):
@@ -63,7 +63,7 @@ def _survey_while_forms_fit(tables: Sequence[Table], deadline: Deadline) -> Iter
         return
 
 
-def _survey_with_own_form(table: Table, others: Sequence[Table], deadline: Deadline) -> Table:
+def _survey_with_own_form(table: InputTable, others: Sequence[InputTable], deadline: Deadline) -> InputTable:
     table = replace(table, form=form_of([table, *others], deadline))
     try:
         (surveyed,) = _survey([table], deadline)
@@ -74,14 +74,14 @@ def _survey_with_own_form(table: Table, others: Sequence[Table], deadline: Deadl
     return surveyed
 
 
-def _times_are_foreign(table: Table) -> bool:
+def _times_are_foreign(table: InputTable) -> bool:
     """Whether it has times and none can be read. A stray folder, such as `latest` among dates, is only set aside."""
     unread = bool(table.contents.unreadable.example) and not table.contents.timed
     return unread and not table.constant([table.scope.time or ""])
 
 
-def _survey(tables: Sequence[Table], deadline: Deadline) -> Iterator[Table]:
-    def opened(table: Table) -> Iterable[_Step]:
+def _survey(tables: Sequence[InputTable], deadline: Deadline) -> Iterator[InputTable]:
+    def opened(table: InputTable) -> Iterable[_Step]:
         source = OpenTable(table, [(name,) for name in table.scope.segment_by])
         parts: Iterable[_Step] = list(map(_contents, source.parts())) if table.is_small else source.parts()
         return chain(parts, [source])

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from driftmon.histograms.arrays import Floats, Ints
+from driftmon.arrays import Floats, Ints
 from driftmon.histograms.grids import Choices, Labels
 from driftmon.histograms.snapshots import Snapshot
 from driftmon.sources.counting.groups import Grouped, Layout

@@ -8,11 +8,11 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
-from driftmon.histograms.arrays import Flags, Ints
+from driftmon.arrays import Flags, Ints
 from driftmon.sources.base import WHOLE, Column
 from driftmon.sources.counting.cells import Binner
 from driftmon.sources.counting.contents import Contents, Unusable
-from driftmon.sources.counting.tables import Stretch, Table
+from driftmon.sources.counting.tables import InputTable, Stretch
 from driftmon.sources.sums import renumber
 from driftmon.values.arrow import from_numpy, is_null
 from driftmon.values.labels import Coded, encode, labels_of, matches
@@ -26,7 +26,7 @@ class Origin(Protocol):
     """A part of a table, or several small tables that were gathered."""
 
     @property
-    def table(self) -> Table: ...
+    def table(self) -> InputTable: ...
 
     def has(self, column: Column) -> bool: ...
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from driftmon.arrays import Ints
 from driftmon.deadline import Deadline
-from driftmon.histograms.arrays import Ints
 from driftmon.histograms.samples import SAMPLE_ROWS, ColumnSample, Sample
 from driftmon.sources.base import Column
 from driftmon.sources.counting.contents import Extent, all_columns
 from driftmon.sources.counting.rows import Rows, rows_in_scope
-from driftmon.sources.counting.tables import OpenTable, Stretch, Table, for_each, narrowed
+from driftmon.sources.counting.tables import InputTable, OpenTable, Stretch, for_each, narrowed
 from driftmon.sources.counting.workers import in_order
 from driftmon.sources.names import find_column
 from driftmon.sources.samples import column_sample, join_pieces
@@ -34,7 +34,7 @@ class _Drawn(NamedTuple):
 
 
 def sample_surveyed(
-    tables: Sequence[Table], columns: Sequence[Column], windows: Collection[int] | None, deadline: Deadline
+    tables: Sequence[InputTable], columns: Sequence[Column], windows: Collection[int] | None, deadline: Deadline
 ) -> Sample:
     wanted = None if windows is None else frozenset(windows)
     if wanted is None:
@@ -55,12 +55,12 @@ def sample_surveyed(
     return _gather(list(drawn), columns, deadline)
 
 
-def sample_unseen(tables: Sequence[Table], columns: Sequence[Column], deadline: Deadline) -> Sample:
+def sample_unseen(tables: Sequence[InputTable], columns: Sequence[Column], deadline: Deadline) -> Sample:
     """Without a census, in a time that does not depend on the size of the tables."""
     by_table: dict[int, list[Rows]] = {}
     rows = 0
     for place in islice(_spread(len(tables)), _MOST_GLIMPSED_TABLES):
-        glimpsed = list(OpenTable(tables[place], columns).glimpse())
+        glimpsed = list(OpenTable(tables[place], columns).preview())
         # Several tables share the parts that one would get.
         chosen = sorted(islice(_spread(len(glimpsed)), max(_ENOUGH_PARTS // len(tables), 1)))
         by_table[place] = [each for each, _ in in_order(rows_in_scope, [glimpsed[each] for each in chosen], deadline)]
@@ -72,7 +72,7 @@ def sample_unseen(tables: Sequence[Table], columns: Sequence[Column], deadline: 
     return _gather(list(drawn), columns, deadline)
 
 
-def columns_unseen(tables: Sequence[Table], deadline: Deadline) -> list[str]:
+def columns_unseen(tables: Sequence[InputTable], deadline: Deadline) -> list[str]:
     """Those of a few of the tables, the last one's first."""
     few = [tables[place] for place in islice(_spread(len(tables)), _MOST_GLIMPSED_TABLES // 4)]
     return all_columns(for_each(lambda table: OpenTable(table).columns, few, deadline))
@@ -89,7 +89,7 @@ def _is_enough(parts: int, rows: int, columns: Sequence[Column]) -> bool:
     return rows >= SAMPLE_ROWS and parts >= (_FEWEST_PARTS if costly else _ENOUGH_PARTS)
 
 
-def _spread_parts(tables: Sequence[Table], columns: Sequence[Column]) -> list[Table]:
+def _spread_parts(tables: Sequence[InputTable], columns: Sequence[Column]) -> list[InputTable]:
     extents = [(place, extent) for place, table in enumerate(tables) for extent in table.contents.extents]
     chosen: defaultdict[int, list[Extent]] = defaultdict(list)
     unseen, headers, parts, rows = set(columns), set(), 0, 0

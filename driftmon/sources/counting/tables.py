@@ -22,7 +22,7 @@ Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
-class Table:
+class InputTable:
     # What messages call it.
     place: str
     open: Callable[[], TableFile]
@@ -36,7 +36,7 @@ class Table:
     is_small: bool = False
     is_remote: bool = False
 
-    def with_extents(self, extents: Sequence[Extent]) -> "Table":
+    def with_extents(self, extents: Sequence[Extent]) -> "InputTable":
         return replace(self, contents=replace(self.contents, extents=sorted(extents)))
 
     def stretches(self, columns: Iterable[Column]) -> Iterator["Stretch"]:
@@ -51,7 +51,7 @@ class Table:
 class OpenTable:
     """A table opened for `columns`, and for those that decide which rows are in scope."""
 
-    def __init__(self, table: Table, columns: Iterable[Column] = ()) -> None:
+    def __init__(self, table: InputTable, columns: Iterable[Column] = ()) -> None:
         self.table = table
         self._file = table.open()
         scope = table.scope
@@ -71,8 +71,8 @@ class OpenTable:
     def parts(self, only: Collection[int] | None = None) -> Iterator["Stretch"]:
         return (Stretch(self.table, self._names, part) for part in self._file.parts(self._read, only))
 
-    def glimpse(self) -> Iterator["Stretch"]:
-        return (Stretch(self.table, self._names, part) for part in self._file.glimpse(self._read))
+    def preview(self) -> Iterator["Stretch"]:
+        return (Stretch(self.table, self._names, part) for part in self._file.preview(self._read))
 
     def _find(self, column: Column) -> str | None:
         return self.table.constant(column) or self._file.find(column)
@@ -81,7 +81,7 @@ class OpenTable:
 class Stretch:
     """A part of a table, whose columns go by the names that they are asked for by."""
 
-    def __init__(self, table: Table, names: Mapping[Column, str | None], part: Part) -> None:
+    def __init__(self, table: InputTable, names: Mapping[Column, str | None], part: Part) -> None:
         self.table, self._names, self.part = table, names, part
         # One column may be counted on several grids, and need not be decoded for each.
         self._latest: tuple[str, pa.Array] | None = None
@@ -116,13 +116,15 @@ def _in_seconds(column: pa.Array) -> pa.Array:
     return from_numpy(to_numpy(column).view(f"m8[{column.type.unit}]") / np.timedelta64(1, "s"), is_null(column))
 
 
-def for_each(work: Callable[[Table], Outcome], tables: Sequence[Table], deadline: Deadline) -> Iterator[Outcome]:
+def for_each(
+    work: Callable[[InputTable], Outcome], tables: Sequence[InputTable], deadline: Deadline
+) -> Iterator[Outcome]:
     """In order, but ahead of their turn, which hides the wait for a remote table."""
     remote = any(table.is_remote for table in tables)
     return in_order(work, tables, deadline, lambda table: table.is_small and not remote, waits=remote)
 
 
-def narrowed(tables: Iterable[Table], windows: Collection[int]) -> list[Table]:
+def narrowed(tables: Iterable[InputTable], windows: Collection[int]) -> list[InputTable]:
     """The tables with rows in these windows, each with only the extents that overlap them."""
     starts = sorted(windows)
 

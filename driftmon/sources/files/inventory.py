@@ -76,7 +76,7 @@ class Inventory:
         )
         return Record(note["version"], contents, note["form"], note["ending"], note.get("cut"))
 
-    def enter(self, file: File, record: Record) -> None:
+    def activate(self, file: File, record: Record) -> None:
         contents = record.contents
         # Most files have the same columns, which are noted once.
         columns = digest(contents.columns)

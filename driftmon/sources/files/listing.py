@@ -12,7 +12,7 @@ from driftmon.sources.files.table_formats import refuse_table, refuse_tables_abo
 from driftmon.sources.formats import is_data_file
 
 # For each of some paths' constants, whether rows with them may be in scope.
-Sieve = Callable[[Sequence[Constants]], list[bool]]
+PathFilter = Callable[[Sequence[Constants]], list[bool]]
 
 _S3 = "s3://"
 _HIDDEN = (".", "_", "~$")
@@ -68,7 +68,7 @@ class Location:
         if not self.steps and (entry := self.storage.entry(self.folder.rstrip("/") or "/")) and not entry.is_folder:
             self.folder, self._file = self.folder.removesuffix(f"{entry.name}/"), entry.name
 
-    def listing(self, sieve: Sieve, deadline: Deadline) -> Listing:
+    def listing(self, sieve: PathFilter, deadline: Deadline) -> Listing:
         if self._file:
             entry = self.storage.entry(self.folder + self._file)
             return Listing([File(self._file, entry.size, entry.changed, _constants_of(self.folder))] if entry else [])
@@ -88,7 +88,7 @@ def _constants_of(folder: str) -> Constants:
 class _Walk:
     """Goes down a level at a time, so that the sieve is asked about many folders at once."""
 
-    def __init__(self, location: Location, sieve: Sieve, deadline: Deadline) -> None:
+    def __init__(self, location: Location, sieve: PathFilter, deadline: Deadline) -> None:
         self._storage, self._folder, self._steps = location.storage, location.folder, location.steps
         self._sieve, self._deadline = sieve, deadline
         self._listed: dict[str, list[Entry]] = {}

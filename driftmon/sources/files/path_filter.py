@@ -10,7 +10,7 @@ from driftmon.sources.names import find_column
 Verdicts = dict[str, dict[str, bool]]
 
 
-class Sieve:
+class PathFilter:
     """Judging a value takes pyarrow, so earlier runs' verdicts are used again."""
 
     def __init__(self, scope: Scope, where: Mapping[str, Sequence[str | None]], earlier: Verdicts) -> None:

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING
 from driftmon.config import FileSource
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceChanged, SourceError
-from driftmon.sources.base import Census, Column, Counts, Notes, Scope, SegmentKey, Tally
+from driftmon.sources.base import Column, CountRequest, Counts, Notes, Scope, SegmentKey, SourceIndex
 from driftmon.sources.counting.contents import Contents, Surveyed, all_columns, census_of, no_row_kept
 from driftmon.sources.files.inventory import Inventory, Mark, Record
 from driftmon.sources.files.listing import File, Listing, Location
-from driftmon.sources.files.path_filter import Sieve
+from driftmon.sources.files.path_filter import PathFilter
 from driftmon.sources.files.patterns import Step
 from driftmon.sources.formats import TableFile, open_file
 
 if TYPE_CHECKING:
     from driftmon.histograms.samples import Sample
-    from driftmon.sources.counting.tables import Table
+    from driftmon.sources.counting.tables import InputTable
 
 _MOST_OPEN_FILES, _MOST_OPEN_BYTES = 48, 32 * 2**20
 _SMALL_FILE = 256 * 2**10
@@ -47,7 +47,7 @@ class Files:
 
         return columns_unseen([self._table(file) for file in self._files], self.deadline)
 
-    def census(self, since: int | None = None) -> Census:
+    def index(self, since: int | None = None) -> SourceIndex:
         """`since` would save nothing: an old file costs no more than its line in a listing."""
         self.close()
         self._listing = self._list()
@@ -67,11 +67,11 @@ class Files:
         from driftmon.sources.counting.sampling import sample_surveyed, sample_unseen
 
         if self._records is None:
-            return sample_unseen(self._with_form(self._files, glimpse=True), columns, self.deadline)
+            return sample_unseen(self._with_form(self._files, preview=True), columns, self.deadline)
         with self._reading(windows) as tables:
             return sample_surveyed(tables, columns, windows, self.deadline)
 
-    def count(self, tallies: Sequence[Tally], segments: Sequence[SegmentKey]) -> Counts:
+    def count(self, tallies: Sequence[CountRequest], segments: Sequence[SegmentKey]) -> Counts:
         from driftmon.sources.counting.count import count
 
         with self._reading(frozenset[int]().union(*{tally.windows for tally in tallies})) as tables:
@@ -89,7 +89,7 @@ class Files:
         return self._list()
 
     def _list(self) -> Listing:
-        sieve = Sieve(self._scope, self._config.where, self._inventory.verdicts)
+        sieve = PathFilter(self._scope, self._config.where, self._inventory.verdicts)
         listing = self._location.listing(sieve, self.deadline)
         self._inventory.verdicts = sieve.verdicts
         return listing
@@ -121,15 +121,15 @@ class Files:
             raise SourceError(f"The name of {shown} is not UTF-8. Rename it.")
         return path
 
-    def _table(self, file: File, record: Record | None = None) -> Table:
-        from driftmon.sources.counting.tables import Table
+    def _table(self, file: File, record: Record | None = None) -> InputTable:
+        from driftmon.sources.counting.tables import InputTable
         from driftmon.values.times import TimeForm
 
         stored, contents = (record.form, record.contents) if record else (self._inventory.form, Contents())
         form = TimeForm(**stored) if stored else None
         path, opener = self._path(file), partial(self._open, file)
         reach = file.size <= _SMALL_FILE, self._location.storage.is_remote
-        return Table(path, opener, self._scope, self._config.where, file.constants, form, contents, *reach)
+        return InputTable(path, opener, self._scope, self._config.where, file.constants, form, contents, *reach)
 
     def _open(self, file: File) -> TableFile:
         """The first few stay open from the census to the count, since a workbook is slow to read again."""
@@ -143,13 +143,13 @@ class Files:
             self._kept_open[file.name] = file.size, table
         return table
 
-    def _with_form(self, files: Sequence[File], glimpse: bool = False) -> list[Table]:
+    def _with_form(self, files: Sequence[File], preview: bool = False) -> list[InputTable]:
         from driftmon.sources.counting.indexing import form_of
 
         tables = [self._table(file) for file in files]
         if self._inventory.form or not tables:
             return tables
-        form = form_of(tables, self.deadline, glimpse)
+        form = form_of(tables, self.deadline, preview)
         return [replace(table, form=form) for table in tables]
 
     def _survey_whole_lines(self, files: Sequence[File]) -> dict[str, Record]:
@@ -180,24 +180,24 @@ class Files:
         return is_longer and mark.ending == self._location.storage.ending(self._path(file), mark.size)
 
     def _survey(self, files: Sequence[File]) -> dict[str, Record]:
-        from driftmon.sources.counting.indexing import survey
+        from driftmon.sources.counting.indexing import index_tables
 
         records = {}
         # A change that does not end in an error is found when the file is counted.
         with self._blaming_changes(files):
-            for file, table in zip(files, survey(self._with_form(files), self.deadline), strict=True):
+            for file, table in zip(files, index_tables(self._with_form(files), self.deadline), strict=True):
                 form = asdict(table.form) if table.form else None
                 if form and not any((self._inventory.form or {}).values()):
                     self._inventory.form = form
                 ending = self._location.storage.ending(table.place, file.size)
                 version = self._inventory.version_of(file)
                 records[file.name] = Record(version, table.contents, form, ending, self._cuts.get(file.name))
-                self._inventory.enter(file, records[file.name])
+                self._inventory.activate(file, records[file.name])
                 self.deadline.progress("Reading files", len(records), len(files))
         return records
 
     @contextmanager
-    def _reading(self, windows: Collection[int] | None) -> Iterator[list[Table]]:
+    def _reading(self, windows: Collection[int] | None) -> Iterator[list[InputTable]]:
         """The files with rows in these windows, which must be the same afterwards as at the census, or only longer."""
         records = self._records or {}
         wanted = None if windows is None else frozenset(windows)

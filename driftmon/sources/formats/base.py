@@ -45,7 +45,7 @@ class TableFile(ABC):
         """All rows in order, or those of the parts with these indexes."""
 
     @abstractmethod
-    def glimpse(self, columns: Sequence[str]) -> Iterator[Part]:
+    def preview(self, columns: Sequence[str]) -> Iterator[Part]:
         """Parts from all over the file, in a time that does not grow with it. A small file is given whole."""
 
 

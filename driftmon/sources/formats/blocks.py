@@ -53,7 +53,7 @@ class TextFile(TableFile):
             if only is None or index in only:
                 yield WholePart(index, partial(self.decode, block, columns))
 
-    def glimpse(self, columns: Sequence[str]) -> Iterator[Part]:
+    def preview(self, columns: Sequence[str]) -> Iterator[Part]:
         if not self.can_seek or self.file.size <= 4 * BLOCK:
             yield from islice(self.parts(columns), 16)
             return

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from driftmon.arrays import Flags
 from driftmon.errors import SourceError
-from driftmon.histograms.arrays import Flags
 from driftmon.sources.formats.stored import StoredFile
 from driftmon.values.arrow import from_numpy, is_null, is_text, to_numpy
 from driftmon.values.numbers import ORNAMENTS, WITH_COMMA, WITH_POINT, byte_from_end, read_numbers

@@ -82,7 +82,7 @@ class Parquet(TableFile):
                     if only is None or index in only:
                         yield WholePart(index, partial(self._decode, table, columns))
 
-    def glimpse(self, columns: Sequence[str]) -> Iterator[Part]:
+    def preview(self, columns: Sequence[str]) -> Iterator[Part]:
         if self._metadata.num_rows * len(columns) <= _GLIMPSE_CELLS:
             yield from self.parts(columns)
             return

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftmon.histograms.arrays import Flags
+from driftmon.arrays import Flags
 from driftmon.sources.formats.headers import Row, filled, is_value
 from driftmon.sources.formats.stored import StoredFile
 from driftmon.values.arrow import from_numpy, from_texts, to_numpy

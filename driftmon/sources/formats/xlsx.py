@@ -52,7 +52,7 @@ class Workbook(TableFile):
             self._whole = self._whole or self._read(None)
             yield WholePart(0, partial(self._decode, *self._whole, columns))
 
-    def glimpse(self, columns: Sequence[str]) -> Iterator[Part]:
+    def preview(self, columns: Sequence[str]) -> Iterator[Part]:
         yield WholePart(0, partial(self._decode, *self._read(_GLIMPSE_CELLS // len(self.columns)), columns))
 
     def _check_formulas(self, columns: Sequence[str]) -> None:

@@ -52,7 +52,7 @@ def in_sql_order(value: Any) -> tuple[bool, Any]:
 
 
 @dataclass
-class Survey:
+class TimeBuckets:
     relation: Relation
     clock: Clock
     calendar: Calendar

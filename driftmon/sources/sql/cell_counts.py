@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from driftmon.histograms.arrays import Floats, Ints
+from driftmon.arrays import Floats, Ints
 from driftmon.histograms.grids import MISSING, MISSING_LABEL, UNNAMED, Categories, Edges, Joint
 from driftmon.sources.base import Counts
 from driftmon.sources.sql.fields import TEXTS, Expression, Field, Row, Select, Storage

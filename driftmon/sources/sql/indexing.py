@@ -9,10 +9,10 @@ import numpy as np
 import sqlalchemy as sa
 
 from driftmon.sources.arrivals import MOST_SEGMENTS, Arrival, in_order_of_arrival
-from driftmon.sources.base import WHOLE, Census, Holding, Notes
+from driftmon.sources.base import WHOLE, Notes, SourceIndex, WindowContents
 from driftmon.sources.counting.contents import Unusable, no_readable_time, no_row_kept, tell_of_times
 from driftmon.sources.segments import first_arrivals
-from driftmon.sources.sql.buckets import Aside, Bucket, Survey
+from driftmon.sources.sql.buckets import Aside, Bucket, TimeBuckets
 from driftmon.sources.sql.fields import Expression, Row, Select
 from driftmon.sources.sql.matching import MOST_SPELLINGS, Seen
 from driftmon.sources.sql.scoped import Scoped
@@ -30,7 +30,7 @@ ALWAYS_COUNTED = 3
 class Findings:
     """What a census learned, which the queries after it go by."""
 
-    census: Census
+    source_index: SourceIndex
     # Whether it covers all rows in scope, rather than the newest.
     is_whole: bool = True
     window_map: WindowMap | None = None
@@ -41,63 +41,69 @@ class Findings:
 
     def spans(self, windows: Collection[int]) -> list[Span]:
         """Of those of the windows that have rows."""
-        filled = [start for start in windows if start in self.census.windows]
+        filled = [start for start in windows if start in self.source_index.windows]
         spans = self.window_map.spans(filled) if self.window_map else [WHOLE_SPAN] if filled else []
         return [replace(span, conditions=[*span.conditions, *self.conditions]) for span in spans]
 
 
 def take_census(scoped: Scoped, since: int | None, notes: Notes) -> Findings:
-    if (survey := scoped.survey) is None:
+    if (time_buckets := scoped.time_buckets) is None:
         as_stored = scoped.where_as_stored([])
         ((rows,),) = scoped.session.rows(scoped.select(sa.func.count()).where(*as_stored))
-        whole = Census({WHOLE: Holding(rows, _fresh_stamp())}, WHOLE)
-        findings = Findings(whole if rows else Census({}, None, set_aside=_why_no_rows(scoped)), conditions=as_stored)
+        whole = SourceIndex({WHOLE: WindowContents(rows, _fresh_stamp())}, WHOLE)
+        findings = Findings(
+            whole if rows else SourceIndex({}, None, set_aside=_why_no_rows(scoped)), conditions=as_stored
+        )
     else:
-        findings = _windows(scoped, survey, None if since is None else survey.calendar.start_of(since), notes)
+        findings = _windows(
+            scoped, time_buckets, None if since is None else time_buckets.calendar.start_of(since), notes
+        )
     return _with_segments(scoped, findings) if scoped.segment_by else findings
 
 
-def _windows(scoped: Scoped, survey: Survey, since: int | None, notes: Notes) -> Findings:
-    lowest = max((instant for instant in (since, survey.start) if instant is not None), default=None)
+def _windows(scoped: Scoped, time_buckets: TimeBuckets, since: int | None, notes: Notes) -> Findings:
+    lowest = max((instant for instant in (since, time_buckets.start) if instant is not None), default=None)
     conditions = scoped.not_before(lowest)
     as_stored = scoped.where_as_stored(conditions)
-    buckets = survey.buckets([*scoped.conditions, *as_stored, *conditions])
+    buckets = time_buckets.buckets([*scoped.conditions, *as_stored, *conditions])
     rows: Counter[int] = Counter()
     for bucket in buckets:
         if isinstance(bucket.fate, int):
             rows[bucket.fate] += bucket.rows
     oldest = min(rows, default=None)
-    is_whole = not conditions or lowest == survey.start
+    is_whole = not conditions or lowest == time_buckets.start
     if not is_whole and since is not None:
-        older = _an_older_window(scoped, survey, since)
+        older = _an_older_window(scoped, time_buckets, since)
         oldest = oldest if older is None else older
         # A filter on text lets some older rows through, but not whole windows of them.
         rows = Counter({start: number for start, number in rows.items() if start >= since})
     set_aside = _set_aside(buckets, scoped, may_hide_rows=bool(conditions)) if buckets else _why_no_rows(scoped)
-    window_map = WindowMap(buckets, survey.clock, survey.calendar, scoped.dialect)
-    census = Census(_holdings(rows, notes), oldest, set_aside=set_aside)
+    window_map = WindowMap(buckets, time_buckets.clock, time_buckets.calendar, scoped.dialect)
+    source_index = SourceIndex(_holdings(rows, notes), oldest, set_aside=set_aside)
     # Only text can lie between the values of two windows and yet have been filtered out.
-    return Findings(census, is_whole, window_map, as_stored if survey.clock.per_second else as_stored + conditions)
+    return Findings(
+        source_index, is_whole, window_map, as_stored if time_buckets.clock.per_second else as_stored + conditions
+    )
 
 
-def _an_older_window(scoped: Scoped, survey: Survey, since: int) -> int | None:
+def _an_older_window(scoped: Scoped, time_buckets: TimeBuckets, since: int) -> int | None:
     """Any will do, since finding the oldest would scan a table that has no index."""
-    clock = survey.clock
+    clock = time_buckets.clock
     low, high = clock.earlier(since) or (None, None)
     older = scoped.select(clock.fetched(clock.position)).where(clock.field.column >= low, clock.field.column < high)
-    values = scoped.session.rows(older.where(*scoped.not_before(survey.start)).limit(10))
-    fates = map(survey.fate, clock.instants([decoded(value) for (value,) in values]))
+    values = scoped.session.rows(older.where(*scoped.not_before(time_buckets.start)).limit(10))
+    fates = map(time_buckets.fate, clock.instants([decoded(value) for (value,) in values]))
     return min((fate for fate in fates if isinstance(fate, int)), default=None)
 
 
-def _holdings(rows: Mapping[int, int], notes: Notes) -> dict[int, Holding]:
+def _holdings(rows: Mapping[int, int], notes: Notes) -> dict[int, WindowContents]:
     """A window that is no longer among the newest keeps its last stamp for as long as its row count holds."""
     starts = sorted(rows)
     noted: dict[str, str] = notes.read().get(_NOTE, {})
     stamps = {start: noted[str(start)] for start in starts if noted.get(str(start), "").startswith(f"{rows[start]} ")}
     stamps |= {start: f"{rows[start]} {_fresh_stamp()}" for start in starts[-ALWAYS_COUNTED:]}
     notes.write({_NOTE: {str(start): stamp for start, stamp in stamps.items()}})
-    return {start: Holding(rows[start], stamps.get(start, str(rows[start]))) for start in starts}
+    return {start: WindowContents(rows[start], stamps.get(start, str(rows[start]))) for start in starts}
 
 
 def _fresh_stamp() -> str:
@@ -123,7 +129,9 @@ def _why_no_rows(scoped: Scoped) -> list[str]:
 
 
 def _with_segments(scoped: Scoped, findings: Findings) -> Findings:
-    answers = [scoped.session.rows(_first_arrivals(scoped, span)) for span in findings.spans(findings.census.windows)]
+    answers = [
+        scoped.session.rows(_first_arrivals(scoped, span)) for span in findings.spans(findings.source_index.windows)
+    ]
     arrivals = [arrival for rows in answers if rows for arrival in _arrivals(scoped, rows)]
     segments = [arrival.key for arrival in in_order_of_arrival(arrivals, MOST_SEGMENTS)]
     are_all = all(len(rows) < MOST_SPELLINGS for rows in answers)
@@ -131,7 +139,7 @@ def _with_segments(scoped: Scoped, findings: Findings) -> Findings:
         Seen([*{row[2 + index] for rows in answers for row in rows}], are_all)
         for index in range(len(scoped.segment_by))
     ]
-    return replace(findings, census=replace(findings.census, segments=segments), seen=seen)
+    return replace(findings, source_index=replace(findings.source_index, segments=segments), seen=seen)
 
 
 def _first_arrivals(scoped: Scoped, span: Span) -> Select:

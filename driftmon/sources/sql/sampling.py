@@ -42,7 +42,7 @@ def pool_of(scoped: Scoped, findings: Findings | None, windows: Collection[int] 
         return _glance(scoped, source, conditions)
     if windows is None and not findings.is_whole:
         return Pool(source, conditions, _count(scoped, source, conditions))
-    holdings = findings.census.windows
+    holdings = findings.source_index.windows
     starts = holdings.keys() if windows is None else holdings.keys() & windows
     return Pool(
         source, [*scoped.conditions, in_any(findings.spans(starts))], sum(holdings[start].rows for start in starts)
@@ -50,7 +50,7 @@ def pool_of(scoped: Scoped, findings: Findings | None, windows: Collection[int] 
 
 
 def sample_statement(scoped: Scoped, fields: Collection[Field], pool: Pool) -> Select:
-    clock = scoped.survey.clock if scoped.survey else None
+    clock = scoped.time_buckets.clock if scoped.time_buckets else None
     moment = sa.literal(WHOLE) if clock is None else clock.fetched(clock.position)
     columns = (fetched(field, scoped.dialect).label(f"column_{index}") for index, field in enumerate(fields))
     rows = sa.select(moment.label("moment"), *columns).select_from(pool.source).where(*pool.conditions)
@@ -68,8 +68,12 @@ def draw_sample(scoped: Scoped, fields: Mapping[str, Field], pool: Pool) -> Samp
         moments += map(decoded, times)
         for (name, field), values in zip(fields.items(), columns, strict=True):
             pieces[name].append(to_arrow(field, values))
-    survey = scoped.survey
-    fates = [WHOLE] * len(moments) if survey is None else list(map(survey.fate, survey.clock.instants(moments)))
+    time_buckets = scoped.time_buckets
+    fates = (
+        [WHOLE] * len(moments)
+        if time_buckets is None
+        else list(map(time_buckets.fate, time_buckets.clock.instants(moments)))
+    )
     in_scope = from_numpy(np.array([isinstance(fate, int) for fate in fates], dtype=np.bool_))
     samples = {name: column_sample(_joined(fields[name], own).filter(in_scope)) for name, own in pieces.items() if own}
     return Sample(samples, np.array([fate for fate in fates if isinstance(fate, int)], dtype=np.int64))

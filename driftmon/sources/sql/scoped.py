@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from driftmon.errors import SourceError
 from driftmon.sources.base import Notes, Scope
-from driftmon.sources.sql.buckets import Survey
+from driftmon.sources.sql.buckets import TimeBuckets
 from driftmon.sources.sql.clocks import clock_of
 from driftmon.sources.sql.fields import TEXTS, Expression, Field, Select, Storage
 from driftmon.sources.sql.matching import is_stored_as, where_condition
@@ -34,22 +34,22 @@ class Scoped:
         self.conditions = [where_condition(field, values, self.dialect) for field, values in self._where]
 
     @cached_property
-    def survey(self) -> Survey | None:
+    def time_buckets(self) -> TimeBuckets | None:
         """None without `time`."""
         scope = self.scope
         if self._time is None or scope.calendar is None:
             return None
         clock = clock_of(self._time, self.relation, scope.calendar.zone, scope.time_format, self._notes)
-        return Survey(self.relation, clock, scope.calendar, scope.start, scope.horizon)
+        return TimeBuckets(self.relation, clock, scope.calendar, scope.start, scope.horizon)
 
     def select(self, *columns: Expression) -> Select:
         return self.relation.select(*columns).where(*self.conditions)
 
     def not_before(self, instant: int | None) -> list[Expression]:
         """Leaves out earlier rows, as far as an index can. Unreadable times stay, to be reported."""
-        if self.survey is None or instant is None or instant < EARLIEST + 7 * DAY:
+        if self.time_buckets is None or instant is None or instant < EARLIEST + 7 * DAY:
             return []
-        clock = self.survey.clock
+        clock = self.time_buckets.clock
         if (earlier := clock.earlier(instant)) is None:
             return []
         column = clock.field.column

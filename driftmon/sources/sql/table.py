@@ -10,7 +10,7 @@ from driftmon.deadline import Deadline
 from driftmon.histograms.grids import Edges, Joint
 from driftmon.histograms.samples import Sample
 from driftmon.histograms.snapshots import Snapshot
-from driftmon.sources.base import Census, Column, Counts, Notes, Scope, SegmentKey, Tally
+from driftmon.sources.base import Column, CountRequest, Counts, Notes, Scope, SegmentKey, SourceIndex
 from driftmon.sources.sql.address import Address
 from driftmon.sources.sql.cell_counts import CellFeature, CellQuery
 from driftmon.sources.sql.fields import Field
@@ -25,7 +25,7 @@ from driftmon.sources.sql.spans import Span
 from driftmon.sources.tallies import empty_snapshot
 
 
-class Table:
+class SqlTableSource:
     """It connects when it is first asked something, and reads in one transaction until it is closed."""
 
     def __init__(self, config: SqlSource, scope: Scope, notes: Notes, deadline: Deadline) -> None:
@@ -37,14 +37,14 @@ class Table:
     def columns(self) -> list[str]:
         return list(self._relation.fields)
 
-    def census(self, since: int | None = None) -> Census:
+    def index(self, since: int | None = None) -> SourceIndex:
         self._findings = take_census(self._scoped, since, self._notes)
-        return self._findings.census
+        return self._findings.source_index
 
     def sample(self, columns: Sequence[Column], windows: Collection[int] | None = None) -> Sample:
         return draw_sample(self._scoped, self._fields(columns), pool_of(self._scoped, self._findings, windows))
 
-    def count(self, tallies: Sequence[Tally], segments: Sequence[SegmentKey]) -> Counts:
+    def count(self, tallies: Sequence[CountRequest], segments: Sequence[SegmentKey]) -> Counts:
         scan, counts = Scan(self._scoped, self._found, segments), Counts(self._empty_snapshots(tallies))
         queries = list(self._queries(tallies, scan))
         for done, query in enumerate(queries):
@@ -54,7 +54,7 @@ class Table:
         counts.set_aside = scan.set_aside(self._spans(tallies)) if self._scope.weight or self._scope.count else []
         return counts
 
-    def statements(self, tallies: Sequence[Tally], segments: Sequence[SegmentKey]) -> list[str]:
+    def statements(self, tallies: Sequence[CountRequest], segments: Sequence[SegmentKey]) -> list[str]:
         """The queries of a run that counts these tallies, in order. The census is taken; nothing is counted."""
         scoped, scan = self._scoped, Scan(self._scoped, self._found, segments)
         fields = self._fields([column for tally in tallies for column in tally.columns])
@@ -79,20 +79,20 @@ class Table:
     def _fields(self, columns: Sequence[Column]) -> dict[str, Field]:
         return {column[0]: field for column in columns if (field := self._relation.find(column))}
 
-    def _empty_snapshots(self, tallies: Sequence[Tally]) -> dict[tuple[str, int], Snapshot]:
+    def _empty_snapshots(self, tallies: Sequence[CountRequest]) -> dict[tuple[str, int], Snapshot]:
         """These stand where none of a window's rows counts for anything, so that no group comes back."""
         present = [tally for tally in tallies if all(map(self._relation.find, tally.columns))]
         empties = [empty_snapshot(tally.grid, weighted=bool(self._scope.weight)) for tally in present]
         return {
             (tally.feature, start): empty
             for tally, empty in zip(present, empties, strict=True)
-            for start in tally.windows & self._found.census.windows.keys()
+            for start in tally.windows & self._found.source_index.windows.keys()
         }
 
-    def _spans(self, tallies: Sequence[Tally]) -> list[Span]:
+    def _spans(self, tallies: Sequence[CountRequest]) -> list[Span]:
         return self._found.spans({start for tally in tallies for start in tally.windows})
 
-    def _queries(self, tallies: Sequence[Tally], scan: Scan) -> Iterator[CellQuery | LabelQuery]:
+    def _queries(self, tallies: Sequence[CountRequest], scan: Scan) -> Iterator[CellQuery | LabelQuery]:
         """As many features share a scan as are due in the same windows, and as the database counts at once."""
         by_windows = defaultdict(list)
         for tally in tallies:
@@ -108,7 +108,7 @@ class Table:
                 for first in range(0, len(features), at_once):
                     yield from (query(features[first : first + at_once], span, scan) for span in spans)
 
-    def _feature(self, tally: Tally, spans: Sequence[Span]) -> CellFeature | LabelFeature | None:
+    def _feature(self, tally: CountRequest, spans: Sequence[Span]) -> CellFeature | LabelFeature | None:
         fields = [field for column in tally.columns if (field := self._relation.find(column))]
         if len(fields) < len(tally.columns):
             return None

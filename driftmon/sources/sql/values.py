@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
 
-from driftmon.histograms.arrays import Flags
+from driftmon.arrays import Flags
 from driftmon.sources.sql.dialects import Dialect
 from driftmon.sources.sql.fields import FLOATS, TEXTS, TIMES, Expression, Field, Storage
 from driftmon.values.arrow import from_numpy, from_texts

@@ -10,9 +10,9 @@ from importlib.util import find_spec
 import numpy as np
 from scipy.special import chdtri
 
+from driftmon.arrays import Floats
 from driftmon.config import Expect, parse_source, source_keys
 from driftmon.errors import SourceError
-from driftmon.histograms.arrays import Floats
 from driftmon.histograms.inference import infer_type
 from driftmon.histograms.samples import ColumnSample
 from driftmon.scoring import measures
@@ -96,7 +96,7 @@ def _weigh(judged: Histogram, drawn: Histogram, expect: Expect) -> Fit:
 def _sample(file: str, feature: str, options: dict[str, str | int | None]) -> tuple[str, int, ColumnSample]:
     with closing(open_source(parse_source(source_keys(file, **options)), Scope())) as source:
         # After a census, a sample is spread evenly over the rows, which matters if they are sorted.
-        rows = sum(holding.rows for holding in source.census().windows.values())
+        rows = sum(holding.rows for holding in source.index().windows.values())
         name = find_column([feature], source.columns()) or feature
         if (column := source.sample([(name,)]).columns.get(name)) is None:
             raise SourceError(

@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import ValidationError
 from scipy.special import gammaln, xlog1py, xlogy
 
+from driftmon.arrays import Floats
 from driftmon.config import Binomial, Expect, Lognormal, Normal, Part, Poisson
-from driftmon.histograms.arrays import Floats
 from driftmon.histograms.snapshots import MOST_LABELS
 
 # Evenly spaced quantiles stand in for the sample, so that many rounds of EM stay cheap.

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from driftmon.arrays import Floats
 from driftmon.config import Expect
-from driftmon.histograms.arrays import Floats
 from driftmon.histograms.samples import ColumnSample
 from driftmon.scoring.expected import label_shares, range_shares
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from driftmon.arrays import Flags, Floats, Ints
 from driftmon.config import First, Rolling, Seasonal
-from driftmon.histograms.arrays import Flags, Floats, Ints
 from driftmon.histograms.inference import infer_type
 from driftmon.histograms.samples import ColumnSample
 from driftmon.tasks.init.timing import Timing

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from driftmon.arrays import Flags
 from driftmon.config import FeatureType
-from driftmon.histograms.arrays import Flags
 from driftmon.histograms.inference import infer_type, why_unusable, words_of
 from driftmon.histograms.samples import ColumnSample, Sample
 from driftmon.tasks.init.timing import Timing

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from driftmon.arrays import Flags, Ints
 from driftmon.config import FileSource, SqlSource
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceError, TimedOut
-from driftmon.histograms.arrays import Flags, Ints
 from driftmon.histograms.inference import words_of
 from driftmon.histograms.samples import ColumnSample, Sample
 from driftmon.sources import open_source
@@ -70,12 +70,14 @@ def choose_timing(
         raise times.doubt
     instants = times.instants[times.dated]
     calendars = _fine_enough(instants)
-    census = _census(config, Scope(times.column, time_format, Calendar(HOUR if calendars[0].length == HOUR else "day")))
-    starts, rows = census or np.unique(instants, return_counts=True)
-    calendar = _fitting(calendars, starts, rows) if census else _for_many_rows(calendars, instants)
+    source_index = _census(
+        config, Scope(times.column, time_format, Calendar(HOUR if calendars[0].length == HOUR else "day"))
+    )
+    starts, rows = source_index or np.unique(instants, return_counts=True)
+    calendar = _fitting(calendars, starts, rows) if source_index else _for_many_rows(calendars, instants)
     per_window = _rows_by_window(calendar, starts, rows)
-    windows = len(per_window) if census else int(np.ptp(instants)) // calendar.length + 1
-    usual = int(np.median(per_window)) if census else None
+    windows = len(per_window) if source_index else int(np.ptp(instants)) // calendar.length + 1
+    usual = int(np.median(per_window)) if source_index else None
     return Timing(times.column, time_format, calendar, times.instants, times.dated, windows, usual)
 
 
@@ -154,7 +156,7 @@ def _census(config: FileSource | SqlSource, scope: Scope) -> tuple[Ints, Ints] |
     scope = replace(scope, horizon=int(time.time()) + DAY)
     try:
         with closing(open_source(config, scope, deadline=Deadline(_CENSUS_SECONDS))) as source:
-            windows = source.census().windows
+            windows = source.index().windows
     except TimedOut:
         return None
     starts = sorted(windows)

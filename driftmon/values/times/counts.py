@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from driftmon.histograms.arrays import Flags, Floats, Ints
+from driftmon.arrays import Flags, Floats, Ints
 from driftmon.values.times.days import days_since_1970
 from driftmon.windows import DAY, local_to_instants
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from driftmon.histograms.arrays import Flags, Ints
+from driftmon.arrays import Flags, Ints
 
 
 def days_since_1970(year: Ints, month: Ints | int, day: Ints | int) -> tuple[Ints, Flags]:

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from driftmon.arrays import Flags
 from driftmon.errors import SourceError
-from driftmon.histograms.arrays import Flags
 from driftmon.values.arrow import is_number, is_text, value_type
 from driftmon.values.numbers import read_numbers
 from driftmon.values.times.counts import unit_of

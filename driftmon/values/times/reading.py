@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftmon.histograms.arrays import Flags, Floats, Ints
+from driftmon.arrays import Flags, Floats, Ints
 from driftmon.values.arrow import from_numpy, is_null, is_number, is_text, to_numpy, value_type
 from driftmon.values.numbers import read_numbers
 from driftmon.values.times.counts import read_counts, unit_of

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from driftmon.histograms.arrays import Flags, Ints
+from driftmon.arrays import Flags, Ints
 from driftmon.values.arrow import to_numpy
 from driftmon.values.times.days import days_since_1970, monday_of_week
 from driftmon.values.times.layouts import Layout, layout_of, month_of

@@ -21,7 +21,7 @@ from driftmon.errors import SourceError, Stopped
 from driftmon.histograms.grids import Categories, Choices, Edges, Joint, Labels, around
 from driftmon.histograms.snapshots import ALL_ROWS, FIRST_NAMED, POOLED
 from driftmon.sources import frames
-from driftmon.sources.base import WHOLE, Scope, Tally
+from driftmon.sources.base import WHOLE, CountRequest, Scope
 from driftmon.sources.counting import batches, count, label_counter
 from driftmon.sources.files import source as file_source
 from driftmon.sources.frames import Frame
@@ -92,7 +92,7 @@ def sums_in(snapshots, feature):
 
 
 def tallies(windows):
-    return [Tally(name, columns, grid, frozenset(windows)) for name, (columns, grid) in FEATURES.items()]
+    return [CountRequest(name, columns, grid, frozenset(windows)) for name, (columns, grid) in FEATURES.items()]
 
 
 scopes = st.builds(
@@ -118,7 +118,7 @@ def test_every_row_lands_in_the_one_cell_that_pandas_finds(scope, rows, formats)
         for place, kind in enumerate(formats):
             save(Path(folder, f"{place}.{kind}"), frame[place :: len(formats)])
         source = files(folder, scope, where={"till": ["1", "2.0", "9"]} if rows > 7 else {})
-        census = source.census()
+        census = source.index()
         named = list(census.segments[:4])
         snapshots = source.count(tallies(census.windows), named).snapshots
         source.close()
@@ -134,13 +134,13 @@ def test_counting_in_pieces_equals_counting_at_once(scope, part_rows, ordered, r
     frame = table(np.random.default_rng(part_rows), 1500)
     frame = frame.sort_values("at") if ordered else frame
     whole = Frame(frame, scope)
-    census = whole.census()
+    census = whole.index()
     at_once = whole.count(tallies(census.windows), census.segments).snapshots
     starts, pieces = random.sample(list(census.windows), len(census.windows)), {}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(frames, "_PART_ROWS", part_rows)
         source = Frame(frame, scope)
-        assert source.census() == census
+        assert source.index() == census
         pieces |= source.count(tallies(starts[:1]), census.segments).snapshots
         pieces |= source.count(tallies(starts[1:2]) + tallies(starts[2:]), census.segments).snapshots
     for feature in FEATURES:
@@ -152,7 +152,7 @@ def test_weighted_sums_are_the_same_to_the_last_digit_on_any_number_of_threads(m
     source, found = Frame(table(np.random.default_rng(0), 10_000), replace(DAILY, weight="w")), []
     for threads in (1, 8, 8):
         monkeypatch.setattr(pa, "cpu_count", lambda threads=threads: threads)
-        snapshots = source.count(tallies(source.census().windows), []).snapshots
+        snapshots = source.count(tallies(source.index().windows), []).snapshots
         found.append([sums_in(snapshots, feature) for feature in FEATURES])
     assert found[0] == found[1] == found[2]
 
@@ -167,7 +167,7 @@ def test_labels_that_outgrow_their_memory_are_counted_in_several_passes(monkeypa
     monkeypatch.setattr(count, "_SMALLEST_BUDGET", 20_000)
     passes = []
     source = Frame(frame, DAILY, Deadline(progress=lambda doing, done, total: passes.append(done == total)))
-    snapshots = source.count(tallies(source.census().windows), []).snapshots
+    snapshots = source.count(tallies(source.index().windows), []).snapshots
     assert sum(passes) > 1
     assert sums_in(snapshots, "label") == sums_by_pandas(frame, DAILY, [], "label")
 
@@ -186,7 +186,7 @@ def test_a_column_that_cannot_be_read_fails_alone(tmp_path):
     damaged = pa.array([b"caf\xe9"]).view(pa.string())
     pyarrow.parquet.write_table(pa.table({"x": damaged, "label": ["a"]}), tmp_path / "a.parquet")
     source = files(tmp_path, Scope())
-    source.census()
+    source.index()
     counts = source.count(tallies([WHOLE]), [])
     assert (set(counts.errors), list(counts.snapshots)) == ({"x", "both"}, [("label", WHOLE)])
 
@@ -207,8 +207,8 @@ def test_text_among_numbers_is_told_from_missing_values():
 def test_rows_with_bad_weights_are_set_aside_and_told_of(tmp_path):
     path = save(tmp_path / "a.csv", on_days(1, 1, 1, 1, 1, x="a", w=["2", "", "-1", "heavy", "0"]))
     source = files(path, replace(DAILY, weight="w"))
-    assert source.census().windows[day(1)].rows == 5
-    counts = source.count([Tally("x", (("x",),), Labels(), frozenset([day(1)]))], [])
+    assert source.index().windows[day(1)].rows == 5
+    counts = source.count([CountRequest("x", (("x",),), Labels(), frozenset([day(1)]))], [])
     assert (counts.snapshots["x", day(1)].rows.tolist(), by_label(counts.snapshots["x", day(1)])) == ([2], {"a": 2})
     assert counts.set_aside == [
         f"Set aside 3 rows whose 'w' is negative or not a number, such as '-1' in {path.as_posix()}."
@@ -239,7 +239,7 @@ def test_small_files_are_gathered_and_large_ones_are_not_with_the_same_counts(tm
     monkeypatch.setattr(file_source, "_SMALL_FILE", 12_000)
     monkeypatch.setattr(batches, "_GATHERED_TABLES", 8)
     source = files(tmp_path, scope)
-    census = source.census()
+    census = source.index()
     snapshots = source.count(tallies(census.windows), census.segments).snapshots
     for feature in FEATURES:
         assert sums_in(snapshots, feature) == approx(sums_by_pandas(frame, scope, census.segments, feature))
@@ -249,7 +249,7 @@ def test_each_file_is_read_by_the_name_that_it_has_for_a_column(tmp_path):
     save(tmp_path / "old.csv", on_days(1, Fruit="fig").rename(columns={"at": "AT"}))
     save(tmp_path / "new.csv", on_days(1, favourite="kiwi", fruit="never read"))
     source = files(tmp_path)
-    tally = Tally("it", (("favourite", "fruit"),), Labels(), frozenset(source.census().windows))
+    tally = CountRequest("it", (("favourite", "fruit"),), Labels(), frozenset(source.index().windows))
     assert by_label(source.count([tally], []).snapshots["it", day(1)]) == {"fig": 1, "kiwi": 1}
 
 
@@ -258,7 +258,7 @@ def test_a_stopped_count_leaves_no_thread_behind(monkeypatch):
     deadline = Deadline(progress=lambda doing, done, total: deadline.stop.set())
     source = Frame(table(np.random.default_rng(0), 2000), DAILY, deadline)
     with pytest.raises(Stopped):
-        source.count(tallies(source.census().windows), [])
+        source.count(tallies(source.index().windows), [])
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("counting")]
 
 

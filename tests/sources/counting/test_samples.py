@@ -60,7 +60,7 @@ def test_a_small_source_is_sampled_whole(tmp_path, census):
     save(tmp_path / "b.parquet", on_days(3, keep="yes"))
     source = files(tmp_path, where={"keep": ["yes"]})
     if census:
-        source.census()
+        source.index()
     sample = source.sample([("new name", "x"), ("absent",)])
     assert (list(sample.columns), sample.windows.tolist()) == (["new name"], [day(1), day(3)])
     assert np.array_equal(sample.columns["new name"].numbers, [1, np.nan], equal_nan=True)
@@ -81,7 +81,7 @@ def test_a_sample_comes_from_all_over_without_reading_all_and_is_always_the_same
     def draw():
         source = files(many, Scope())
         if census:
-            source.census()
+            source.index()
             source.close()
         opened.clear()
         return source.sample([("row",)]).columns["row"].numbers
@@ -96,13 +96,13 @@ def test_a_sample_comes_from_all_over_without_reading_all_and_is_always_the_same
 
 def test_a_column_that_only_one_file_has_is_sampled(many):
     source = files(many)
-    source.census()
+    source.index()
     assert np.nansum(source.sample([("row",), ("rare",)]).columns["rare"].numbers) > 0
 
 
 def test_a_sample_of_some_windows_has_only_their_rows(many):
     source = files(many)
-    source.census()
+    source.index()
     sample = source.sample([("row",)], [day(2)])
     assert set(sample.windows) == {day(2)}
     assert sample.columns["row"].numbers.tolist() == list(range(5000, 10_000))

@@ -18,7 +18,7 @@ def make(folder, *names):
 
 
 def listed(path):
-    return set(files(path, Scope()).census().windows[WHOLE].files)
+    return set(files(path, Scope()).index().windows[WHOLE].files)
 
 
 @pytest.mark.parametrize(
@@ -56,21 +56,21 @@ def test_links_are_followed_but_no_file_is_read_twice(tmp_path):
     for link, target in {"latest": "monday", "monday/up": "..", "more": "../elsewhere", "broken.csv": "gone"}.items():
         (tmp_path / "data" / link).symlink_to(target)
     (tmp_path / "data/newest.csv").symlink_to("monday/a.csv")
-    assert files(tmp_path / "data", Scope()).census().windows[WHOLE].rows == 2
+    assert files(tmp_path / "data", Scope()).index().windows[WHOLE].rows == 2
 
 
 @pytest.mark.parametrize("pattern", ["nothing.csv", "nowhere/*.csv", "*.csv", ""])
 def test_a_path_with_no_file_is_an_error(tmp_path, pattern):
     with pytest.raises(SourceError, match="There is no data file at"):
-        files(tmp_path / pattern).census()
+        files(tmp_path / pattern).index()
 
 
 def test_an_empty_file_is_told_of_among_others_and_an_error_alone(tmp_path):
     (tmp_path / "empty.csv").touch()
     with pytest.raises(SourceError, match=r"empty\.csv is empty"):
-        files(tmp_path, Scope()).census()
+        files(tmp_path, Scope()).index()
     make(tmp_path, "a.csv")
-    assert files(tmp_path, Scope()).census().set_aside == [
+    assert files(tmp_path, Scope()).index().set_aside == [
         f"Passed over 1 empty file, such as {tmp_path.as_posix()}/empty.csv."
     ]
 
@@ -93,7 +93,7 @@ def test_folders_outside_where_or_before_start_are_not_even_listed(tmp_path, mon
     make(tmp_path, *(f"land={land}/at=2024-01-0{number}/a.csv" for land in ("NO", "SE") for number in (1, 2)))
     seen, entries = [], Disk.entries
     monkeypatch.setattr(Disk, "entries", lambda disk, folder: seen.append(folder) or entries(disk, folder))
-    census = files(tmp_path, replace(DAILY, start=day(2)), where={"Land": ["NO"]}).census()
+    census = files(tmp_path, replace(DAILY, start=day(2)), where={"Land": ["NO"]}).index()
     assert census.windows[day(2)].files == {"land=NO/at=2024-01-02/a.csv"}
     assert [folder.removeprefix(tmp_path.as_posix()) for folder in seen] == [
         "/",
@@ -105,14 +105,14 @@ def test_folders_outside_where_or_before_start_are_not_even_listed(tmp_path, mon
 @pytest.mark.parametrize("where", [{"land": ["DK"]}, {"x": ["2"]}])
 def test_a_where_that_keeps_nothing_is_told_of(tmp_path, where):
     make(tmp_path, "land=NO/a.csv")
-    census = files(tmp_path, Scope(), where=where).census()
+    census = files(tmp_path, Scope(), where=where).index()
     assert not census.windows
     assert "`where` keeps no row" in census.set_aside[0]
 
 
 def test_a_folder_whose_name_is_no_time_is_set_aside(tmp_path):
     make(tmp_path, "2024-01-01/a.csv", "scratch/a.csv")
-    census = files(tmp_path / "{at}").census()
+    census = files(tmp_path / "{at}").index()
     assert rows_by_window(census) == {day(1): 1}
     assert "'scratch'" in census.set_aside[0]
 

@@ -6,7 +6,7 @@ from moto.server import ThreadedMotoServer
 
 from driftmon.errors import SourceChanged, SourceError
 from driftmon.histograms.grids import Labels
-from driftmon.sources.base import Tally
+from driftmon.sources.base import CountRequest
 from driftmon.sources.files.s3 import Bucket
 from tests.sources.kit import DAILY, StoredNotes, by_label, counted, day, files, on_days, rows_by_window
 
@@ -49,7 +49,7 @@ def test_objects_are_counted_and_only_a_new_one_is_read_next_time(put, opened):
     assert by_label(counted(files("s3://lake/plain", notes=notes), "x", Labels())[day(2)]) == {"a": 1}
     put("plain/deep/b b.csv", on_days(3, x="b").to_csv(index=False))
     opened.clear()
-    assert rows_by_window(files("s3://lake/plain/", notes=notes).census()) == {day(1): 1, day(2): 1, day(3): 1}
+    assert rows_by_window(files("s3://lake/plain/", notes=notes).index()) == {day(1): 1, day(2): 1, day(3): 1}
     assert opened == ["b b.csv"]
     assert set(counted(files("s3://lake/plain/a.parquet"), "x", Labels())) == {day(1), day(2)}
 
@@ -60,7 +60,7 @@ def test_many_hive_folders_take_few_listings_and_those_out_of_scope_none(put, mo
             put(f"hive/land={land}/at=2024-01-{number:02}/deep/part.csv", "x\n1\n")
     asked, listing = [], Bucket._list
     monkeypatch.setattr(Bucket, "_list", lambda *given, **named: asked.append(given[1]) or listing(*given, **named))
-    census = files("s3://lake/hive/**/*.csv", replace(DAILY, start=day(3)), where={"land": ["NO"]}).census()
+    census = files("s3://lake/hive/**/*.csv", replace(DAILY, start=day(3)), where={"land": ["NO"]}).index()
     assert rows_by_window(census) == {day(number): 1 for number in range(3, 13)}
     assert asked == ["lake/hive/", "lake/hive/land=NO/", "lake/hive/land=NO/"]
 
@@ -68,21 +68,21 @@ def test_many_hive_folders_take_few_listings_and_those_out_of_scope_none(put, mo
 def test_an_object_that_is_replaced_must_be_read_again(put):
     put("replaced/a.csv", "at,x\n2024-01-01,a\n")
     source = files("s3://lake/replaced/*.csv")
-    source.census()
+    source.index()
     put("replaced/a.csv", "at,x\n2024-01-01,a\n2024-01-01,b\n")
     with pytest.raises(SourceChanged):
-        source.count([Tally("x", (("x",),), Labels(), frozenset([day(1)]))], [])
+        source.count([CountRequest("x", (("x",),), Labels(), frozenset([day(1)]))], [])
 
 
 def test_a_delta_table_is_refused(put):
     put("delta/_delta_log/0.json", "{}")
     put("delta/at=2024-01-01/a.csv", "x\n1\n")
     with pytest.raises(SourceError, match="Delta"):
-        files("s3://lake/delta/at=2024-01-01").census()
+        files("s3://lake/delta/at=2024-01-01").index()
 
 
 @pytest.mark.parametrize("path", ["s3://lake/nothing/*.csv", "s3://no-such-bucket/a.csv", "s3://no-such-bucket"])
 def test_a_wrong_path_is_named_and_no_secret_is(client, path):
     with pytest.raises(SourceError, match=path.removesuffix("*.csv")) as raised:
-        files(path).census()
+        files(path).index()
     assert SECRET not in str(raised.value)

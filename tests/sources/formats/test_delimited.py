@@ -216,7 +216,7 @@ def test_parts_keep_their_indexes_when_some_are_skipped(opened, small_blocks):
 def test_a_glimpse_reaches_both_ends_without_reading_all(opened, small_blocks, monkeypatch):
     monkeypatch.setattr(blocks, "_PIECE", 100)
     file = opened("a,b\n" + "".join(f"{row},x\n" for row in range(5000)))
-    seen = [int(value) for part in file.glimpse(["a"]) for value in part.column("a").to_pylist()]
+    seen = [int(value) for part in file.preview(["a"]) for value in part.column("a").to_pylist()]
     assert (seen[0], seen[-1]) == (0, 4999)
     assert len(set(seen)) == len(seen) < 500
 

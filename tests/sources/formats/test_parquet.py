@@ -56,7 +56,7 @@ def test_threads_decode_parts_at_once(opened):
 def test_a_glimpse_takes_from_all_over_a_large_file(opened, monkeypatch):
     monkeypatch.setattr(parquet, "_GLIMPSE_CELLS", 100)
     file = opened(saved({"a": range(1_000_000)}, row_group_size=100_000), "a.parquet")
-    seen = [value for part in file.glimpse(["a"]) for value in part.column("a").to_pylist()]
+    seen = [value for part in file.preview(["a"]) for value in part.column("a").to_pylist()]
     assert (len(seen), min(seen), max(seen) // 100_000) == (100, 0, 9)
 
 

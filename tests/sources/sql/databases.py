@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from driftmon.config import FileSource, SqlSource
 from driftmon.sources import open_source
-from driftmon.sources.base import Scope, Tally
+from driftmon.sources.base import CountRequest, Scope
 from tests.servers import execute
 
 INSTANT = pa.timestamp("us", "UTC")
@@ -88,7 +88,7 @@ class Database:
     def assert_agrees_with_file(self, scope, grids, where=None):
         """`grids` go by column, or by a tuple of columns. Returns the table's census and counts."""
         with self.file(scope, where or {}) as file, self.table(scope, where=where or {}) as table:
-            expected, census = file.census(), table.census()
+            expected, census = file.index(), table.index()
             assert rows_by_window(census) == rows_by_window(expected)
             assert list(census.segments) == list(expected.segments)
             tallies = tallies_of(grids, census.windows)
@@ -140,7 +140,7 @@ def tallies_of(grids, windows):
         return tuple((name,) for name in ((key,) if isinstance(key, str) else key))
 
     pairs = grids.items() if isinstance(grids, dict) else grids
-    return [Tally(f"{key} {type(grid).__name__}", columns(key), grid, frozenset(windows)) for key, grid in pairs]
+    return [CountRequest(f"{key} {type(grid).__name__}", columns(key), grid, frozenset(windows)) for key, grid in pairs]
 
 
 def rows_by_window(census):

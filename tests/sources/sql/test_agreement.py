@@ -134,7 +134,7 @@ def test_more_edges_than_an_array_may_have_items_are_searched(database):
 def test_decimal_commas_settle_what_an_unclear_number_means(database):
     database.load({"x": ["2,5", "1,234", "1.234", "1.234,5", "NA", "x"]})
     with database.table() as table:
-        tally = next(iter(tallies_of({"x": Edges((2.0, 3.0))}, table.census().windows)))
+        tally = next(iter(tallies_of({"x": Edges((2.0, 3.0))}, table.index().windows)))
         (snapshot,) = table.count([tally], []).snapshots.values()
     assert snapshot.counts.tolist() == [[1, 1, 2, 1, 1]]
 

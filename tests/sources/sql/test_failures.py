@@ -34,7 +34,7 @@ RUNNING = {
 
 def failure_of(database, **source):
     with pytest.raises(SourceError) as raised, database.table(**source) as table:
-        table.census()
+        table.index()
     assert "\n" not in str(raised.value)
     return str(raised.value)
 
@@ -81,7 +81,7 @@ def test_a_password_is_taken_as_typed_and_a_wrong_one_is_named(open_database, en
         database.execute(f"GRANT SELECT ON t TO {user}@localhost IDENTIFIED BY '{password}'")
     reader = replace(database, url=str(url.set(drivername=engine, username=user)))
     with reader.table(password=password) as table:
-        assert table.census().windows
+        assert table.index().windows
     assert "denied access" in failure_of(reader, table="private", password=password)
     message = failure_of(reader, password="hunter2")
     assert "refused the user or password" in message
@@ -133,7 +133,7 @@ def test_a_query_cannot_write(open_database, engine):
 def test_the_deadline_ends_a_query_in_the_database_too(database):
     database.load({"x": [1]})
     with pytest.raises(TimedOut), database.table(query=ENDLESS[database.engine], deadline=Deadline(1)) as table:
-        table.census()
+        table.index()
     eventually(lambda: is_idle(database))
 
 
@@ -144,7 +144,7 @@ def test_a_stop_cancels_the_query_in_flight(database):
         table.columns()
         threading.Timer(0.5, deadline.stop.set).start()
         with pytest.raises(Stopped):
-            table.census()
+            table.index()
     eventually(lambda: is_idle(database))
 
 
@@ -153,7 +153,7 @@ def test_the_server_gives_up_even_if_it_is_never_told_to(open_database, engine, 
     monkeypatch.setattr("driftmon.sources.sql.session.Session._cancel", lambda *_: None)
     database = open_database(engine)
     with pytest.raises(TimedOut), database.table(query=ENDLESS[engine], deadline=Deadline(1)) as table:
-        table.census()
+        table.index()
     eventually(lambda: is_idle(database))
 
 
@@ -185,7 +185,7 @@ def test_a_frozen_server_holds_neither_a_run_nor_a_thread(open_database):
         try:
             threading.Timer(0.3, deadline.stop.set).start()
             with pytest.raises(Stopped):
-                table.census()
+                table.index()
             eventually(lambda: is_idle(database))
         finally:
             os.kill(backend, signal.SIGCONT)
@@ -199,6 +199,6 @@ def test_a_dropped_connection_fails_one_run_and_not_the_next(open_database, engi
         table.columns()
         request.getfixturevalue(f"{engine}_server").restart()
         with pytest.raises(SourceError, match="dropped the connection"):
-            table.census()
+            table.index()
     with database.table() as table:
-        assert table.census().windows
+        assert table.index().windows

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from driftmon.histograms.grids import Edges, Labels
-from driftmon.sources.base import PassingNotes, Scope
+from driftmon.sources.base import MemoryNotes, Scope
 from driftmon.windows import DAY, Calendar, to_instant
 from tests.sources.sql.databases import tallies_of
 
@@ -22,11 +22,11 @@ def start_of(day):
 
 
 def test_the_newest_three_windows_are_always_due_and_others_only_if_their_rows_changed(open_database):
-    database, notes, stamps = open_database("sqlite"), PassingNotes(), {}
+    database, notes, stamps = open_database("sqlite"), MemoryNotes(), {}
 
     def due():
         with database.table(BY_DAY, notes) as table:
-            fresh = {start: holding.stamp for start, holding in table.census().windows.items()}
+            fresh = {start: holding.stamp for start, holding in table.index().windows.items()}
         changed = [(start - start_of(0)) // DAY for start in fresh if fresh[start] != stamps.get(start)]
         stamps.update(fresh)
         return changed
@@ -45,14 +45,14 @@ def test_a_table_without_time_is_always_due(open_database):
     database = open_database("sqlite")
     database.load(days(0))
     with database.table() as table:
-        assert table.census().windows != table.census().windows
+        assert table.index().windows != table.index().windows
 
 
 def test_the_oldest_window_is_exact_once_older_rows_have_aged_out(database):
     database.load(days(4, 5, 6))
     with database.table(BY_DAY) as table:
-        assert table.census(start_of(3)).oldest == start_of(4)
-        assert table.census(start_of(5)).oldest == start_of(4)
+        assert table.index(start_of(3)).oldest == start_of(4)
+        assert table.index(start_of(5)).oldest == start_of(4)
 
 
 @pytest.mark.parametrize("engine", ["sqlite", "postgres", "mariadb"])
@@ -62,7 +62,7 @@ def test_all_queries_of_a_run_see_the_same_rows(open_database, engine):
         database.execute("PRAGMA journal_mode = WAL")
     database.load(days(0))
     with database.table(BY_DAY) as table:
-        windows = table.census().windows
+        windows = table.index().windows
         database.insert(days(0, 0))
         (snapshot,) = table.count(tallies_of({"x": Labels()}, windows), []).snapshots.values()
     assert snapshot.rows.tolist() == [1]
@@ -72,7 +72,7 @@ def test_a_run_does_not_lock_out_the_writers_of_a_sqlite_file(open_database):
     database = open_database("sqlite")
     database.load(days(0))
     with database.table(BY_DAY) as table:
-        table.census()
+        table.index()
         database.insert(days(1))
     assert database.execute("SELECT count(*) FROM t") == [(2,)]
 
@@ -92,7 +92,7 @@ def test_an_index_on_time_serves_a_run_after_the_first(open_database, engine, mo
     database.fill(100 * 288, f"{moment} AS at, i % 7 AS x")
     database.execute("CREATE INDEX by_time ON t (at)", "ANALYZE TABLE t" if engine == "mariadb" else "ANALYZE t")
     with database.table(Scope(time="at", calendar=Calendar("day", "Europe/Berlin"), segment_by=("x",))) as table:
-        census = table.census(start_of(97))
+        census = table.index(start_of(97))
         statements = table.statements(tallies_of([("x", Labels()), ("x", Edges((1.0,)))], census.windows), [])
     grouping = [statement for statement in statements if "GROUP BY" in statement]
     assert len(grouping) == 4

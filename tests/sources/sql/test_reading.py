@@ -14,7 +14,7 @@ from tests.sources.sql.databases import tallies_of
 
 
 def labels_in(table, column):
-    (snapshot,) = table.count(tallies_of({column: Labels()}, table.census().windows), []).snapshots.values()
+    (snapshot,) = table.count(tallies_of({column: Labels()}, table.index().windows), []).snapshots.values()
     return dict(zip(snapshot.labels, snapshot.counts[0], strict=False))
 
 
@@ -153,7 +153,7 @@ def test_an_empty_table_has_no_windows(database):
     database.load({"at": ["2024-01-01"], "x": [1.5]})
     for scope in (Scope(), Scope(time="at", calendar=Calendar("day"), segment_by=("x",))):
         with database.table(scope, query="SELECT * FROM t WHERE x < 0") as table:
-            census = table.census()
+            census = table.index()
             assert (census.windows, census.oldest) == ({}, None)
             assert not len(table.sample([("x",)]).windows)
 
@@ -172,7 +172,7 @@ def test_the_statements_of_a_run_can_be_run_by_hand(database):
     database.load({"at": [datetime(2024, 1, day) for day in (1, 2, 2)], "x": [1.0, 2.0, 2.5], "v": ["5%", ":a", ":a"]})
     scope = Scope(time="at", calendar=Calendar("day"), segment_by=("v",))
     with database.table(scope, where={"v": ("5%", ":a")}) as table:
-        census = table.census()
+        census = table.index()
         statements = table.statements(tallies_of({"v": Labels(), "x": Edges((1.5,))}, census.windows), census.segments)
     *_, cells = [database.execute(statement) for statement in statements]
     assert sorted((row[1], row[3], row[-1]) for row in cells) == [
@@ -186,9 +186,9 @@ def test_a_where_that_keeps_no_row_is_told_of(open_database, scope):
     database = open_database("sqlite")
     database.load({"at": [datetime(2024, 1, 1)], "status": ["paid"]})
     with database.table(scope, where={"status": ("Paid",)}) as table:
-        assert "`where` keeps no row of the table t" in table.census().set_aside[0]
+        assert "`where` keeps no row of the table t" in table.index().set_aside[0]
     with database.table(scope, where={"status": ("paid",)}) as table:
-        assert not table.census(to_instant(datetime(2025, 1, 1))).set_aside
+        assert not table.index(to_instant(datetime(2025, 1, 1))).set_aside
 
 
 def test_partitions_serve_a_where_on_text_and_padded_values_are_kept(open_database):
@@ -201,7 +201,7 @@ def test_partitions_serve_a_where_on_text_and_padded_values_are_kept(open_databa
     )
     with database.table(Scope(time="at", calendar=Calendar("day")), where={"tenant": ("acme",)}) as table:
         assert labels_in(table, "tenant") == {"acme": 2}
-        statements = table.statements(tallies_of({"tenant": Labels()}, table.census().windows), [])
+        statements = table.statements(tallies_of({"tenant": Labels()}, table.index().windows), [])
     spellings, *plans = [str(database.execute(f"EXPLAIN {statement}")) for statement in statements]
     assert "theirs" in spellings
     assert plans and not any("theirs" in plan for plan in plans)
@@ -211,4 +211,4 @@ def test_where_keeps_whatever_sqlite_stores_a_label_as(open_database):
     database = open_database("sqlite")
     database.execute("CREATE TABLE t (u, v)", "INSERT INTO t VALUES (1, 'a'), (1.0, x'61'), (' 1', 'a'), (2, 'a')")
     with database.table(where={"u": ("1",), "v": ("a",)}) as table:
-        assert table.census().windows[WHOLE].rows == 3
+        assert table.index().windows[WHOLE].rows == 3

@@ -15,7 +15,7 @@ def test_a_small_table_is_sampled_whole_within_its_scope(database):
     database.fill(300, "i, 2000 + i % 3 AS made, i % 2 AS odd")
     scope = Scope(time="made", calendar=Calendar("year"), start=978307200)
     with database.table(scope, where={"odd": ("1",)}) as table:
-        before_census, windows = table.sample(COLUMNS), table.census().windows
+        before_census, windows = table.sample(COLUMNS), table.index().windows
         for sample in (before_census, table.sample(COLUMNS)):
             assert sorted(sample.columns["i"].numbers) == [i for i in range(300) if i % 2 and i % 3]
             assert set(sample.windows.tolist()) == set(windows)
@@ -25,7 +25,7 @@ def test_a_small_table_is_sampled_whole_within_its_scope(database):
 def test_a_large_table_is_sampled_evenly_and_alike_each_time(any_database):
     any_database.fill(ROWS, "i")
     with any_database.table() as table:
-        table.census()
+        table.index()
         first, second = (table.sample(COLUMNS).columns["i"].numbers.astype(int) for _ in range(2))
     assert SAMPLE_ROWS / 2 < len(first) <= SAMPLE_ROWS
     for groups in (first * 10 // ROWS, first % 2, first % 3, first % 7, first % 10):

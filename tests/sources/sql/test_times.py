@@ -9,7 +9,7 @@ import pytest
 
 from driftmon.errors import SourceError
 from driftmon.histograms.grids import Labels
-from driftmon.sources.base import PassingNotes, Scope
+from driftmon.sources.base import MemoryNotes, Scope
 from driftmon.windows import HOUR, Calendar, to_instant
 from tests.sources.sql.databases import INSTANT, assert_same, rows_by_window, tallies_of
 
@@ -76,7 +76,7 @@ def test_a_census_since_a_window_gives_that_and_later_ones_whole(database, subte
     for name in STORED.keys() - {"years"}:
         scope = Scope(time=name, calendar=CALENDARS[0])
         with subtests.test(name), database.file(scope, {}) as file, database.table(scope) as table:
-            expected, census = rows_by_window(file.census()), table.census(since)
+            expected, census = rows_by_window(file.index()), table.index(since)
             assert {start for start in expected if start >= since} <= set(census.windows)
             assert rows_by_window(census).items() <= expected.items()
             assert census.oldest < since
@@ -128,7 +128,7 @@ def test_placeholders_among_times_are_set_aside(open_database, engine, kind, pla
     database.execute(f"CREATE TABLE t (happened {kind})", f"INSERT INTO t VALUES {rows}")
     for since in (None, to_instant(datetime(2024, 1, 1))):
         with database.table(Scope(time="happened", calendar=Calendar("day"))) as table:
-            census = table.census(since)
+            census = table.index(since)
         assert rows_by_window(census) == {to_instant(datetime(2024, 2, 29)): 5}
         assert since or f"Set aside {len(placeholders)} row" in census.set_aside[0]
 
@@ -139,16 +139,16 @@ def test_a_column_without_any_time_is_an_error(database):
         database.table(Scope(time="at", calendar=Calendar("day"))) as table,
         pytest.raises(SourceError, match="'green'"),
     ):
-        table.census()
+        table.index()
 
 
 def test_the_order_of_day_and_month_is_settled_by_the_whole_column_and_remembered(open_database):
-    database, notes = open_database("sqlite"), PassingNotes()
+    database, notes = open_database("sqlite"), MemoryNotes()
     scope = Scope(time="at", calendar=Calendar("month"))
     database.load({"at": ["01/02/2024"] * 3000})
     with database.table(scope, notes) as table, pytest.raises(SourceError, match="time_format"):
-        table.census()
+        table.index()
     for change in ("INSERT INTO t VALUES ('13/02/2024')", "DELETE FROM t WHERE at LIKE '13%'"):
         database.execute(change)
         with database.table(scope, notes) as table:
-            assert list(table.census().windows) == [to_instant(datetime(2024, 2, 1))]
+            assert list(table.index().windows) == [to_instant(datetime(2024, 2, 1))]

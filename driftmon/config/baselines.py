@@ -48,11 +48,11 @@ class Reference(Model):
 Baseline = First | Rolling | Seasonal | Span | Reference
 
 
-def _baseline(given: Any, info: ValidationInfo) -> Any:
+def _read_baseline(given: Any, info: ValidationInfo) -> Any:
     words = {"previous": {"rolling": 1}, "first": {"first": 1}}
     return one_of(Baseline, words, given, info)
 
 
 TypedBaseline = Annotated[
-    Baseline, BeforeValidator(_baseline, json_schema_input_type=Literal["previous", "first"] | Baseline)
+    Baseline, BeforeValidator(_read_baseline, json_schema_input_type=Literal["previous", "first"] | Baseline)
 ]

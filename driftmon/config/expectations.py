@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from driftmon.config.values import Count, Many, Model, Positive, Share, listing, suggest
+from driftmon.config.values import Count, Many, Model, Positive, Share, join_names, suggest
 
 FeatureType = Literal["categorical", "continuous"]
 # Room for shares typed to three places, such as six times 0.167.
@@ -50,23 +50,24 @@ class Part(Model):
 
 
 def _total(shares: Iterable[float], what: str) -> float:
+    """Return the sum of the shares, which must be 1 but for rounding."""
     total = math.fsum(shares)
     if abs(total - 1) > _ROUNDING:
         raise ValueError(f"must {what} to 1, not {total:g}.")
     return 1 if math.isclose(total, 1, rel_tol=1e-12) else total
 
 
-def _whole_shares(shares: dict[str, float]) -> dict[str, float]:
+def _normalised_shares(shares: dict[str, float]) -> dict[str, float]:
     total = _total(shares.values(), "sum")
     return {label: share / total for label, share in shares.items()}
 
 
-def _whole_mixture(parts: tuple[Part, ...]) -> tuple[Part, ...]:
+def _normalised_mixture(parts: tuple[Part, ...]) -> tuple[Part, ...]:
     total = _total((part.weight for part in parts), "have weights that sum")
     return tuple(part.model_copy(update={"weight": part.weight / total}) for part in parts)
 
 
-def _poisson(given: Any) -> Any:
+def _read_poisson(given: Any) -> Any:
     return {"mean": given} if isinstance(given, str | int | float) else given
 
 
@@ -74,44 +75,48 @@ class Expect(Model):
     """The distribution that a feature should have. It takes one of these keys."""
 
     uniform: bool = Field(default=False, description="Equal shares for the categories seen so far: `expect: uniform`.")
-    shares: Annotated[dict[str, Share], AfterValidator(_whole_shares)] | None = Field(
+    shares: Annotated[dict[str, Share], AfterValidator(_normalised_shares)] | None = Field(
         default=None, description="The share of each category, summing to 1: `{a: 0.5, b: 1/4, c: 25%}`."
     )
     binomial: Binomial | None = Field(default=None, description="Successes in `n` trials: `{n: 10, p: 0.57}`.")
-    poisson: Annotated[Poisson, BeforeValidator(_poisson, json_schema_input_type=Poisson | Positive)] | None = Field(
-        default=None, description="Counts of events: `{mean: 3}`, or just `3`."
+    poisson: Annotated[Poisson, BeforeValidator(_read_poisson, json_schema_input_type=Poisson | Positive)] | None = (
+        Field(default=None, description="Counts of events: `{mean: 3}`, or just `3`.")
     )
     normal: Normal | None = Field(default=None, description="A bell curve: `{mean: 170, sd: 8}`.")
     lognormal: Lognormal | None = Field(
         default=None, description="By the mean and deviation of the natural logarithm: `{mu: 3, sigma: 0.5}`."
     )
-    mixture: Annotated[Many[Part], Field(max_length=50), AfterValidator(_whole_mixture)] | None = Field(
+    mixture: Annotated[Many[Part], Field(max_length=50), AfterValidator(_normalised_mixture)] | None = Field(
         default=None, description="Normal parts whose weights sum to 1: `[{weight: 0.3, mean: 0, sd: 1}, …]`."
     )
 
     @model_validator(mode="after")
     def _one_family(self) -> Self:
         if sum(bool(value) for _, value in self) != 1:
-            raise ValueError(f"takes exactly one of {listing(self.key_names(), 'and')}.")
+            raise ValueError(f"takes exactly one of {join_names(self.key_names(), 'and')}.")
         return self
 
     @property
     def family(self) -> str:
+        """Return the one key that is given, such as `poisson`."""
         return next(name for name, value in self if value)
 
     @property
-    def spreads_wide(self) -> bool:
-        """Whether it is of counts with too many likely values for a bin each, which suit either type."""
+    def has_many_values(self) -> bool:
+        """Return whether it is of counts with too many likely values for a bin each, which suit either type."""
         if self.binomial:
             return self.binomial.n * self.binomial.p * (1 - self.binomial.p) > _WIDE_VARIANCE
         return bool(self.poisson and self.poisson.mean > _WIDE_VARIANCE)
 
     @property
-    def suits(self) -> FeatureType:
-        return "continuous" if self.normal or self.lognormal or self.mixture or self.spreads_wide else "categorical"
+    def feature_type(self) -> FeatureType:
+        """Return the type of feature that this distribution describes best."""
+        if self.normal or self.lognormal or self.mixture or self.has_many_values:
+            return "continuous"
+        return "categorical"
 
 
-def _expect(given: Any) -> Any:
+def _read_expect(given: Any) -> Any:
     if given == "uniform":
         return {"uniform": True}
     if isinstance(given, str):
@@ -119,4 +124,4 @@ def _expect(given: Any) -> Any:
     return given
 
 
-TypedExpect = Annotated[Expect, BeforeValidator(_expect, json_schema_input_type=Literal["uniform"] | Expect)]
+TypedExpect = Annotated[Expect, BeforeValidator(_read_expect, json_schema_input_type=Literal["uniform"] | Expect)]

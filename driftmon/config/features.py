@@ -64,24 +64,33 @@ class Feature(Model):
 
     @property
     def reads(self) -> tuple[tuple[str, ...], ...]:
-        """Each column that the feature reads, by its name and then its former names."""
-        return tuple((name,) for name in self.columns) or (self.column or (self.name,),)
+        """Return each column that the feature reads, as its name and then its former names."""
+        if self.columns:
+            return tuple((name,) for name in self.columns)
+        return (self.column or (self.name,),)
 
     @property
     def types_by_key(self) -> dict[str, FeatureType]:
-        """Each key given that suits only one type, the most explicit first."""
-        modelled = self.expect.suits if self.expect and not self.expect.spreads_wide else None
-        stated = {"type": self.type, "expect": modelled}
-        implied = {key: kind for kind, keys in _KEYS_BY_TYPE.items() for key in keys if getattr(self, key)}
-        return {key: kind for key, kind in stated.items() if kind} | implied
+        """Return the type that each given key calls for, the most explicit key first."""
+        types: dict[str, FeatureType] = {}
+        if self.type:
+            types["type"] = self.type
+        if self.expect and not self.expect.has_many_values:
+            types["expect"] = self.expect.feature_type
+        for feature_type, keys in _KEYS_BY_TYPE.items():
+            types |= {key: feature_type for key in keys if getattr(self, key)}
+        return types
 
     @property
     def stated_type(self) -> FeatureType | None:
-        """The type that its keys state or imply, if any."""
-        return next(iter(self.types_by_key.values()), self.expect.suits if self.expect else None)
+        """Return the type that its keys state or imply, if any."""
+        if types := self.types_by_key:
+            return next(iter(types.values()))
+        return self.expect.feature_type if self.expect else None
 
 
 def as_feature(given: Any) -> Any:
+    """Expand a bare column name to the keys of a feature."""
     return {"name": given} if isinstance(given, str) else given
 
 

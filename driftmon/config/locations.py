@@ -15,10 +15,12 @@ _FILE_DATABASES = ("sqlite", "duckdb")
 
 
 def is_database_url(text: str) -> bool:
+    """Return whether the text is a URL of anything but files."""
     return bool(_URL.match(text)) and not text.startswith("s3://")
 
 
 def sqlite_url(path: Path) -> str:
+    """Return the SQLAlchemy URL of a SQLite file."""
     return f"sqlite:///{_url_path(path)}"
 
 
@@ -33,6 +35,7 @@ def _home_expanded(path: str) -> Path:
 
 
 def _file_pattern(text: str, info: ValidationInfo) -> str:
+    """Check a path or pattern, and make it absolute."""
     if is_database_url(text):
         raise ValueError("must be a local path or start with s3://. A database goes under `url`.")
     if "\0" in text:
@@ -45,20 +48,24 @@ def _file_pattern(text: str, info: ValidationInfo) -> str:
 
 
 def _database_url(text: str, folder: Path | None) -> str:
+    """Check a database's URL, and make the path of a database file absolute."""
     if not (match := _URL.fullmatch(text.strip())):
         raise ValueError("is not a database URL, such as postgresql://user@host/database or sqlite:///file.db.")
     scheme, rest = match.groups()
     if not scheme.startswith(_FILE_DATABASES) or not rest:
-        return f"{'postgresql' if scheme == 'postgres' else scheme}://{rest}"
+        scheme = "postgresql" if scheme == "postgres" else scheme
+        return f"{scheme}://{rest}"
     if not rest.startswith("/"):
         raise ValueError("needs three slashes before a file's path, as in sqlite:///file.db.")
     path, mark, options = rest[1:].partition("?")
     if folder is None or not path or path.startswith((":memory:", "file:", "md:")):
         return match[0]
-    return f"{scheme}:///{_url_path(folder / _home_expanded(unquote(path)))}{mark}{options}"
+    absolute = folder / _home_expanded(unquote(path))
+    return f"{scheme}:///{_url_path(absolute)}{mark}{options}"
 
 
 def _store_url(text: str, folder: Path | None) -> str:
+    """Check the store's URL. The path of a SQLite file will do for one."""
     is_file = re.fullmatch(r"[^@=]+\.(db|sqlite3?)", text) and not _URL.match(text)
     url = _database_url(sqlite_url(Path(text)) if is_file else text, folder)
     if not url.startswith(("sqlite", "postgresql")):
@@ -94,11 +101,14 @@ def _apprise_url(text: str, _: object) -> str:
 
 
 def _address(text: str) -> str:
+    """Return `host:port`. A port alone is on loopback, and `:port` on every interface."""
     match = re.fullmatch(r"(?:(\[[0-9A-Fa-f:.]+\]|[\w.-]*):)?([0-9]{1,5})", text)
     if not match or int(match[2]) > 65535:
         raise ValueError("is not a host and port, such as 127.0.0.1:11951.")
-    host = "127.0.0.1" if match[1] is None else match[1] or "0.0.0.0"
-    return f"{host}:{match[2]}"
+    host, port = match.groups()
+    if host is None:
+        return f"127.0.0.1:{port}"
+    return f"{host or '0.0.0.0'}:{port}"
 
 
 FilePattern = Annotated[str, AfterValidator(_file_pattern)]

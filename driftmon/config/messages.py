@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic_core import ErrorDetails
 
-from driftmon.config.checks import Breach, Location
-from driftmon.config.document import Fault, Items, Section, may_show, name_key
-from driftmon.config.values import UnknownKey, listing, offer, suggest
+from driftmon.config.checks import Location, Violation
+from driftmon.config.document import ConfigFault, YamlList, YamlMapping, may_show, quote_key
+from driftmon.config.values import UnknownKey, join_names, suggest, suggest_or_list
 
 _SECRET_KEYS = {"store", "url", "password", "query", "auth", "token", "webhook", "alertmanager", "apprise", "headers"}
 _MAPPING = "must be a mapping, with a space after each colon: `key: value`."
-_PREDICATES = {
+_COMPLAINTS = {
     "bool_parsing": "must be `true` or `false`.",
     "bool_type": "must be `true` or `false`.",
     "dict_type": _MAPPING,
@@ -39,56 +39,66 @@ _PREDICATES = {
 
 
 @dataclass(frozen=True)
-class Place:
+class LocatedValue:
     """A value in the document, with its line and the keys that lead to it."""
 
     value: Any
     line: int
     keys: tuple[str, ...] = ()
 
-    def at(self, location: Location) -> "Place":
-        """As far along as the document goes: a short form, or a missing key, has fewer steps than its model."""
+    def at(self, location: Location) -> "LocatedValue":
+        """Return the value at a location, or the last on the way: a short form has fewer steps than its model."""
         place = self
         for step in location:
             value = place.value
-            if isinstance(value, Section) and isinstance(step, str) and step in value:
-                place = Place(value[step], value.lines[step], (*place.keys, step))
-            elif isinstance(value, Items) and isinstance(step, int):
-                place = Place(value[step], value.lines[step], place.keys)
+            if isinstance(value, YamlMapping) and isinstance(step, str) and step in value:
+                place = LocatedValue(value[step], value.lines[step], (*place.keys, step))
+            elif isinstance(value, YamlList) and isinstance(step, int):
+                place = LocatedValue(value[step], value.lines[step], place.keys)
         return place
 
     @property
     def quoted(self) -> str | None:
+        """Return what was typed, in quotes, unless it is no text or may be a secret."""
         text = getattr(self.value, "typed", self.value)
-        return repr(text) if isinstance(text, str) and may_show(text) and _SECRET_KEYS.isdisjoint(self.keys) else None
+        if isinstance(text, str) and may_show(text) and _SECRET_KEYS.isdisjoint(self.keys):
+            return repr(text)
+        return None
 
     @property
-    def awaits_variable(self) -> bool:
+    def has_unset_variable(self) -> bool:
+        """Return whether it names an environment variable that is not set."""
         return bool(getattr(self.value, "unset", ()))
 
 
-def tell_breach(breach: Breach, within: Place) -> Fault:
-    place = within.at(breach.at)
-    return Fault(place.line, breach.sentence.replace("{value}", place.quoted or "(not shown)"))
+def describe_violation(violation: Violation, within: LocatedValue) -> ConfigFault:
+    """Return a broken rule as a fault with a line."""
+    place = within.at(violation.at)
+    return ConfigFault(place.line, violation.sentence.replace("{value}", place.quoted or "(not shown)"))
 
 
-def tell_error(error: ErrorDetails, within: Place) -> Fault:
+def describe_error(error: ErrorDetails, within: LocatedValue) -> ConfigFault:
+    """Return one of pydantic's errors as a fault with a line."""
     location = error["loc"]
     place = within.at(location)
     if error["type"] == "missing":
-        return Fault(place.line, f"`{location[-1]}` is required.")
-    key = name_key(place.keys[-1]) if place.keys else "This"
+        return ConfigFault(place.line, f"`{location[-1]}` is required.")
+    key = quote_key(place.keys[-1]) if place.keys else "This"
     if isinstance(error["input"], UnknownKey):
-        return Fault(place.line, f"{key} is not a known key here.{offer(place.keys[-1], error['input'].known)}")
-    if place.value is None and location[-1:] != ("[key]",):
-        return Fault(place.line, f"{key} lacks a value. For the word null, put quotes around it.")
-    subject = f"{key}: {place.quoted}" if place.quoted and location[-1:] != ("[key]",) else key
-    return Fault(place.line, f"{subject} {predicate(error)}")
+        return ConfigFault(
+            place.line, f"{key} is not a known key here.{suggest_or_list(place.keys[-1], error['input'].known)}"
+        )
+    is_about_value = location[-1:] != ("[key]",)
+    if place.value is None and is_about_value:
+        return ConfigFault(place.line, f"{key} lacks a value. For the word null, put quotes around it.")
+    subject = f"{key}: {place.quoted}" if place.quoted and is_about_value else key
+    return ConfigFault(place.line, f"{subject} {complaint_about(error)}")
 
 
-def predicate(error: ErrorDetails) -> str:
+def complaint_about(error: ErrorDetails) -> str:
+    """Return the end of a sentence about the wrong value, such as "must be a whole number"."""
     details = error.get("ctx", {})
     if error["type"] == "literal_error":
         choices = re.findall("'(.+?)'", details["expected"])
-        return f"must be {listing(choices)}.{suggest(error['input'], choices)}"
-    return _PREDICATES.get(error["type"], "is not valid here.").format(**details)
+        return f"must be {join_names(choices)}.{suggest(error['input'], choices)}"
+    return _COMPLAINTS.get(error["type"], "is not valid here.").format(**details)

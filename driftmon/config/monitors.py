@@ -79,25 +79,32 @@ class Monitor(Model):
 
     @property
     def calendar(self) -> Calendar:
-        """Without `time`, a window is the second in which its run began."""
+        """Return the calendar of its windows. Without `time`, a window is the second in which its run began."""
         return Calendar(self.window or 1, self.timezone)
 
     @property
     def runs_every(self) -> Seconds | str:
-        return self.schedule or (min(self.calendar.length, HOUR) if self.window else HOUR)
+        """Return `schedule`, or its default: an interval, or a cron expression."""
+        if self.schedule:
+            return self.schedule
+        return min(self.calendar.length, HOUR) if self.window else HOUR
 
     @property
     def looks_back(self) -> Seconds:
+        """Return `lookback`, or its default."""
         return max(3 * self.calendar.length, DAY) if self.lookback is None else self.lookback
 
     @property
     def alerts_on_open_window(self) -> bool:
+        """Return whether the unfinished window may raise alerts."""
         return self.open_window == "alert" if self.open_window else self.window == "year"
 
     def alert_for(self, feature: Feature) -> AlertPolicy:
-        """The monitor's `alert` under the feature's own, with `after` and `resolve_after` filled in."""
+        """Return the monitor's `alert` under the feature's own, with `after` and `resolve_after` filled in."""
         in_a_row = 2 if isinstance(self.window, int) else 1
         own = feature.alert or AlertPolicy()
         stated = {**self.alert.model_dump(exclude_unset=True), **own.model_dump(exclude_unset=True)}
-        labels = {**self.alert.labels, **own.labels}
-        return AlertPolicy.model_construct(**{"after": in_a_row, "resolve_after": in_a_row, **stated, "labels": labels})
+        stated["labels"] = {**self.alert.labels, **own.labels}
+        stated.setdefault("after", in_a_row)
+        stated.setdefault("resolve_after", in_a_row)
+        return AlertPolicy.model_construct(**stated)

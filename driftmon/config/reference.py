@@ -28,8 +28,8 @@ _SECTIONS: dict[str, tuple[type[Model], ...]] = {
 }
 
 
-class _AsTyped(GenerateJsonSchema):
-    """Editors type YAML before they check it, so a label may look like a number, and a number may be a variable."""
+class _EditorSchema(GenerateJsonSchema):
+    """Generates the schema as editors need it: a label may look like a number, and a number may be a variable."""
 
     def str_schema(self, schema: Any) -> JsonSchemaValue:
         return {**super().str_schema(schema), "type": ["string", "number", "boolean"]}
@@ -63,7 +63,8 @@ def _or_variable(schema: JsonSchemaValue) -> JsonSchemaValue:
 
 
 def json_schema() -> JsonSchemaValue:
-    schema = config.Config.model_json_schema(schema_generator=_AsTyped)
+    """Return the JSON Schema of a configuration file."""
+    schema = config.Config.model_json_schema(schema_generator=_EditorSchema)
     models = schema["$defs"]
     # Any of these keys may come from `defaults` instead.
     for name in ("Monitor", "FileSource", "SqlSource"):
@@ -71,10 +72,11 @@ def json_schema() -> JsonSchemaValue:
     defaults = {"description": "Monitor keys that apply to every monitor.", "$ref": "#/$defs/Monitor"}
     schema["properties"]["defaults"] = defaults
     extras = {"title": "driftmon", "required": ["monitors"], "patternProperties": {"^x-": {}}}
-    return {"$schema": _AsTyped.schema_dialect, **schema, **extras}
+    return {"$schema": _EditorSchema.schema_dialect, **schema, **extras}
 
 
 def key_tables() -> str:
+    """Return the manual's tables of keys, in Markdown."""
     lines = []
     for title, models in _SECTIONS.items():
         lines += ["", f"### {title}", "", "| Key | Default | Meaning |", "|---|---|---|"]
@@ -90,6 +92,7 @@ def _must_be_typed(key: str, field: FieldInfo) -> bool:
 
 
 def _default(key: str, field: FieldInfo) -> str:
+    """Return a key's default as one would type it, or nothing if it has none to show."""
     if isinstance(field.default, config.Auto):
         return "`auto`"
     if key in ("delay", "timeout"):
@@ -100,6 +103,7 @@ def _default(key: str, field: FieldInfo) -> str:
 
 
 def generated_files(docs: Path) -> dict[Path, str]:
+    """Return the text that each generated file in the manual's folder should have."""
     page = docs / "configuration.md"
     prose = page.read_text(encoding="utf-8").partition(MARK)[0]
     schema = json.dumps(json_schema(), indent=1, ensure_ascii=False)

@@ -40,21 +40,24 @@ class Config(Model):
 
     @property
     def address(self) -> tuple[str, int]:
+        """Return the host and port to listen on."""
         host, _, port = self.listen.rpartition(":")
         return host.strip("[]"), int(port)
 
     @property
     def base_url(self) -> str:
+        """Return the URL at which people reach the pages, without a final slash."""
         host, port = self.address
         reached_at = f"{socket.gethostname()}:{port}" if host in ("0.0.0.0", "::", "") else self.listen
         return (self.external_url or f"http://{reached_at}").rstrip("/")
 
     def monitor(self, name: str) -> Monitor:
-        """Raises UnknownName, with the nearest name, if there is none."""
+        """Return the monitor of this name, or raise UnknownName with the nearest one."""
         by_name = {monitor.name: monitor for monitor in self.monitors}
         if name not in by_name:
             raise UnknownName("monitor", name, by_name)
         return by_name[name]
 
     def receivers_of(self, monitor: Monitor) -> tuple[Receiver, ...]:
+        """Return the receivers that a monitor notifies."""
         return tuple(each for each in self.receivers if monitor.notify is None or each.name in monitor.notify)

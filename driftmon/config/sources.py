@@ -51,7 +51,8 @@ class SqlSource(Model):
     where: Where = Field(default={}, description=_WHERE)
 
 
-def _source(given: Any, info: ValidationInfo) -> Any:
+def _read_source(given: Any, info: ValidationInfo) -> Any:
+    """Return the model that the keys point to, so that errors speak of that one alone."""
     if isinstance(given, Model):
         return given
     if isinstance(given, str):
@@ -59,9 +60,10 @@ def _source(given: Any, info: ValidationInfo) -> Any:
     if not isinstance(given, dict) or {"path", "url"} <= given.keys():
         raise ValueError("takes either `path`, or `url` with `table` or `query`.")
     is_sql = "path" not in given and given.keys() & {"url", "table", "query", "password"}
-    return (SqlSource if is_sql else FileSource).model_validate(given, context=info.context)
+    model = SqlSource if is_sql else FileSource
+    return model.model_validate(given, context=info.context)
 
 
 Source = Annotated[
-    FileSource | SqlSource, BeforeValidator(_source, json_schema_input_type=FileSource | SqlSource | str)
+    FileSource | SqlSource, BeforeValidator(_read_source, json_schema_input_type=FileSource | SqlSource | str)
 ]

@@ -37,7 +37,10 @@ _NOT_A_MOMENT = "is not a year, month, date or time, such as 2024, 2024-03, 2024
 
 
 def parse_moment(text: str, *, end: bool = False) -> datetime:
-    """The first second of a year, quarter, month or day (with `end`, the last), or a time. It has a zone if typed."""
+    """Return the first second of a year, quarter, month or day (with `end`, the last), or a time.
+
+    It has a zone only if one was typed.
+    """
     try:
         return _last_moment(text) if end else _first_moment(text)
     except ValueError as error:
@@ -45,6 +48,7 @@ def parse_moment(text: str, *, end: bool = False) -> datetime:
 
 
 def _duration(given: Any) -> Seconds:
+    """Return the seconds in text such as `90s` or `1h 30m`."""
     if isinstance(given, int) and given >= 0:
         return given
     text = given.strip() if isinstance(given, str) else ""
@@ -68,23 +72,38 @@ def _interval(given: Any) -> Seconds:
 
 
 def _period(given: Any) -> tuple[datetime, datetime]:
-    """The first and the last second of what was typed."""
+    """Return the first and the last second of what was typed."""
     if isinstance(given, datetime):
         return given, given
     match = _MOMENT.fullmatch(given.strip()) if isinstance(given, str) else None
     if not match or not 1000 < int(match[1]) < 9000:
         raise ValueError(_NOT_A_MOMENT)
     year, quarter, month, day, clock = match.groups()
+    first_month = int(quarter) * 3 - 2 if quarter else int(month or 1)
     try:
-        first = datetime(int(year), int(quarter) * 3 - 2 if quarter else int(month or 1), int(day or 1))  # noqa: DTZ001
+        first = datetime(int(year), first_month, int(day or 1))  # noqa: DTZ001
         if clock:
-            clock = re.sub(r"^(?=\d:)", "0", clock.upper().removesuffix(" UTC") + "Z" * clock.upper().endswith(" UTC"))
-            return _period(datetime.fromisoformat(f"{first.date()}T{clock}"))
+            return _period(datetime.fromisoformat(f"{first.date()}T{_iso_clock(clock)}"))
     except ValueError:
         raise ValueError(_NOT_A_MOMENT) from None
-    years, next_month = divmod(first.month - 1 + (3 if quarter else 1 if month else 12), 12)
-    following = first + timedelta(days=1) if day else first.replace(year=first.year + years, month=next_month + 1)
+    if day:
+        following = first + timedelta(days=1)
+    elif month or quarter:
+        following = _months_later(first, 3 if quarter else 1)
+    else:
+        following = _months_later(first, 12)
     return first, following - timedelta(seconds=1)
+
+
+def _iso_clock(clock: str) -> str:
+    """Return a time of day as ISO 8601 writes it: `9:30 UTC` becomes `09:30Z`."""
+    clock = re.sub(r" UTC$", "Z", clock.upper())
+    return re.sub(r"^(?=\d:)", "0", clock)
+
+
+def _months_later(moment: datetime, months: int) -> datetime:
+    years, month = divmod(moment.month - 1 + months, 12)
+    return moment.replace(year=moment.year + years, month=month + 1)
 
 
 def _first_moment(given: Any) -> datetime:
@@ -95,7 +114,8 @@ def _last_moment(given: Any) -> datetime:
     return _period(given)[1]
 
 
-def _either(given: Any, readers: list[Callable[[Any], Any]], complaint: str) -> Any:
+def _read_with(given: Any, readers: list[Callable[[Any], Any]], complaint: str) -> Any:
+    """Return what the first reader that takes the value makes of it, or raise the complaint."""
     for read in readers:
         try:
             return read(given)
@@ -105,23 +125,24 @@ def _either(given: Any, readers: list[Callable[[Any], Any]], complaint: str) -> 
 
 
 def _start(given: Any) -> Any:
-    return _either(
+    return _read_with(
         given, [_first_moment, _duration], "is neither a date, such as 2024-03-31, nor a duration, such as 90d."
     )
 
 
 def _staleness(given: Any) -> Any:
-    return (
-        "never" if given == "never" else _either(given, [_interval], "is neither a duration, such as 2d, nor `never`.")
-    )
+    if given == "never":
+        return given
+    return _read_with(given, [_interval], "is neither a duration, such as 2d, nor `never`.")
 
 
 def _window(given: Any) -> Any:
+    """Return a calendar window's name, or the seconds of a part of a day."""
     named = {**LENGTHS, "hour": HOUR}
     if isinstance(given, str) and given.lower() in named:
         return HOUR if given.lower() == "hour" else given.lower()
     choices = "Use year, quarter, month, week, day, hour, or a part of a day such as 15m."
-    seconds = _either(given, [_interval], "is not a window." + suggest(given, named, choices))
+    seconds = _read_with(given, [_interval], "is not a window." + suggest(given, named, choices))
     by_length = {DAY: "day", WEEK: "week", YEAR: "year"}
     if seconds not in by_length and DAY % seconds:
         raise ValueError(f"does not divide a day evenly. {choices}")
@@ -129,9 +150,12 @@ def _window(given: Any) -> Any:
 
 
 def _schedule(given: Any) -> Seconds | str:
+    """Return an interval's seconds, or a five-field cron expression."""
     fields = _CRON_WORDS.get(given, given).split() if isinstance(given, str) else []
     if len(fields) != 5:
-        return int(_either(given, [_interval], 'is neither an interval, such as 5m, nor five-field cron: "0 6 * * *".'))
+        return int(
+            _read_with(given, [_interval], 'is neither an interval, such as 5m, nor five-field cron: "0 6 * * *".')
+        )
     from cronsim import CronSim, CronSimError
 
     try:

@@ -24,6 +24,8 @@ class UnknownKey:
 
 
 class Model(BaseModel):
+    """The base of all settings: frozen, strict about keys, and silent about values in its errors."""
+
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",
@@ -35,12 +37,13 @@ class Model(BaseModel):
 
     @classmethod
     def key_names(cls) -> list[str]:
+        """Return the model's keys as they are typed in YAML."""
         return [field.alias or name for name, field in cls.model_fields.items()]
 
     @model_validator(mode="before")
     @classmethod
-    def _sort_keys(cls, given: Any) -> Any:
-        """A key with no value counts as not given."""
+    def _mark_unknown_keys(cls, given: Any) -> Any:
+        """Mark the keys that the model lacks, and drop those with no value, which count as not given."""
         if not isinstance(given, dict):
             return given
         known = cls.key_names()
@@ -49,32 +52,38 @@ class Model(BaseModel):
 
 
 def nearest(name: str, names: Collection[str]) -> str | None:
+    """Return the name that this one is probably a misspelling of, if any."""
     by_folded = {each.casefold(): each for each in names}
     close = get_close_matches(name[:200].casefold(), by_folded, n=1, cutoff=0.7)
     return by_folded[close[0]] if close else None
 
 
 def suggest(name: object, names: Collection[str], otherwise: str = "") -> str:
-    """A further sentence, with its leading space, that offers the nearest name."""
+    """Return a further sentence, with its leading space, that offers the nearest name."""
     close = nearest(name, names) if isinstance(name, str) else None
-    return f" Did you mean `{close}`?" if close else f" {otherwise}".rstrip()
+    if close:
+        return f" Did you mean `{close}`?"
+    return f" {otherwise}" if otherwise else ""
 
 
-def offer(name: str, names: Collection[str]) -> str:
-    """As `suggest`, but with none near it lists the names, if they are few."""
-    return suggest(name, names, f"Use {listing(names)}." if 0 < len(names) <= 12 else "")
+def suggest_or_list(name: str, names: Collection[str]) -> str:
+    """Return what `suggest` does, but with no name near, list the names if they are few."""
+    return suggest(name, names, f"Use {join_names(names)}." if 0 < len(names) <= 12 else "")
 
 
-def listing(names: Collection[str], last_joint: str = "or") -> str:
+def join_names(names: Collection[str], last_joint: str = "or") -> str:
+    """Return the names as a phrase: `a`, `b` or `c`."""
     *others, last = (f"`{name}`" for name in names)
     return f"{', '.join(others)} {last_joint} {last}" if others else last
 
 
 def as_list(given: Any) -> Any:
+    """Wrap a single value, which may stand wherever a list is expected."""
     return given if isinstance(given, list | tuple) else (given,)
 
 
 def _read_share(given: Any) -> Any:
+    """Turn `25%` or `1/4` into a number, and leave anything else as it is."""
     if isinstance(given, str) and (match := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?(?:%|/ ?([1-9]\d{0,8}))", given)):
         return float(match[1]) / float(match[2] or 100)
     return given
@@ -93,11 +102,12 @@ class UnsetSecret(SecretStr):
     """A secret whose variable is not set. Commands that do not need it work, and none can use a wrong one."""
 
     def get_secret_value(self) -> str:
+        """Raise ConfigError, naming the variable."""
         raise ConfigError(f"The environment variable {self._secret_value} is not set, and this command needs it.")
 
 
 def secret(clean: Callable[[str, Any], str]) -> BeforeValidator:
-    """Checks and tidies a secret's text, given the context of the validation."""
+    """Return a validator that checks and tidies a secret's text with `clean`, given the validation's context."""
 
     def validate(given: Any, info: Any) -> Any:
         if unset := getattr(given, "unset", ()):
@@ -115,7 +125,7 @@ Secret = Annotated[SecretStr, secret(lambda text, _: text)]
 
 
 def one_of(union: Any, words: Mapping[str, Any], given: Any, info: ValidationInfo) -> Any:
-    """What a word stands for, or the union's model that the keys point to, so that errors speak of that one."""
+    """Return what a word stands for, or the union's model that the keys point to, so that errors speak of that one."""
     if isinstance(given, Model):
         return given
     by_key = {key: model for model in get_args(union) for key in model.key_names()}
@@ -123,8 +133,9 @@ def one_of(union: Any, words: Mapping[str, Any], given: Any, info: ValidationInf
         if isinstance(words[given], str):
             return words[given]
         given = words[given]
-    for key in given if isinstance(given, dict) else ():
+    given_keys = given if isinstance(given, dict) else ()
+    for key in given_keys:
         if close := nearest(key, by_key):
             return by_key[close].model_validate(given, context=info.context)
-    keys = listing([model.key_names()[0] for model in get_args(union)])
-    raise ValueError(f"must be {listing(words, 'or')}, or a mapping with {keys}.{suggest(given, words)}")
+    keys = join_names([model.key_names()[0] for model in get_args(union)])
+    raise ValueError(f"must be {join_names(words, 'or')}, or a mapping with {keys}.{suggest(given, words)}")

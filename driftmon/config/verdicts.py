@@ -44,6 +44,7 @@ Smoothing = Literal["auto", "kernel"] | Epsilon | Pseudocount
 
 
 def read_threshold(given: Any) -> Threshold:
+    """Return the threshold for `auto`, a mapping or a number, or raise ValueError."""
     if given == "auto" or isinstance(given, dict | Auto):
         return Auto.model_validate({} if given == "auto" else given)
     try:
@@ -54,7 +55,7 @@ def read_threshold(given: Any) -> Threshold:
     raise ValueError("must be `auto`, a number from 0 up, such as 0.1, or a mapping such as {at_least: 0.1}.")
 
 
-def _smoothing(given: Any, info: ValidationInfo) -> Any:
+def _read_smoothing(given: Any, info: ValidationInfo) -> Any:
     return one_of(Epsilon | Pseudocount, {"auto": "auto", "kernel": "kernel"}, given, info)
 
 
@@ -69,7 +70,7 @@ def _label_name(name: str) -> str:
 TypedThreshold = Annotated[
     Threshold, BeforeValidator(read_threshold, json_schema_input_type=Literal["auto"] | Score | Auto)
 ]
-TypedSmoothing = Annotated[Smoothing, BeforeValidator(_smoothing)]
+TypedSmoothing = Annotated[Smoothing, BeforeValidator(_read_smoothing)]
 
 
 class AlertPolicy(Model):

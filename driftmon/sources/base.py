@@ -122,7 +122,7 @@ class Source(Protocol):
         The same rows give the same sample. Its columns go by their first names. `windows` needs a census before it.
         """
 
-    def count(self, tallies: Sequence[CountRequest], segments: Sequence[SegmentKey]) -> Counts:
+    def count(self, requests: Sequence[CountRequest], segments: Sequence[SegmentKey]) -> Counts:
         """Follows a census. `segments[i]` has the number `FIRST_NAMED + i`, and other combinations are `POOLED`."""
 
     def close(self) -> None: ...

@@ -14,10 +14,10 @@ from driftmon.deadline import Deadline
 from driftmon.errors import SourceError
 from driftmon.histograms.samples import Sample
 from driftmon.sources.base import Column, CountRequest, Counts, Scope, SegmentKey, SourceIndex
-from driftmon.sources.counting.contents import Surveyed, census_of
+from driftmon.sources.counting.contents import IndexedTable, index_of
 from driftmon.sources.counting.count import count
 from driftmon.sources.counting.indexing import form_of, index_tables
-from driftmon.sources.counting.sampling import sample_surveyed
+from driftmon.sources.counting.sampling import sample_indexed
 from driftmon.sources.counting.tables import InputTable
 from driftmon.sources.formats.base import Part, TableFile, one_array
 from driftmon.values.arrow import value_type
@@ -35,13 +35,13 @@ class Frame:
         return self._rows.columns
 
     def index(self, since: int | None = None) -> SourceIndex:
-        return census_of([Surveyed(_PLACE, "", self._table.contents)], self._scope, _PLACE)
+        return index_of([IndexedTable(_PLACE, "", self._table.contents)], self._scope, _PLACE)
 
     def sample(self, columns: Sequence[Column], windows: Collection[int] | None = None) -> Sample:
-        return sample_surveyed([self._table], columns, windows, self.deadline)
+        return sample_indexed([self._table], columns, windows, self.deadline)
 
-    def count(self, tallies: Sequence[CountRequest], segments: Sequence[SegmentKey]) -> Counts:
-        return count([self._table], self._scope, tallies, segments, self.deadline)
+    def count(self, requests: Sequence[CountRequest], segments: Sequence[SegmentKey]) -> Counts:
+        return count([self._table], self._scope, requests, segments, self.deadline)
 
     def close(self) -> None:
         """The frame is its owner's."""
@@ -49,8 +49,8 @@ class Frame:
     @cached_property
     def _table(self) -> InputTable:
         table = InputTable(_PLACE, lambda: self._rows, self._scope)
-        (surveyed,) = index_tables([replace(table, form=form_of([table], self.deadline))], self.deadline)
-        return surveyed
+        (indexed,) = index_tables([replace(table, form=form_of([table], self.deadline))], self.deadline)
+        return indexed
 
 
 class _FrameRows(TableFile):

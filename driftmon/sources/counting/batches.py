@@ -11,9 +11,9 @@ import pyarrow as pa
 from driftmon.arrays import Floats
 from driftmon.deadline import Deadline
 from driftmon.sources.base import Column
-from driftmon.sources.counting.contents import HEAVIEST, Unusable
+from driftmon.sources.counting.contents import HEAVIEST, SetAside
 from driftmon.sources.counting.rows import Rows, rows_in_scope
-from driftmon.sources.counting.tables import InputTable, Stretch, for_each
+from driftmon.sources.counting.tables import InputTable, TablePart, for_each
 from driftmon.values.arrow import decoded
 from driftmon.values.numbers import read_numbers
 
@@ -21,14 +21,14 @@ _GATHERED_VALUES, _GATHERED_TABLES = 1_000_000, 256
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class RowBatch:
     """Rows in the windows due whose weight and count are usable."""
 
     rows: Rows
     # What each row adds to each of a layout's sums; None for 1.
     amounts: list[Floats | None]
     # By the column that was unusable.
-    set_aside: list[tuple[str, Unusable]]
+    set_aside: list[tuple[str, SetAside]]
     # The windows that had rows, usable or not.
     starts: list[int]
     parts: int = 1
@@ -52,21 +52,21 @@ class _Loaded:
 
 def batches(
     tables: Sequence[InputTable], columns: Sequence[Column], windows: frozenset[int], deadline: Deadline
-) -> Iterator[Callable[[], Batch]]:
+) -> Iterator[Callable[[], RowBatch]]:
     """Each is to be called by the thread that will count it, which then does the decoding."""
 
-    def opened(table: InputTable) -> Iterable[Batch | Stretch]:
-        stretches = table.stretches(columns)
+    def opened(table: InputTable) -> Iterable[RowBatch | TablePart]:
+        parts = table.open_parts(columns)
         if not table.is_small or len(table.contents.extents) > 1:
-            return stretches
-        return [_loaded(_batch(stretch, windows), columns) for stretch in stretches]
+            return parts
+        return [_loaded(_batch(part, windows), columns) for part in parts]
 
     found = chain.from_iterable(for_each(opened, tables, deadline))
-    for _, alike in groupby(found, lambda each: isinstance(each, Batch) and _types(each.rows, columns)):
-        small: list[Batch] = []
+    for _, alike in groupby(found, lambda each: isinstance(each, RowBatch) and _types(each.rows, columns)):
+        small: list[RowBatch] = []
         rows = 0
         for each in alike:
-            if isinstance(each, Stretch):
+            if isinstance(each, TablePart):
                 yield partial(_batch, each, windows)
                 continue
             small.append(each)
@@ -78,12 +78,12 @@ def batches(
             yield partial(_gathered, small, columns)
 
 
-def _batch(stretch: Stretch, windows: frozenset[int]) -> Batch:
-    rows, scope = rows_in_scope(stretch)[0].within(windows), stretch.table.scope
+def _batch(part: TablePart, windows: frozenset[int]) -> RowBatch:
+    rows, scope = rows_in_scope(part)[0].within(windows), part.table.scope
     factors = {name: read_numbers(rows.column((name,))).values for name in (scope.count, scope.weight) if name}
     starts = rows.starts[rows.by_window > 0].tolist()
     if not factors:
-        return Batch(rows, [None], [], starts)
+        return RowBatch(rows, [None], [], starts)
     kept, set_aside = np.ones(len(rows), dtype=np.bool_), []
     for name, values in factors.items():
         if (unusable := kept & ~((values >= 0) & (values <= HEAVIEST))).any():
@@ -93,12 +93,12 @@ def _batch(stretch: Stretch, windows: frozenset[int]) -> Batch:
         kept &= factors[scope.count] > 0
     count, weight = (factors[name][kept] if name else None for name in (scope.count, scope.weight))
     if weight is None:
-        return Batch(rows.keeping(kept), [count], set_aside, starts)
+        return RowBatch(rows.keeping(kept), [count], set_aside, starts)
     total = weight if count is None else count * weight
-    return Batch(rows.keeping(kept), [count, total, total * weight], set_aside, starts)
+    return RowBatch(rows.keeping(kept), [count, total, total * weight], set_aside, starts)
 
 
-def _loaded(batch: Batch, columns: Sequence[Column]) -> Batch:
+def _loaded(batch: RowBatch, columns: Sequence[Column]) -> RowBatch:
     rows = batch.rows
     arrays = {column: decoded(rows.column(column)) for column in columns if rows.origin.has(column)}
     return replace(batch, rows=Rows(_Loaded(rows.origin.table, arrays, len(rows)), None, rows.starts, rows.windows))
@@ -108,7 +108,7 @@ def _types(rows: Rows, columns: Sequence[Column]) -> list[pa.DataType | None]:
     return [rows.column(column).type if rows.origin.has(column) else None for column in columns]
 
 
-def _gathered(small: Sequence[Batch], columns: Sequence[Column]) -> Batch:
+def _gathered(small: Sequence[RowBatch], columns: Sequence[Column]) -> RowBatch:
     origin = small[0].rows.origin
     arrays = {
         column: pa.concat_arrays([batch.rows.column(column) for batch in small])
@@ -118,7 +118,7 @@ def _gathered(small: Sequence[Batch], columns: Sequence[Column]) -> Batch:
         np.concatenate([each.rows.starts[each.rows.windows] for each in small]), return_inverse=True
     )
     amounts = zip(*(batch.amounts for batch in small), strict=True)
-    return Batch(
+    return RowBatch(
         Rows(_Loaded(origin.table, arrays, len(windows)), None, starts, windows),
         [None if each[0] is None else np.concatenate(each) for each in amounts],
         [found for batch in small for found in batch.set_aside],

@@ -8,17 +8,17 @@ import pyarrow as pa
 from driftmon.histograms.grids import MISSING, UNNAMED, Categories, Edges, Joint
 from driftmon.histograms.snapshots import Snapshot
 from driftmon.sources.counting.cells import Binner, Cells, or_last
-from driftmon.sources.counting.groups import Grouped, Layout
+from driftmon.sources.counting.groups import Grouped, GroupLayout
 from driftmon.sources.counting.workers import Turns
 from driftmon.sources.sums import add_at
-from driftmon.sources.tallies import snapshot_of
+from driftmon.sources.value_counts import snapshot_of
 from driftmon.values.arrow import from_numpy, is_null, to_numpy
 from driftmon.values.labels import as_written, encode, places_of
 from driftmon.values.numbers import read_numbers
 
 
 class CellCounter:
-    def __init__(self, grid: Edges | Joint, layout: Layout) -> None:
+    def __init__(self, grid: Edges | Joint, layout: GroupLayout) -> None:
         self._grid, self._layout, self._width = grid, layout, grid.cells + 2
         self._sums = np.zeros((layout.sums, layout.groups * self._width))
         self._axes = [_Axis(axis) for axis in (grid.axes if isinstance(grid, Joint) else [grid])]

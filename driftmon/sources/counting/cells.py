@@ -120,7 +120,7 @@ class _Slots:
         probe = values[:: len(values) // _PROBED_VALUES | 1]
         probe = np.sort(probe[np.isfinite(probe)])
         probe = probe[1:][probe[1:] > probe[:-1]]
-        # Neither an outlier nor a code such as -9999 may stretch the table.
+        # Neither an outlier nor a code such as -9999 may part the table.
         trimmed = (len(probe) + 40) // 50
         distinct = probe[trimmed : len(probe) - trimmed].tolist() or [0.0]
         low, high = distinct[0], distinct[-1]

@@ -25,31 +25,31 @@ class Extent(NamedTuple):
     rows: int
 
 
-class Unusable(NamedTuple):
+class SetAside(NamedTuple):
     """Rows that were set aside for one reason."""
 
     rows: int = 0
     # As a message shows it; empty while all those seen were missing values.
     example: str = ""
 
-    def plus(self, other: "Unusable") -> "Unusable":
-        return Unusable(self.rows + other.rows, self.example or other.example)
+    def plus(self, other: "SetAside") -> "SetAside":
+        return SetAside(self.rows + other.rows, self.example or other.example)
 
-    def tell(self, reason: str) -> list[str]:
+    def describe(self, reason: str) -> list[str]:
         rows = "1 row" if self.rows == 1 else f"{self.rows:,} rows"
         return [f"Set aside {rows} whose {reason}, such as {self.example or 'an empty one'}."] if self.rows else []
 
 
-def tell_of_weights(found: Iterable[tuple[str, Unusable]]) -> list[str]:
+def describe_bad_weights(found: Iterable[tuple[str, SetAside]]) -> list[str]:
     """A sentence for each column of weights or counts that had unusable rows."""
-    by_column: defaultdict[str, Unusable] = defaultdict(Unusable)
+    by_column: defaultdict[str, SetAside] = defaultdict(SetAside)
     for name, unusable in found:
         by_column[name] = by_column[name].plus(unusable)
-    return [line for name, each in by_column.items() for line in each.tell(f"{name!r} is negative or not a number")]
+    return [line for name, each in by_column.items() for line in each.describe(f"{name!r} is negative or not a number")]
 
 
 @dataclass(frozen=True)
-class Contents:
+class TableContents:
     columns: Sequence[str] = ()
     # Rows in scope, by the start of their window.
     windows: Mapping[int, int] = field(default_factory=dict)
@@ -58,18 +58,18 @@ class Contents:
     arrivals: Sequence[Arrival] = ()
     # Rows that `where` keeps and whose time can be read, in scope or not.
     timed: int = 0
-    unreadable: Unusable = field(default_factory=Unusable)
+    unreadable: SetAside = field(default_factory=SetAside)
     future_rows: int = 0
     nearest_future: int | None = None
 
     @staticmethod
-    def of_parts(columns: Sequence[str], parts: Sequence["Contents"]) -> "Contents":
+    def of_parts(columns: Sequence[str], parts: Sequence["TableContents"]) -> "TableContents":
         windows: Counter[int] = Counter()
-        unreadable = Unusable()
+        unreadable = SetAside()
         for part in parts:
             windows.update(part.windows)
             unreadable = unreadable.plus(part.unreadable)
-        return Contents(
+        return TableContents(
             columns,
             windows,
             [extent for part in parts for extent in part.extents],
@@ -82,19 +82,21 @@ class Contents:
         )
 
 
-class Surveyed(NamedTuple):
+class IndexedTable(NamedTuple):
     name: str
     # Differs whenever the table may hold other rows.
     version: str
-    contents: Contents
+    contents: TableContents
 
 
 def all_columns(tables: Iterable[Sequence[str]]) -> list[str]:
     return list(dict.fromkeys(name for columns in dict.fromkeys(map(tuple, tables)) for name in columns))
 
 
-def census_of(tables: Sequence[Surveyed], scope: Scope, place: str, notices: Sequence[str] = ()) -> SourceIndex:
-    whole = Contents.of_parts(all_columns(each.contents.columns for each in tables), [each.contents for each in tables])
+def index_of(tables: Sequence[IndexedTable], scope: Scope, place: str, notices: Sequence[str] = ()) -> SourceIndex:
+    whole = TableContents.of_parts(
+        all_columns(each.contents.columns for each in tables), [each.contents for each in tables]
+    )
     for name in scope.segment_by:
         if whole.columns and find_column([name], whole.columns) is None:
             raise SourceError(no_such_column(name, whole.columns, place))
@@ -104,30 +106,33 @@ def census_of(tables: Sequence[Surveyed], scope: Scope, place: str, notices: Seq
     for table in tables:
         for start in table.contents.windows:
             holders[start].append(table)
-    windows = {start: _holding(whole.windows[start], holders[start]) for start in sorted(holders)}
-    future = Unusable(whole.future_rows, to_iso(whole.nearest_future or 0))
-    set_aside = [*tell_of_times(scope, whole.unreadable, future), *notices]
+    windows = {start: _window_contents(whole.windows[start], holders[start]) for start in sorted(holders)}
+    future = SetAside(whole.future_rows, to_iso(whole.nearest_future or 0))
+    set_aside = [*describe_bad_times(scope, whole.unreadable, future), *notices]
     segments = [arrival.key for arrival in whole.arrivals[:MOST_SEGMENTS]]
     return SourceIndex(windows, min(windows, default=None), segments, set_aside)
 
 
-def tell_of_times(scope: Scope, unreadable: Unusable, future: Unusable) -> list[str]:
+def describe_bad_times(scope: Scope, unreadable: SetAside, future: SetAside) -> list[str]:
     name = scope.time
-    return [*unreadable.tell(f"{name!r} cannot be read as a time"), *future.tell(f"{name!r} lies in the future")]
+    return [
+        *unreadable.describe(f"{name!r} cannot be read as a time"),
+        *future.describe(f"{name!r} lies in the future"),
+    ]
 
 
 def no_row_kept(place: str) -> str:
     return f"`where` keeps no row of {place}. Its values must be written as they are in the data."
 
 
-def no_readable_time(place: str, scope: Scope, unreadable: Unusable) -> SourceError:
+def no_readable_time(place: str, scope: Scope, unreadable: SetAside) -> SourceError:
     seen = f"such as {unreadable.example}" if unreadable.example else "since all are empty"
     return SourceError(
         f"No value of {scope.time!r} in {place} can be read as a time, {seen}. Check `time`, or set `time_format`."
     )
 
 
-def _holding(rows: int, tables: Sequence[Surveyed]) -> WindowContents:
+def _window_contents(rows: int, tables: Sequence[IndexedTable]) -> WindowContents:
     versions = ascii([rows, [(table.name, table.version) for table in tables]])
     stamp = blake2b(versions.encode(), digest_size=12).hexdigest()
     return WindowContents(rows, stamp, frozenset(table.name for table in tables))

@@ -10,15 +10,15 @@ from driftmon.deadline import Deadline
 from driftmon.histograms.grids import Edges, Joint
 from driftmon.histograms.snapshots import Snapshot
 from driftmon.sources.base import Column, CountRequest, Counts, Scope, SegmentKey
-from driftmon.sources.counting.batches import Batch, batches
+from driftmon.sources.counting.batches import RowBatch, batches
 from driftmon.sources.counting.cell_counter import CellCounter
-from driftmon.sources.counting.contents import Unusable, tell_of_weights
-from driftmon.sources.counting.groups import Grouped, Layout, group
+from driftmon.sources.counting.contents import SetAside, describe_bad_weights
+from driftmon.sources.counting.groups import Grouped, GroupLayout, group
 from driftmon.sources.counting.label_counter import LabelCounter, TooManyValues
-from driftmon.sources.counting.tables import InputTable, narrowed
+from driftmon.sources.counting.tables import InputTable, tables_in_windows
 from driftmon.sources.counting.workers import Turns, in_turns
 from driftmon.sources.segments import segment_numbers
-from driftmon.sources.tallies import empty_snapshot
+from driftmon.sources.value_counts import empty_snapshot
 
 # Bytes for the distinct values of all features together, and the least that one of them gets.
 _BUDGET, _SMALLEST_BUDGET = 128 * 2**20, 8 * 2**20
@@ -27,18 +27,18 @@ _BUDGET, _SMALLEST_BUDGET = 128 * 2**20, 8 * 2**20
 def count(
     tables: Sequence[InputTable],
     scope: Scope,
-    tallies: Sequence[CountRequest],
+    requests: Sequence[CountRequest],
     segments: Sequence[SegmentKey],
     deadline: Deadline,
 ) -> Counts:
     counts = Counts()
-    while tallies := [tally for tally in tallies if tally.windows and tally.feature not in counts.errors]:
-        jobs = _jobs(tallies, scope, segments)
+    while requests := [request for request in requests if request.windows and request.feature not in counts.errors]:
+        jobs = _jobs(requests, scope, segments)
         set_aside = _read(tables, jobs, scope, segments, deadline)
         # Any further pass reads rows that the first has told of.
         counts.set_aside = counts.set_aside or set_aside
-        counts.errors |= {job.tally.feature: job.error for job in jobs if job.error}
-        tallies = [job.left_over for job in jobs]
+        counts.errors |= {job.request.feature: job.error for job in jobs if job.error}
+        requests = [job.left_over for job in jobs]
         # Each counter is let go as its snapshots are made, so that the counts are not held twice.
         while jobs:
             deadline.check()
@@ -49,8 +49,8 @@ def count(
 
 @dataclass
 class _Job:
-    tally: CountRequest
-    layout: Layout
+    request: CountRequest
+    layout: GroupLayout
     counter: CellCounter | LabelCounter
     # The windows in which some table has the feature's columns.
     asked_in: set[int] = field(default_factory=set)
@@ -58,13 +58,13 @@ class _Job:
 
     @property
     def left_over(self) -> CountRequest:
-        return replace(self.tally, windows=frozenset(self.layout.starts[self.counter.windows :].tolist()))
+        return replace(self.request, windows=frozenset(self.layout.starts[self.counter.windows :].tolist()))
 
     def add(self, grouped: Grouped | None, turns: Turns) -> None:
         if self.error or grouped is None or grouped.span.start >= self.counter.windows * self.layout.segments:
             return
         try:
-            self.counter.add([grouped.rows.column(column) for column in self.tally.columns], grouped, turns)
+            self.counter.add([grouped.rows.column(column) for column in self.request.columns], grouped, turns)
         except TooManyValues as error:
             self.error = str(error)
         except pa.ArrowInvalid as error:
@@ -72,21 +72,21 @@ class _Job:
 
     def snapshots(self) -> dict[tuple[str, int], Snapshot]:
         found = dict(self.counter.snapshots())
-        nothing = empty_snapshot(self.tally.grid, weighted=self.layout.sums > 1)
+        nothing = empty_snapshot(self.request.grid, weighted=self.layout.sums > 1)
         counted = [start for start in self.layout.starts[: self.counter.windows].tolist() if start in self.asked_in]
-        return {(self.tally.feature, start): found.get(start, nothing) for start in counted}
+        return {(self.request.feature, start): found.get(start, nothing) for start in counted}
 
 
-def _jobs(tallies: Sequence[CountRequest], scope: Scope, segments: Sequence[SegmentKey]) -> list[_Job]:
-    by_value = sum(not isinstance(tally.grid, Edges | Joint) for tally in tallies)
+def _jobs(requests: Sequence[CountRequest], scope: Scope, segments: Sequence[SegmentKey]) -> list[_Job]:
+    by_value = sum(not isinstance(request.grid, Edges | Joint) for request in requests)
     budget = max(_BUDGET // max(by_value, 1), _SMALLEST_BUDGET)
-    layout_of = cache(partial(Layout.of, scope=scope, segments=segments))
+    layout_of = cache(partial(GroupLayout.of, scope=scope, segments=segments))
     jobs = []
     # Tallies of one column are neighbours, so that it is decoded once for them all.
-    for tally in sorted(tallies, key=lambda tally: tally.columns):
-        grid, layout = tally.grid, layout_of(tally.windows)
+    for request in sorted(requests, key=lambda request: request.columns):
+        grid, layout = request.grid, layout_of(request.windows)
         counter = CellCounter(grid, layout) if isinstance(grid, Edges | Joint) else LabelCounter(grid, layout, budget)
-        jobs.append(_Job(tally, layout, counter))
+        jobs.append(_Job(request, layout, counter))
     return jobs
 
 
@@ -94,15 +94,15 @@ def _read(
     tables: Sequence[InputTable], jobs: Sequence[_Job], scope: Scope, segments: Sequence[SegmentKey], deadline: Deadline
 ) -> list[str]:
     """One pass over the parts that overlap the jobs' windows. Gives a sentence for each kind of row set aside."""
-    windows = frozenset[int]().union(*{job.tally.windows for job in jobs})
+    windows = frozenset[int]().union(*{job.request.windows for job in jobs})
     columns: list[Column] = [(name,) for name in (*scope.segment_by, scope.weight, scope.count) if name]
-    columns += [column for job in jobs for column in job.tally.columns]
-    tables = narrowed(tables, windows)
+    columns += [column for job in jobs for column in job.request.columns]
+    tables = tables_in_windows(tables, windows)
 
-    def count_batch(load: Callable[[], Batch], turns: Turns) -> tuple[int, list[tuple[str, Unusable]]]:
+    def count_batch(load: Callable[[], RowBatch], turns: Turns) -> tuple[int, list[tuple[str, SetAside]]]:
         batch = load()
         for job in jobs:
-            if all(map(batch.rows.origin.has, job.tally.columns)):
+            if all(map(batch.rows.origin.has, job.request.columns)):
                 job.asked_in.update(batch.starts)
         if len(batch.rows):
             numbers = segment_numbers(batch.rows.segment_columns(), segments) if scope.segment_by else None
@@ -119,4 +119,4 @@ def _read(
         done += parts
         set_aside += found
         deadline.progress("Counting", done, total)
-    return tell_of_weights(set_aside)
+    return describe_bad_weights(set_aside)

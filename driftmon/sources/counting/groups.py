@@ -9,13 +9,13 @@ import numpy as np
 from driftmon.arrays import Floats, Ints
 from driftmon.histograms.snapshots import FIRST_NAMED
 from driftmon.sources.base import Scope, SegmentKey
-from driftmon.sources.counting.batches import Batch
+from driftmon.sources.counting.batches import RowBatch
 from driftmon.sources.counting.cells import Cells, narrowest
 from driftmon.sources.counting.rows import Rows
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class GroupLayout:
     """Groups are numbered by window, then by segment."""
 
     windows: frozenset[int]
@@ -24,8 +24,8 @@ class Layout:
     sums: int
 
     @staticmethod
-    def of(windows: frozenset[int], scope: Scope, segments: Sequence[SegmentKey]) -> "Layout":
-        return Layout(windows, FIRST_NAMED + len(segments) if scope.segment_by else 1, 3 if scope.weight else 1)
+    def of(windows: frozenset[int], scope: Scope, segments: Sequence[SegmentKey]) -> "GroupLayout":
+        return GroupLayout(windows, FIRST_NAMED + len(segments) if scope.segment_by else 1, 3 if scope.weight else 1)
 
     @cached_property
     def starts(self) -> Ints:
@@ -50,7 +50,7 @@ class Grouped:
         return keys.astype(np.int64, copy=False), slice(self.span.start * width, self.span.stop * width)
 
 
-def group(batch: Batch, segments: Ints | None, layout: Layout) -> Grouped | None:
+def group(batch: RowBatch, segments: Ints | None, layout: GroupLayout) -> Grouped | None:
     """Those of the rows that lie in the layout's windows, if any do. `segments` has each row's number."""
     rows, amounts = batch.rows, batch.amounts
     if (flags := rows.in_windows(layout.windows)) is not None:

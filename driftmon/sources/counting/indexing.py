@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from driftmon.deadline import Deadline
 from driftmon.sources.arrivals import MOST_SEGMENTS
-from driftmon.sources.counting.contents import Contents, Extent, no_readable_time
+from driftmon.sources.counting.contents import Extent, TableContents, no_readable_time
 from driftmon.sources.counting.rows import rows_in_scope
-from driftmon.sources.counting.tables import InputTable, OpenTable, Stretch, for_each
+from driftmon.sources.counting.tables import InputTable, OpenTable, TablePart, for_each
 from driftmon.sources.counting.workers import in_order
 from driftmon.sources.segments import first_arrivals
 from driftmon.values.times import TimeForm, UnclearDates, infer_form
@@ -19,7 +19,7 @@ from driftmon.values.times import TimeForm, UnclearDates, infer_form
 # Far more than are named, so that a segment which is large in the table is not lost by being small in a part.
 _ARRIVALS_OF_A_PART = 20 * MOST_SEGMENTS
 # A table's parts, or for a small one their contents already, and then the table itself to mark their end.
-_Step = Stretch | Contents | OpenTable
+_Step = TablePart | TableContents | OpenTable
 
 
 def form_of(tables: Sequence[InputTable], deadline: Deadline, preview: bool = False) -> TimeForm | None:
@@ -30,9 +30,9 @@ def form_of(tables: Sequence[InputTable], deadline: Deadline, preview: bool = Fa
 
     def arrays() -> Iterator[pa.Array]:
         for table in tables:
-            for stretch in OpenTable(table).preview() if preview else OpenTable(table).parts():
+            for part in OpenTable(table).preview() if preview else OpenTable(table).parts():
                 deadline.check()
-                yield stretch.column((time,))
+                yield part.column((time,))
 
     return infer_form(arrays(), scope.time_format, tables[0].place)
 
@@ -41,21 +41,21 @@ def index_tables(tables: Sequence[InputTable], deadline: Deadline) -> Iterator[I
     """Each table with its contents, and with a form of its own if its times do not fit the one it came with."""
     left, done = list(tables), 0
     while left:
-        for surveyed in _survey_while_forms_fit(left, deadline):
+        for indexed in _index_while_forms_fit(left, deadline):
             done += 1
-            yield surveyed
+            yield indexed
         if done == len(tables):
             return
-        surveyed = _survey_with_own_form(tables[done], [*tables[done + 1 :], *tables[:done]], deadline)
+        indexed = _index_with_own_form(tables[done], [*tables[done + 1 :], *tables[:done]], deadline)
         done += 1
-        yield surveyed
+        yield indexed
         # A form that settled nothing gives way to one that does.
-        left = [replace(table, form=surveyed.form) if table.form == TimeForm() else table for table in tables[done:]]
+        left = [replace(table, form=indexed.form) if table.form == TimeForm() else table for table in tables[done:]]
 
 
-def _survey_while_forms_fit(tables: Sequence[InputTable], deadline: Deadline) -> Iterator[InputTable]:
+def _index_while_forms_fit(tables: Sequence[InputTable], deadline: Deadline) -> Iterator[InputTable]:
     try:
-        for table in _survey(tables, deadline):
+        for table in _index(tables, deadline):
             if _times_are_foreign(table):
                 return
             yield table
@@ -63,15 +63,15 @@ def _survey_while_forms_fit(tables: Sequence[InputTable], deadline: Deadline) ->
         return
 
 
-def _survey_with_own_form(table: InputTable, others: Sequence[InputTable], deadline: Deadline) -> InputTable:
+def _index_with_own_form(table: InputTable, others: Sequence[InputTable], deadline: Deadline) -> InputTable:
     table = replace(table, form=form_of([table, *others], deadline))
     try:
-        (surveyed,) = _survey([table], deadline)
+        (indexed,) = _index([table], deadline)
     except UnclearDates as error:
         raise UnclearDates(f"{table.place}: {error}") from error
-    if _times_are_foreign(surveyed):
-        raise no_readable_time(table.place, table.scope, surveyed.contents.unreadable)
-    return surveyed
+    if _times_are_foreign(indexed):
+        raise no_readable_time(table.place, table.scope, indexed.contents.unreadable)
+    return indexed
 
 
 def _times_are_foreign(table: InputTable) -> bool:
@@ -80,27 +80,27 @@ def _times_are_foreign(table: InputTable) -> bool:
     return unread and not table.constant([table.scope.time or ""])
 
 
-def _survey(tables: Sequence[InputTable], deadline: Deadline) -> Iterator[InputTable]:
+def _index(tables: Sequence[InputTable], deadline: Deadline) -> Iterator[InputTable]:
     def opened(table: InputTable) -> Iterable[_Step]:
         source = OpenTable(table, [(name,) for name in table.scope.segment_by])
         parts: Iterable[_Step] = list(map(_contents, source.parts())) if table.is_small else source.parts()
         return chain(parts, [source])
 
-    def looked_at(step: _Step) -> Contents | OpenTable:
-        return _contents(step) if isinstance(step, Stretch) else step
+    def looked_at(step: _Step) -> TableContents | OpenTable:
+        return _contents(step) if isinstance(step, TablePart) else step
 
     steps = chain.from_iterable(for_each(opened, tables, deadline))
-    parts: list[Contents] = []
-    for found in in_order(looked_at, steps, deadline, lambda step: not isinstance(step, Stretch)):
-        if isinstance(found, Contents):
+    parts: list[TableContents] = []
+    for found in in_order(looked_at, steps, deadline, lambda step: not isinstance(step, TablePart)):
+        if isinstance(found, TableContents):
             parts.append(found)
         else:
-            yield replace(found.table, contents=Contents.of_parts(found.columns, parts))
+            yield replace(found.table, contents=TableContents.of_parts(found.columns, parts))
             parts = []
 
 
-def _contents(stretch: Stretch) -> Contents:
-    rows, report = rows_in_scope(stretch)
+def _contents(part: TablePart) -> TableContents:
+    rows, report = rows_in_scope(part)
     if not len(rows):
         return report
     filled = np.flatnonzero(rows.by_window)
@@ -109,6 +109,6 @@ def _contents(stretch: Stretch) -> Contents:
     return replace(
         report,
         windows=dict(zip(starts, rows.by_window[filled].tolist(), strict=True)),
-        extents=[Extent(stretch.part.index, starts[0], starts[-1], len(rows))],
+        extents=[Extent(part.index, starts[0], starts[-1], len(rows))],
         arrivals=first_arrivals(columns, rows.starts, rows.windows, _ARRIVALS_OF_A_PART) if columns else (),
     )

@@ -10,10 +10,10 @@ import pyarrow as pa
 from driftmon.arrays import Floats, Ints
 from driftmon.histograms.grids import Choices, Labels
 from driftmon.histograms.snapshots import Snapshot
-from driftmon.sources.counting.groups import Grouped, Layout
+from driftmon.sources.counting.groups import Grouped, GroupLayout
 from driftmon.sources.counting.workers import Turns
 from driftmon.sources.sums import renumber, sum_by_key
-from driftmon.sources.tallies import ValueCounts, label_snapshots
+from driftmon.sources.value_counts import ValueCounts, label_snapshots
 from driftmon.values.arrow import from_numpy, is_list
 from driftmon.values.choices import join_lists
 from driftmon.values.labels import Coded, encode, labels_of
@@ -68,7 +68,7 @@ class LabelCounter:
     If that frees too little, it gives up its later windows, which then need another pass.
     """
 
-    def __init__(self, grid: Labels | Choices, layout: Layout, budget: int) -> None:
+    def __init__(self, grid: Labels | Choices, layout: GroupLayout, budget: int) -> None:
         self._grid, self._layout, self._budget = grid, layout, budget
         self._pieces: list[_Sums] = []
         self._room = budget

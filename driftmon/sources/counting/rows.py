@@ -11,8 +11,8 @@ import pyarrow as pa
 from driftmon.arrays import Flags, Ints
 from driftmon.sources.base import WHOLE, Column
 from driftmon.sources.counting.cells import Binner
-from driftmon.sources.counting.contents import Contents, Unusable
-from driftmon.sources.counting.tables import InputTable, Stretch
+from driftmon.sources.counting.contents import SetAside, TableContents
+from driftmon.sources.counting.tables import InputTable, TablePart
 from driftmon.sources.sums import renumber
 from driftmon.values.arrow import from_numpy, is_null
 from driftmon.values.labels import Coded, encode, labels_of, matches
@@ -75,37 +75,37 @@ class Rows:
         flags = self.in_windows(starts)
         return self if flags is None else self.keeping(flags)
 
-    def unusable(self, name: str, flags: Flags) -> Unusable:
+    def unusable(self, name: str, flags: Flags) -> SetAside:
         """Describes the flagged rows by their values in a column."""
         flagged = self.keeping(flags).column((name,))
         examples = labels_of(flagged.filter(from_numpy(~is_null(flagged)))[:100]).drop_null()
         place = self.origin.table.place
-        return Unusable(len(flagged), f"{examples[0].as_py()[:_LONGEST_EXAMPLE]!r} in {place}" if len(examples) else "")
+        return SetAside(len(flagged), f"{examples[0].as_py()[:_LONGEST_EXAMPLE]!r} in {place}" if len(examples) else "")
 
 
-def rows_in_scope(stretch: Stretch) -> tuple[Rows, Contents]:
+def rows_in_scope(part: TablePart) -> tuple[Rows, TableContents]:
     """The rows, and what there is to tell of those whose times were of no use."""
-    table = stretch.table
-    known = stretch.only_window
-    rows = Rows(stretch, None, np.array([WHOLE if known is None else known]), np.zeros(stretch.part.rows, np.int64))
+    table = part.table
+    known = part.only_window
+    rows = Rows(part, None, np.array([WHOLE if known is None else known]), np.zeros(part.rows, np.int64))
     if known is not None:
-        return rows, Contents()
+        return rows, TableContents()
     for name, wanted in table.where.items():
         rows = rows.keeping(matches(rows.column((name,)), wanted))
-    scope, report = table.scope, Contents()
+    scope, report = table.scope, TableContents()
     if scope.time is None or scope.calendar is None or table.form is None or not len(rows):
         return rows, report
     instants, readable = read_times(rows.column((scope.time,)), table.form, scope.calendar.zone)
     earliest = EARLIEST if scope.start is None else scope.start
     first, last = int(instants.min()), int(instants.max())
     if readable is None and earliest <= first and last <= scope.horizon:
-        report = Contents(timed=len(rows))
+        report = TableContents(timed=len(rows))
     else:
         readable = np.ones(len(rows), dtype=np.bool_) if readable is None else readable
         future = instants[readable & (instants > scope.horizon)]
-        report = Contents(
+        report = TableContents(
             timed=int(readable.sum()),
-            unreadable=Unusable() if readable.all() else rows.unusable(scope.time, ~readable),
+            unreadable=SetAside() if readable.all() else rows.unusable(scope.time, ~readable),
             future_rows=len(future),
             nearest_future=int(future.min()) if len(future) else None,
         )

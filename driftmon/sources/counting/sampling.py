@@ -15,7 +15,7 @@ from driftmon.histograms.samples import SAMPLE_ROWS, ColumnSample, Sample
 from driftmon.sources.base import Column
 from driftmon.sources.counting.contents import Extent, all_columns
 from driftmon.sources.counting.rows import Rows, rows_in_scope
-from driftmon.sources.counting.tables import InputTable, OpenTable, Stretch, for_each, narrowed
+from driftmon.sources.counting.tables import InputTable, OpenTable, TablePart, for_each, tables_in_windows
 from driftmon.sources.counting.workers import in_order
 from driftmon.sources.names import find_column
 from driftmon.sources.samples import column_sample, join_pieces
@@ -23,7 +23,7 @@ from driftmon.values.arrow import decoded, from_numpy
 
 # A sample comes from this many parts, or from as few as `_FEWEST_PARTS` where they hold `_ENOUGH_VALUES`.
 _ENOUGH_PARTS, _FEWEST_PARTS, _ENOUGH_VALUES = 64, 5, 20_000_000
-_MOST_GLIMPSED_TABLES = 64
+_MOST_PREVIEWED_TABLES = 64
 _GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
@@ -33,7 +33,7 @@ class _Drawn(NamedTuple):
     columns: dict[Column, pa.Array]
 
 
-def sample_surveyed(
+def sample_indexed(
     tables: Sequence[InputTable], columns: Sequence[Column], windows: Collection[int] | None, deadline: Deadline
 ) -> Sample:
     wanted = None if windows is None else frozenset(windows)
@@ -41,29 +41,29 @@ def sample_surveyed(
         tables = _spread_parts(tables, columns)
         rows = sum(extent.rows for table in tables for extent in table.contents.extents)
     else:
-        tables = narrowed(tables, wanted)
+        tables = tables_in_windows(tables, wanted)
         rows = sum(number for table in tables for start, number in table.contents.windows.items() if start in wanted)
 
-    def draw(task: tuple[int, Stretch]) -> _Drawn:
+    def draw(task: tuple[int, TablePart]) -> _Drawn:
         found, _ = rows_in_scope(task[1])
         return _draw(found if wanted is None else found.within(wanted), rows, columns, seed=task[0])
 
-    stretches = chain.from_iterable(for_each(lambda table: table.stretches(columns), tables, deadline))
+    parts = chain.from_iterable(for_each(lambda table: table.open_parts(columns), tables, deadline))
     drawn = in_order(
-        draw, enumerate(stretches), deadline, lambda task: task[1].table.is_small and not task[1].table.is_remote
+        draw, enumerate(parts), deadline, lambda task: task[1].table.is_small and not task[1].table.is_remote
     )
     return _gather(list(drawn), columns, deadline)
 
 
-def sample_unseen(tables: Sequence[InputTable], columns: Sequence[Column], deadline: Deadline) -> Sample:
+def sample_previews(tables: Sequence[InputTable], columns: Sequence[Column], deadline: Deadline) -> Sample:
     """Without a census, in a time that does not depend on the size of the tables."""
     by_table: dict[int, list[Rows]] = {}
     rows = 0
-    for place in islice(_spread(len(tables)), _MOST_GLIMPSED_TABLES):
-        glimpsed = list(OpenTable(tables[place], columns).preview())
+    for place in islice(_spread(len(tables)), _MOST_PREVIEWED_TABLES):
+        previewed = list(OpenTable(tables[place], columns).preview())
         # Several tables share the parts that one would get.
-        chosen = sorted(islice(_spread(len(glimpsed)), max(_ENOUGH_PARTS // len(tables), 1)))
-        by_table[place] = [each for each, _ in in_order(rows_in_scope, [glimpsed[each] for each in chosen], deadline)]
+        chosen = sorted(islice(_spread(len(previewed)), max(_ENOUGH_PARTS // len(tables), 1)))
+        by_table[place] = [each for each, _ in in_order(rows_in_scope, [previewed[each] for each in chosen], deadline)]
         rows += sum(map(len, by_table[place]))
         if _is_enough(len(by_table), rows, columns):
             break
@@ -72,9 +72,9 @@ def sample_unseen(tables: Sequence[InputTable], columns: Sequence[Column], deadl
     return _gather(list(drawn), columns, deadline)
 
 
-def columns_unseen(tables: Sequence[InputTable], deadline: Deadline) -> list[str]:
+def preview_columns(tables: Sequence[InputTable], deadline: Deadline) -> list[str]:
     """Those of a few of the tables, the last one's first."""
-    few = [tables[place] for place in islice(_spread(len(tables)), _MOST_GLIMPSED_TABLES // 4)]
+    few = [tables[place] for place in islice(_spread(len(tables)), _MOST_PREVIEWED_TABLES // 4)]
     return all_columns(for_each(lambda table: OpenTable(table).columns, few, deadline))
 
 

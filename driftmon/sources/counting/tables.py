@@ -11,7 +11,7 @@ import pyarrow as pa
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceError
 from driftmon.sources.base import Column, Scope
-from driftmon.sources.counting.contents import Contents, Extent
+from driftmon.sources.counting.contents import Extent, TableContents
 from driftmon.sources.counting.workers import in_order
 from driftmon.sources.formats.base import Part, TableFile
 from driftmon.sources.names import find_column, no_such_column
@@ -31,7 +31,7 @@ class InputTable:
     # Columns that a path gives one value for all rows. They hide any that the table has by those names.
     constants: Mapping[str, str | None] = field(default_factory=dict)
     form: TimeForm | None = None
-    contents: Contents = field(default_factory=Contents)
+    contents: TableContents = field(default_factory=TableContents)
     # Whether opening it costs more than its rows do, and whether it is read over a network.
     is_small: bool = False
     is_remote: bool = False
@@ -39,7 +39,7 @@ class InputTable:
     def with_extents(self, extents: Sequence[Extent]) -> "InputTable":
         return replace(self, contents=replace(self.contents, extents=sorted(extents)))
 
-    def stretches(self, columns: Iterable[Column]) -> Iterator["Stretch"]:
+    def open_parts(self, columns: Iterable[Column]) -> Iterator["TablePart"]:
         """Opens it now, to read the parts that its extents name."""
         return OpenTable(self, columns).parts({extent.part for extent in self.contents.extents})
 
@@ -68,21 +68,25 @@ class OpenTable:
         own = [name for name in self._file.columns if not self.table.constant([name])]
         return [*dict.fromkeys([*own, *self._read, *self.table.constants])]
 
-    def parts(self, only: Collection[int] | None = None) -> Iterator["Stretch"]:
-        return (Stretch(self.table, self._names, part) for part in self._file.parts(self._read, only))
+    def parts(self, only: Collection[int] | None = None) -> Iterator["TablePart"]:
+        return (TablePart(self.table, self._names, part) for part in self._file.parts(self._read, only))
 
-    def preview(self) -> Iterator["Stretch"]:
-        return (Stretch(self.table, self._names, part) for part in self._file.preview(self._read))
+    def preview(self) -> Iterator["TablePart"]:
+        return (TablePart(self.table, self._names, part) for part in self._file.preview(self._read))
 
     def _find(self, column: Column) -> str | None:
         return self.table.constant(column) or self._file.find(column)
 
 
-class Stretch:
+class TablePart:
     """A part of a table, whose columns go by the names that they are asked for by."""
 
     def __init__(self, table: InputTable, names: Mapping[Column, str | None], part: Part) -> None:
-        self.table, self._names, self.part = table, names, part
+        self.table = table
+        self.index = part.index
+        self.rows = part.rows
+        self._names = names
+        self._part = part
         # One column may be counted on several grids, and need not be decoded for each.
         self._latest: tuple[str, pa.Array] | None = None
 
@@ -90,9 +94,9 @@ class Stretch:
     def only_window(self) -> int | None:
         """The window that the census found every one of its rows in, if there is one."""
         extents = self.table.contents.extents
-        place = bisect_left(extents, self.part.index, key=lambda extent: extent.part)
+        place = bisect_left(extents, self.index, key=lambda extent: extent.part)
         for extent in extents[place : place + 1]:
-            if extent == (self.part.index, extent.first, extent.first, self.part.rows):
+            if extent == (self.index, extent.first, extent.first, self.rows):
                 return extent.first
         return None
 
@@ -103,9 +107,9 @@ class Stretch:
         name = self._names.get(column)
         if name is None or name in self.table.constants:
             value = from_texts([name and self.table.constants[name]])
-            return pa.DictionaryArray.from_arrays(from_numpy(np.zeros(self.part.rows, np.int8)), value, safe=False)
+            return pa.DictionaryArray.from_arrays(from_numpy(np.zeros(self.rows, np.int8)), value, safe=False)
         if self._latest is None or self._latest[0] != name:
-            self._latest = name, _in_seconds(self.part.column(name))
+            self._latest = name, _in_seconds(self._part.column(name))
         return self._latest[1]
 
 
@@ -124,7 +128,7 @@ def for_each(
     return in_order(work, tables, deadline, lambda table: table.is_small and not remote, waits=remote)
 
 
-def narrowed(tables: Iterable[InputTable], windows: Collection[int]) -> list[InputTable]:
+def tables_in_windows(tables: Iterable[InputTable], windows: Collection[int]) -> list[InputTable]:
     """The tables with rows in these windows, each with only the extents that overlap them."""
     starts = sorted(windows)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from driftmon.config import FileSource
 from driftmon.sources.arrivals import Arrival
 from driftmon.sources.base import Notes, Scope
-from driftmon.sources.counting.contents import Contents, Extent, Unusable
+from driftmon.sources.counting.contents import Extent, SetAside, TableContents
 from driftmon.sources.files.listing import File
 from driftmon.sources.files.path_filter import Verdicts
 
@@ -23,7 +23,7 @@ _SECONDS_BETWEEN_WRITES = 2
 @dataclass(frozen=True)
 class Record:
     version: str
-    contents: Contents
+    contents: TableContents
     form: StoredForm | None
     # See `Storage.ending`.
     ending: int | None
@@ -64,13 +64,13 @@ class Inventory:
         future_rows, nearest_future = note["future"]
         if future_rows and nearest_future <= self._horizon:
             return None
-        contents = Contents(
+        contents = TableContents(
             self._stored[_COLUMNS + note["columns"]],
             dict(note["windows"]),
             [Extent(*extent) for extent in note["extents"]],
             [Arrival(tuple(key), window, rows) for key, window, rows in note["arrivals"]],
             note["timed"],
-            Unusable(*note["unreadable"]),
+            SetAside(*note["unreadable"]),
             future_rows,
             nearest_future,
         )

@@ -12,7 +12,7 @@ from driftmon.config import FileSource
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceChanged, SourceError
 from driftmon.sources.base import Column, CountRequest, Counts, Notes, Scope, SegmentKey, SourceIndex
-from driftmon.sources.counting.contents import Contents, Surveyed, all_columns, census_of, no_row_kept
+from driftmon.sources.counting.contents import IndexedTable, TableContents, all_columns, index_of, no_row_kept
 from driftmon.sources.files.inventory import Inventory, Mark, Record
 from driftmon.sources.files.listing import File, Listing, Location
 from driftmon.sources.files.path_filter import PathFilter
@@ -43,9 +43,9 @@ class Files:
     def columns(self) -> list[str]:
         if self._records is not None:
             return all_columns(record.contents.columns for record in self._records.values())
-        from driftmon.sources.counting.sampling import columns_unseen
+        from driftmon.sources.counting.sampling import preview_columns
 
-        return columns_unseen([self._table(file) for file in self._files], self.deadline)
+        return preview_columns([self._table(file) for file in self._files], self.deadline)
 
     def index(self, since: int | None = None) -> SourceIndex:
         """`since` would save nothing: an old file costs no more than its line in a listing."""
@@ -60,16 +60,16 @@ class Files:
         finally:
             self._inventory.write()
         self._records = {file.name: records[file.name] for file in self._files}
-        tables = [Surveyed(name, record.version, record.contents) for name, record in self._records.items()]
-        return census_of(tables, self._scope, self._place, self._notices(tables))
+        tables = [IndexedTable(name, record.version, record.contents) for name, record in self._records.items()]
+        return index_of(tables, self._scope, self._place, self._notices(tables))
 
     def sample(self, columns: Sequence[Column], windows: Collection[int] | None = None) -> Sample:
-        from driftmon.sources.counting.sampling import sample_surveyed, sample_unseen
+        from driftmon.sources.counting.sampling import sample_indexed, sample_previews
 
         if self._records is None:
-            return sample_unseen(self._with_form(self._files, preview=True), columns, self.deadline)
+            return sample_previews(self._with_form(self._files, preview=True), columns, self.deadline)
         with self._reading(windows) as tables:
-            return sample_surveyed(tables, columns, windows, self.deadline)
+            return sample_indexed(tables, columns, windows, self.deadline)
 
     def count(self, tallies: Sequence[CountRequest], segments: Sequence[SegmentKey]) -> Counts:
         from driftmon.sources.counting.count import count
@@ -104,7 +104,7 @@ class Files:
             )
         return [file for file in self._listing.files if file.size] or self._listing.files
 
-    def _notices(self, tables: Sequence[Surveyed]) -> list[str]:
+    def _notices(self, tables: Sequence[IndexedTable]) -> list[str]:
         if self._config.where and not any(table.contents.windows or table.contents.timed for table in tables):
             return [no_row_kept(self._place)]
         empty = [file for file in self._listing.files if not file.size]
@@ -125,7 +125,7 @@ class Files:
         from driftmon.sources.counting.tables import InputTable
         from driftmon.values.times import TimeForm
 
-        stored, contents = (record.form, record.contents) if record else (self._inventory.form, Contents())
+        stored, contents = (record.form, record.contents) if record else (self._inventory.form, TableContents())
         form = TimeForm(**stored) if stored else None
         path, opener = self._path(file), partial(self._open, file)
         reach = file.size <= _SMALL_FILE, self._location.storage.is_remote

@@ -21,7 +21,7 @@ from driftmon.sources.sql.scoped import Scoped
 from driftmon.sources.sql.spans import Span, in_any
 from driftmon.sources.sql.values import fetched, plain_array
 from driftmon.sources.sums import add_at
-from driftmon.sources.tallies import snapshot_of
+from driftmon.sources.value_counts import snapshot_of
 from driftmon.values.numbers import read_numbers
 
 

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from driftmon.sources.arrivals import MOST_SEGMENTS, Arrival, in_order_of_arrival
 from driftmon.sources.base import WHOLE, Notes, SourceIndex, WindowContents
-from driftmon.sources.counting.contents import Unusable, no_readable_time, no_row_kept, tell_of_times
+from driftmon.sources.counting.contents import SetAside, describe_bad_times, no_readable_time, no_row_kept
 from driftmon.sources.segments import first_arrivals
 from driftmon.sources.sql.buckets import Aside, Bucket, TimeBuckets
 from driftmon.sources.sql.fields import Expression, Row, Select
@@ -113,13 +113,13 @@ def _fresh_stamp() -> str:
 def _set_aside(buckets: Sequence[Bucket], scoped: Scoped, may_hide_rows: bool) -> list[str]:
     unread = [bucket for bucket in buckets if bucket.fate is Aside.UNREADABLE]
     example = next((bucket.first for bucket in unread if bucket.has_place and str(bucket.first).strip()), None)
-    unreadable = Unusable(sum(bucket.rows for bucket in unread), scoped.example(example))
+    unreadable = SetAside(sum(bucket.rows for bucket in unread), scoped.example(example))
     if unread and len(unread) == len(buckets) and not may_hide_rows:
         raise no_readable_time(scoped.relation.place, scoped.scope, unreadable)
     ahead = [bucket for bucket in buckets if bucket.fate is Aside.FUTURE]
     nearest = min((bucket.instant or 0 for bucket in ahead), default=0)
-    future = Unusable(sum(bucket.rows for bucket in ahead), to_iso(nearest))
-    return tell_of_times(scoped.scope, unreadable, future)
+    future = SetAside(sum(bucket.rows for bucket in ahead), to_iso(nearest))
+    return describe_bad_times(scoped.scope, unreadable, future)
 
 
 def _why_no_rows(scoped: Scoped) -> list[str]:

@@ -16,7 +16,7 @@ from driftmon.sources.sql.fields import Expression, Field, Row, Select, Storage
 from driftmon.sources.sql.scans import Scan
 from driftmon.sources.sql.spans import Span
 from driftmon.sources.sql.values import fetched, spelled, to_arrow
-from driftmon.sources.tallies import LABELS_OF_A_SEGMENT, ValueCounts, label_snapshots
+from driftmon.sources.value_counts import LABELS_OF_A_SEGMENT, ValueCounts, label_snapshots
 from driftmon.values.arrow import from_texts
 from driftmon.values.labels import Coded, encode, labels_of
 

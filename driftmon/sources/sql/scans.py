@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from driftmon.histograms.snapshots import FIRST_NAMED
 from driftmon.sources.base import SegmentKey
-from driftmon.sources.counting.contents import HEAVIEST, Unusable, tell_of_weights
+from driftmon.sources.counting.contents import HEAVIEST, SetAside, describe_bad_weights
 from driftmon.sources.sql.fields import Expression, Select
 from driftmon.sources.sql.indexing import Findings
 from driftmon.sources.sql.matching import Matcher, segment_number
@@ -80,8 +80,8 @@ class Scan:
         found = []
         for name, query in (each for span in spans for each in self.unusable_queries(span)):
             ((rows, example),) = self.scoped.session.rows(query)
-            found.append((name, Unusable(rows, self.scoped.example(example or None))))
-        return tell_of_weights(found)
+            found.append((name, SetAside(rows, self.scoped.example(example or None))))
+        return describe_bad_weights(found)
 
 
 def _sums(rows: sa.Subquery) -> list[Expression]:

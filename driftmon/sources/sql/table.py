@@ -22,7 +22,7 @@ from driftmon.sources.sql.scans import Scan
 from driftmon.sources.sql.scoped import Scoped
 from driftmon.sources.sql.session import Session
 from driftmon.sources.sql.spans import Span
-from driftmon.sources.tallies import empty_snapshot
+from driftmon.sources.value_counts import empty_snapshot
 
 
 class SqlTableSource:

@@ -82,13 +82,13 @@ class Daily:
             self.write(days)
         outcome = self.outcome(now)
         assert outcome.error is None, outcome.error
-        self.notices = outcome.notices
+        self.alerts = outcome.alerts
         return self.results()
 
     def told(self, days=None, now=LATER):
-        """Runs, and gives whether each notice of that run fires."""
+        """Runs, and gives whether each alert of that run fires."""
         self.run(days, now)
-        return [notice.firing for notice in self.notices]
+        return [alert.firing for alert in self.alerts]
 
     def results(self):
         with self.store() as store:

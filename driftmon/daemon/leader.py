@@ -94,7 +94,7 @@ class Leader:
         self._failures_in_a_row[outcome.monitor] = failures + 1 if outcome.error else 0
         self._has_worked |= bool(outcome.windows or outcome.results or outcome.error)
         # The first run under a configuration may have left a message for a new receiver.
-        if outcome.notices or is_first:
+        if outcome.alerts or is_first:
             self._delivery.wake()
 
 
@@ -106,11 +106,11 @@ def _log_outcome(outcome: RunReport, is_first: bool) -> None:
         log.info("%s: windows counted: %d; results stored: %d.%s", name, outcome.windows, outcome.results, rest)
     if outcome.error:
         log.error("%s: %s", name, outcome.error)
-    for notice in outcome.notices[:_MOST_CHANGES_LOGGED]:
-        alert, summary = notice.labels["alertname"], notice.annotations["summary"].removeprefix(f"{name}: ")
-        if notice.firing:
-            log.warning("%s: %s fires. %s", name, alert, summary)
+    for alert in outcome.alerts[:_MOST_CHANGES_LOGGED]:
+        summary = alert.headline.removeprefix(f"{name}: ")
+        if alert.firing:
+            log.warning("%s: %s fires. %s", name, alert.kind.alertname, summary)
         else:
-            log.info("%s: %s is resolved (%s). It was: %s", name, alert, notice.annotations["reason"], summary)
-    if len(outcome.notices) > _MOST_CHANGES_LOGGED:
-        log.warning("%s: in all, %d alerts changed.", name, len(outcome.notices))
+            log.info("%s: %s is resolved (%s). It was: %s", name, alert.kind.alertname, alert.reason, summary)
+    if len(outcome.alerts) > _MOST_CHANGES_LOGGED:
+        log.warning("%s: in all, %d alerts changed.", name, len(outcome.alerts))

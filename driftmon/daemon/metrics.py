@@ -11,7 +11,9 @@ from typing import NamedTuple
 from prometheus_client import Metric, ProcessCollector, generate_latest
 
 from driftmon import queries
-from driftmon.alerts.alert import FAILING, STALE
+from driftmon.alerts.alert import AlertKind
+from driftmon.alerts.checks import KINDS
+from driftmon.alerts.checks.failing import FAILING
 from driftmon.config import Config
 from driftmon.daemon.series import Series, Shown, held_scores, read_shown, within
 from driftmon.errors import StoreError
@@ -38,8 +40,7 @@ HELP = {
     "driftmon_rows": "Rows in the window.",
     "driftmon_missing_ratio": "The share of the window's values that are missing.",
     "driftmon_bin_ratio": "A bin's share of all rows, on the current or the baseline side.",
-    "driftmon_failing": "1 while the monitor, or one of its features, is failing.",
-    "driftmon_stale": "1 while the source, or a regular segment, has stopped arriving.",
+    **dict(kind.gauge for kind in KINDS if kind.gauge),
     "driftmon_window_end_timestamp_seconds": "The end of the window that the scores are from.",
     "driftmon_last_success_timestamp_seconds": "When a run last succeeded.",
     "driftmon_run_duration_seconds": "How long the last run took.",
@@ -123,10 +124,10 @@ class Metrics:
     def _from_store(self, config: Config) -> bytes:
         every = queries.health(self._store)
         healths = {monitor.name: every[monitor.name] for monitor in config.monitors if monitor.name in every}
-        firing = [notice for notice in queries.firing(self._store) if notice.labels["monitor"] in healths]
+        firing = [alert for alert in queries.firing(self._store) if alert.monitor in healths]
         self._shown = {name: (health.judgements, self._shown_after(health)) for name, health in healths.items()}
         shown = {name: each for name, (_, each) in self._shown.items()}
-        troubles = {(notice.labels["monitor"], notice.labels["alertname"]) for notice in firing}
+        troubles = {(alert.monitor, alert.kind) for alert in firing}
         troubles |= {(name, FAILING) for name in self._vitals().failing}
         fixed = [*_of_monitors(healths.values(), shown, troubles), *self._of_receivers(config)]
         others = 1 + len([*self._own_series(config, True), *self._process.collect()])
@@ -152,13 +153,12 @@ class Metrics:
 
 
 def _of_monitors(
-    healths: Iterable[Health], shown: dict[str, Shown], troubles: set[tuple[str, str]]
+    healths: Iterable[Health], shown: dict[str, Shown], troubles: set[tuple[str, AlertKind]]
 ) -> Iterator[Series]:
     for health in healths:
         window = next((result.window for result in shown[health.name].results), None)
         values = {
-            "driftmon_failing": (health.name, FAILING) in troubles,
-            "driftmon_stale": (health.name, STALE) in troubles,
+            **{kind.gauge[0]: (health.name, kind) in troubles for kind in KINDS if kind.gauge},
             "driftmon_window_end_timestamp_seconds": window.end if window else None,
             "driftmon_last_success_timestamp_seconds": health.last_success,
             "driftmon_run_duration_seconds": health.seconds,

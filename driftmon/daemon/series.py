@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from driftmon import queries
-from driftmon.alerts.alert import DRIFT, Notice
+from driftmon.alerts.alert import Alert
 from driftmon.histograms.grids import MISSING_LABEL, OTHER_LABEL
 from driftmon.results import ALL_ROWS_LABEL, Detail, Result
 from driftmon.store import Store
@@ -41,13 +41,9 @@ def read_shown(store: Store, monitor: str, before: Shown | None) -> Shown:
     return Shown(results, [_bins(each, each.detail) for each in queries.detailed(store, whole) if each.detail])
 
 
-def held_scores(firing: Iterable[Notice]) -> dict[Place, float]:
+def held_scores(firing: Iterable[Alert]) -> dict[Place, float]:
     """The score of each drift alert that fires, against the baseline that it holds."""
-    return {
-        Place(*(notice.labels[name] for name in Place._fields)): float(notice.annotations["score"])
-        for notice in firing
-        if notice.labels["alertname"] == DRIFT
-    }
+    return {Place(each.monitor, each.feature, each.segment): each.score for each in firing if each.score is not None}
 
 
 def within(room: int, shown: Sequence[Shown], firing: dict[Place, float]) -> tuple[list[Series], int]:

@@ -129,8 +129,8 @@ class Workers:
         return runner.run_monitor(store, config, run.monitor, run.deadline, read_source=read_source)
 
     def _fail(self, monitor: Monitor, message: str) -> RunReport:
-        notices = runner.record_failure(self._store, self._config, monitor, message)
-        return RunReport(monitor.name, error=message, notices=notices)
+        alerts = runner.record_failure(self._store, self._config, monitor, message)
+        return RunReport(monitor.name, error=message, alerts=alerts)
 
     def _end(self, run: _Run, outcome: RunReport) -> None:
         with self._changed:

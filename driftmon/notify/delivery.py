@@ -7,14 +7,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from driftmon.alerts.alert import Message, Notice
+from driftmon.alerts.alert import Alert, Message
+from driftmon.alerts.stored import decode_alert, firing_alerts
 from driftmon.config import Config
 from driftmon.errors import DriftmonError
 from driftmon.notify.receivers import AmbiguousDeliveryError, DeliveryError, PermanentDeliveryError, Route
 from driftmon.schedules import next_run
 from driftmon.store import Store
 from driftmon.store import outbox as stored
-from driftmon.store.alerts import alerts
 from driftmon.store.outbox import StoredMessage
 
 log = logging.getLogger(__name__)
@@ -141,7 +141,7 @@ class DeliveryWorker:
 
     def _deliver(self, message: StoredMessage) -> bool:
         firing = self._firing(monitor=message.monitor).get(message.monitor, [])
-        if called := self._send(message.monitor, [Notice(**notice) for notice in message.notices], firing):
+        if called := self._send(message.monitor, [decode_alert(each) for each in message.notices], firing):
             self._arrived.add(message.id)
             self._tries.delivered[self.route.receiver.name] += 1
             log.info("Delivered a message about %s to %s.", message.monitor, self.route.name)
@@ -165,25 +165,24 @@ class DeliveryWorker:
         config = self._config
         told = {each.name for each in config.monitors if self.route.receiver in config.receivers_of(each)}
         for monitor, firing in self._firing().items():
-            wanted = [notice for notice in firing if self.route.wants(notice)]
+            wanted = [alert for alert in firing if self.route.wants(alert)]
             if wanted and monitor in told and not self._stopped:
                 try:
                     self._send(monitor, wanted, firing)
                 except PermanentDeliveryError as refusal:
                     log.error("%s refused the alerts of %s. %s", self.route.name, monitor, refusal)
 
-    def _firing(self, **only: str) -> dict[str, list[Notice]]:
-        by_monitor: dict[str, list[Notice]] = {}
+    def _firing(self, **only: str) -> dict[str, list[Alert]]:
+        by_monitor: dict[str, list[Alert]] = {}
         with self._store.read() as db:
-            for alert in alerts.find(db, **only):
-                if alert.notice:
-                    by_monitor.setdefault(alert.monitor, []).append(Notice(**alert.notice))
+            for alert in firing_alerts(db, **only):
+                by_monitor.setdefault(alert.monitor, []).append(alert)
         return by_monitor
 
-    def _send(self, monitor: str, notices: Sequence[Notice], firing: Sequence[Notice]) -> bool:
+    def _send(self, monitor: str, alerts: Sequence[Alert], firing: Sequence[Alert]) -> bool:
         self.last_call = time.monotonic()
         try:
-            return self.route.send(Message(monitor, notices, firing, self._config.base_url, self._expiry(monitor)))
+            return self.route.send(Message(monitor, alerts, firing, self._config.base_url, self._expiry(monitor)))
         except DeliveryError:
             self._tries.failed[self.route.receiver.name] += 1
             raise

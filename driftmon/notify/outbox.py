@@ -3,11 +3,10 @@
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import asdict
 
 import sqlalchemy as sa
 
-from driftmon.alerts.alert import TEST, Message, Notice
+from driftmon.alerts.alert import Alert, AlertKind, Message
 from driftmon.config import Config, Receiver
 from driftmon.errors import DriftmonError
 from driftmon.notify.delivery import GRACE_SECONDS, DeliveryWorker, Tries
@@ -17,28 +16,29 @@ from driftmon.store import outbox as stored
 
 log = logging.getLogger(__name__)
 
+TEST = AlertKind("DriftmonTest", state="test", badge="Test", rank=0, words="this is a test")
+
 # A receiver can answer so slowly that no time-out of a single read is ever reached.
 _PATIENCE_SECONDS = 60
 
 
 def enqueue(
-    db: sa.Connection, receivers: Sequence[Receiver], monitor: str, notices: Sequence[Notice], now: float
+    db: sa.Connection, receivers: Sequence[Receiver], monitor: str, alerts: Sequence[Alert], now: float
 ) -> None:
-    """One message for each receiver that wants any of the notices, in the transaction that changes their alerts."""
+    """One message for each receiver that wants any of the alerts, in the transaction that changes their alerts."""
     for route in (route for receiver in receivers for route in routes_of(receiver)):
-        if wanted := [asdict(notice) for notice in notices if route.wants(notice)]:
+        if wanted := [alert.encode() for alert in alerts if route.wants(alert)]:
             stored.messages.add(db, stored.StoredMessage(0, route.name, monitor, now, wanted))
 
 
 def send_test(receiver: Receiver, base_url: str) -> None:
     """Sends to each of the receiver's URLs, whatever its `min_severity`, and raises if any did not take it."""
-    labels = {"alertname": TEST, "monitor": "driftmon", "severity": receiver.min_severity}
     summary = f"Alerts for the receiver {receiver.name} will arrive here. Nothing is wrong."
-    notices = [Notice(labels, {"summary": summary, "link": f"{base_url}/"}, time.time())]
+    alerts = [Alert(TEST, "driftmon", summary, time.time(), f"{base_url}/", severity=receiver.min_severity)]
     faults = []
     for route in routes_of(receiver):
         try:
-            route.send(Message("driftmon", notices, notices, base_url, time.time() + GRACE_SECONDS))
+            route.send(Message("driftmon", alerts, alerts, base_url, time.time() + GRACE_SECONDS))
         except DeliveryError as error:
             faults.append(f"The test did not reach {route.name}. {error}")
     if faults:

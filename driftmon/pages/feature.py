@@ -6,6 +6,7 @@ from datetime import datetime
 from itertools import takewhile
 
 from driftmon import queries
+from driftmon.alerts.alert import Alert
 from driftmon.config import Monitor
 from driftmon.errors import DriftmonError, UnknownName
 from driftmon.pages.bins import Panel, panel
@@ -14,7 +15,6 @@ from driftmon.pages.scores import ScoreChart, score_chart, urgency
 from driftmon.pages.shares import ShareChart, share_chart
 from driftmon.pages.timeline import MOST_WINDOWS, Timeline
 from driftmon.pages.wording import configured
-from driftmon.queries.alerts import Firing
 from driftmon.results import ALL_ROWS_LABEL, Result, Window
 from driftmon.store import Store
 from driftmon.store.catalog import Acceptance, StoredFeature
@@ -59,7 +59,7 @@ class FeatureView:
     feature: str
     segment: str
     watched: bool
-    alert: Firing | None
+    alert: Alert | None
     window: Window
     previous: Window | None
     next: Window | None
@@ -72,7 +72,7 @@ class FeatureView:
     past: Past | None
 
 
-def feature_view(store: Store, monitor: Monitor, alerts: Sequence[Firing], place: Place) -> FeatureView:
+def feature_view(store: Store, monitor: Monitor, alerts: Sequence[Alert], place: Place) -> FeatureView:
     contents = queries.contents(store, monitor.name)
     if not contents:
         raise NoSuchWindow(f"The monitor {monitor.name!r} has no results yet.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from urllib.parse import urlencode
 
-from driftmon.queries.alerts import Firing
+from driftmon.alerts.alert import Alert
 from driftmon.results import ALL_ROWS_LABEL, Window
 from driftmon.windows import to_iso
 
@@ -24,8 +24,8 @@ class Links:
         place = {"monitor": monitor, "feature": feature, "segment": _unless_all(segment)}
         return _address("feature", {**place, "window": window and to_iso(window.start)})
 
-    def alert(self, alert: Firing) -> str:
-        return alert.link
+    def alert(self, alert: Alert) -> str:
+        return alert.relative_link
 
     def results(self, monitor: str, feature: str | None = None, segment: str | None = None) -> str:
         return _address("api/v1/results", {"monitor": monitor, "feature": feature, "segment": segment})
@@ -45,7 +45,7 @@ class Anchors(Links):
     def feature(self, monitor: str, feature: str, segment: str = ALL_ROWS_LABEL, window: Window | None = None) -> str:
         return self._anchors.get((monitor, feature), "")
 
-    def alert(self, alert: Firing) -> str:
+    def alert(self, alert: Alert) -> str:
         return self.feature(alert.monitor, alert.feature) or self.monitor(alert.monitor)
 
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from driftmon import queries
+from driftmon.alerts.alert import Alert
 from driftmon.config import Monitor
 from driftmon.pages.paging import ROWS_A_PAGE, Page, Wanted, page_of
 from driftmon.pages.scores import Mark, cells, urgency
 from driftmon.pages.timeline import MOST_WINDOWS, Timeline
-from driftmon.queries.alerts import Firing, grouped, state_of
+from driftmon.queries.alerts import grouped, state_of
 from driftmon.results import ALL_ROWS_LABEL, Result, Segment, Window
 from driftmon.store import Store
 from driftmon.store.catalog import Acceptance, Health
@@ -46,7 +47,7 @@ class MonitorView:
     monitor: Monitor
     state: str
     health: Health | None
-    alerts: list[list[Firing]]
+    alerts: list[list[Alert]]
     segment: str
     segments: Sequence[Segment] = ()
     heat: HeatMap | None = None
@@ -68,7 +69,7 @@ class Stretch:
     features: Wanted = field(default_factory=Wanted)
 
 
-def monitor_view(store: Store, monitor: Monitor, alerts: Sequence[Firing], stretch: Stretch) -> MonitorView:
+def monitor_view(store: Store, monitor: Monitor, alerts: Sequence[Alert], stretch: Stretch) -> MonitorView:
     health, contents = queries.health(store).get(monitor.name), queries.contents(store, monitor.name)
     # The page tells of a failure apart, since it shows before its alert fires.
     listed = grouped(alert for alert in alerts if not (alert.state == "failing" and health and health.error))

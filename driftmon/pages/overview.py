@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from driftmon import queries
+from driftmon.alerts.alert import Alert
 from driftmon.config import Monitor
 from driftmon.pages.paging import Page, Wanted, page_of
 from driftmon.pages.scores import Mark, cells, urgency
 from driftmon.pages.timeline import Timeline
-from driftmon.queries.alerts import STATE_ORDER, Firing, firing_by_monitor, grouped, state_of
+from driftmon.queries.alerts import STATE_ORDER, firing_by_monitor, grouped, state_of
 from driftmon.results import ALL_ROWS_LABEL
 from driftmon.store import Store
 from driftmon.store.catalog import Health
@@ -32,7 +33,7 @@ class MonitorRow:
 
 @dataclass(frozen=True)
 class Overview:
-    alerts: list[list[Firing]]
+    alerts: list[list[Alert]]
     # How many monitors are in each state, most urgent first.
     states: dict[str, int]
     page: Page[Monitor]

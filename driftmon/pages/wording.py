@@ -2,6 +2,7 @@
 
 from math import floor, log10
 
+from driftmon.alerts.checks import KINDS
 from driftmon.config import Feature, First, Monitor, Reference, Rolling, Seasonal, Span
 from driftmon.results import Score, Segment
 from driftmon.windows import HOUR, to_moment
@@ -12,10 +13,8 @@ STATES = {
     "inconclusive": "Inconclusive",
     "no_data": "No data",
     "error": "Error",
-    "warning": "Firing",
     "critical": "Critical",
-    "failing": "Failing",
-    "stale": "Stale",
+    **{kind.state: kind.badge for kind in KINDS},
     "waiting": "Waiting",
 }
 MEASURES = {"kl": "KL", "reverse_kl": "Reverse KL", "js": "Jensen–Shannon", "psi": "PSI"}

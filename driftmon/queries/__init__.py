@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from driftmon.alerts.alert import Notice
+from driftmon.alerts.alert import Alert
+from driftmon.alerts.stored import firing_alerts
 from driftmon.errors import UnknownName
 from driftmon.results import Result, Segment, Window
 from driftmon.store import Store, catalog, tables
@@ -139,12 +140,10 @@ def versions(store: Store, selection: Selection) -> Iterator[Version]:
         yield Version(result, computed.get(_place(result)[:2], 0), None)
 
 
-def firing(store: Store, **about: str) -> list[Notice]:
+def firing(store: Store, **about: str) -> list[Alert]:
     """The alerts that fire, or those `about` one monitor or feature. Under a hold, a score is not its result's."""
-    table = tables.alerts
-    query = sa.select(table.c.notice).where(table.c.notice.is_not(None)).order_by(*table.primary_key)
     with store.read() as db:
-        return [Notice(**notice) for notice in db.scalars(query.filter_by(**about))]
+        return firing_alerts(db, **about)
 
 
 def health(store: Store) -> dict[str, Health]:

@@ -5,10 +5,15 @@ from itertools import takewhile
 
 import sqlalchemy as sa
 
-from driftmon.alerts.alert import FAILING, STALE, Notice, monitor_link
-from driftmon.alerts.changes import AlertChanges, labels_of
-from driftmon.alerts.checks.stale import stale_parts
+from driftmon.alerts.alert import Alert, AlertKind, monitor_link
+from driftmon.alerts.changes import AlertChanges
+from driftmon.alerts.checks.drift import follow_drift
+from driftmon.alerts.checks.failing import FAILING
+from driftmon.alerts.checks.stale import STALE, stale_parts
+from driftmon.alerts.stored import decode_alert
 from driftmon.config import Config, Monitor, Receiver
+from driftmon.notify.outbox import enqueue
+from driftmon.results import ALL_ROWS_LABEL
 from driftmon.run.plan import awaiting_rows
 from driftmon.state import fingerprints
 from driftmon.state.monitor_state import MonitorState
@@ -26,22 +31,23 @@ def feature_errors(state: MonitorState) -> str | None:
     return " ".join(errors[:_MOST_ERRORS_TOLD] + more) or None
 
 
-def decide(state: MonitorState, config: Config, seconds: float | None) -> list[Notice]:
+def decide(state: MonitorState, config: Config, seconds: float | None) -> list[Alert]:
     """After a run that got through. Without `seconds` it did not read the source, and says nothing of its health."""
     monitor, history = state.monitor, state.history
     with state.store.read() as db:
-        changes, health = AlertChanges(db, monitor.name, config.base_url, state.now), _health(db, monitor.name)
+        changes, health = (
+            AlertChanges(db, monitor.name, config.base_url, state.now, decode_alert),
+            _health(db, monitor.name),
+        )
     windows = may_alert(state)
     judged = windows[-1] if windows else None
     policies = [monitor.alert, *((feature.name, feature.alert) for feature, _ in state.watched)]
     under = fingerprints.digest(policies, config.base_url)
     if news := (judged, under) != (history.judged, history.judged_under):
-        from driftmon.alerts.checks.drift import follow_drift
-
         follow_drift(state, windows, changes)
     if seconds is not None:
         stale = stale_parts(state)
-        for segment in {*stale, *(alert.segment for alert in changes.of_kind(STALE))}:
+        for segment in {*stale, *(alert.segment for alert in changes.of_kind(STALE.alertname))}:
             _set(changes, monitor, STALE, stale.get(segment), "it is no longer overdue", segment)
         health.runs, health.failures_in_a_row, health.last_success = health.runs + 1, 0, state.now
         health.seconds, health.error = seconds, feature_errors(state)
@@ -49,7 +55,7 @@ def decide(state: MonitorState, config: Config, seconds: float | None) -> list[N
             changes,
             monitor,
             FAILING,
-            health.error and f"{monitor.name}: {health.error}",
+            health.error,
             "the monitor runs again",
         )
     with state.store.write() as db:
@@ -62,10 +68,10 @@ def decide(state: MonitorState, config: Config, seconds: float | None) -> list[N
 
 def decide_failure(
     store: Store, config: Config, monitor: Monitor, error: str, now: float, seconds: float
-) -> list[Notice]:
+) -> list[Alert]:
     """Drift alerts stay as they are."""
     with store.write() as db:
-        changes, health = AlertChanges(db, monitor.name, config.base_url, now), _health(db, monitor.name)
+        changes, health = AlertChanges(db, monitor.name, config.base_url, now, decode_alert), _health(db, monitor.name)
         health.runs, health.failures, health.seconds, health.error = (
             health.runs + 1,
             health.failures + 1,
@@ -74,7 +80,7 @@ def decide_failure(
         )
         health.failures_in_a_row += 1
         if health.failures_in_a_row >= _FAILED_RUNS_TO_ALERT:
-            _set(changes, monitor, FAILING, f"{monitor.name}: {error}", "")
+            _set(changes, monitor, FAILING, error, "")
         return _commit(db, changes, health, config.receivers_of(monitor))
 
 
@@ -84,11 +90,11 @@ def retire_monitors(store: Store, config: Config) -> None:
         retired = {alert.monitor for alert in alerts.find(db)} - {monitor.name for monitor in config.monitors}
     for name in sorted(retired):
         with store.write() as db:
-            changes, health = AlertChanges(db, name, config.base_url, time.time()), _health(db, name)
+            changes, health = AlertChanges(db, name, config.base_url, time.time(), decode_alert), _health(db, name)
             for alert in changes.of_kind():
                 changes.clear(alert, "the monitor is no longer in the configuration")
             told = health.receivers
-            changes.commit(db, tuple(each for each in config.receivers if each.name in told), told)
+            changes.commit(db, tuple(each for each in config.receivers if each.name in told), told, enqueue)
 
 
 def may_alert(state: MonitorState) -> list[int]:
@@ -105,10 +111,10 @@ def may_alert(state: MonitorState) -> list[int]:
     return list(takewhile(may, state.windows))
 
 
-def _commit(db: sa.Connection, changes: AlertChanges, health: Health, receivers: tuple[Receiver, ...]) -> list[Notice]:
+def _commit(db: sa.Connection, changes: AlertChanges, health: Health, receivers: tuple[Receiver, ...]) -> list[Alert]:
     told, health.receivers = health.receivers, [receiver.name for receiver in receivers]
     catalog.healths.save(db, [health])
-    return changes.commit(db, receivers, told)
+    return changes.commit(db, receivers, told, enqueue)
 
 
 def _health(db: sa.Connection, monitor: str) -> Health:
@@ -116,12 +122,22 @@ def _health(db: sa.Connection, monitor: str) -> Health:
 
 
 def _set(
-    changes: AlertChanges, monitor: Monitor, name: str, summary: str | None, else_why: str, segment: str = ""
+    changes: AlertChanges, monitor: Monitor, kind: AlertKind, summary: str | None, else_why: str, segment: str = ""
 ) -> None:
-    alert = changes.find(name, segment=segment)
+    alert = changes.find(kind.alertname, segment=segment)
     if summary:
-        labels = labels_of(name, monitor.name, monitor.alert, "warning", {"segment": segment} if segment else {})
-        annotations = {"summary": summary, "link": monitor_link(changes.base_url, monitor.name)}
-        changes.fire(alert, Notice(labels, annotations, changes.now))
+        link = monitor_link(changes.base_url, monitor.name)
+        changes.fire(
+            alert,
+            Alert(
+                kind,
+                monitor.name,
+                summary,
+                changes.now,
+                link,
+                segment=segment or ALL_ROWS_LABEL,
+                extra_labels=monitor.alert.labels,
+            ),
+        )
     else:
         changes.resolve(alert, else_why)

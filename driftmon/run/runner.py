@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from driftmon.alerts.alert import Notice
+from driftmon.alerts.alert import Alert
 from driftmon.config import Config, Monitor, Reference
 from driftmon.deadline import Deadline
 from driftmon.errors import DriftmonError, SourceChanged, Stopped, TimedOut
@@ -37,7 +37,7 @@ class RunReport:
     # Windows counted, and results stored.
     windows: int = 0
     results: int = 0
-    notices: list[Notice] = field(default_factory=list)
+    alerts: list[Alert] = field(default_factory=list)
     # Stopped, or out of time after making progress: the next run goes on from there, and it is no failure.
     unfinished: bool = False
 
@@ -57,7 +57,7 @@ def run_monitor(
         state = MonitorState(store, monitor, now)
         read_source = read_source or not state.is_counted
         bring_up_to_date(state, deadline, outcome, read_source=read_source)
-        outcome.notices = decide(state, config, time.monotonic() - began if read_source else None)
+        outcome.alerts = decide(state, config, time.monotonic() - began if read_source else None)
         outcome.error = feature_errors(state) if read_source else None
         retention.expire(state)
     except Exception as error:
@@ -65,7 +65,7 @@ def run_monitor(
         outcome.unfinished = isinstance(error, Stopped) or (isinstance(error, TimedOut) and made_progress)
         if not outcome.unfinished:
             outcome.error = _sentence(error, monitor)
-            outcome.notices = record_failure(store, config, monitor, outcome.error, now, time.monotonic() - began)
+            outcome.alerts = record_failure(store, config, monitor, outcome.error, now, time.monotonic() - began)
     return outcome
 
 
@@ -84,7 +84,7 @@ def bring_up_to_date(state: MonitorState, deadline: Deadline, outcome: RunReport
 
 def record_failure(
     store: Store, config: Config, monitor: Monitor, error: str, now: float | None = None, seconds: float | None = None
-) -> list[Notice]:
+) -> list[Alert]:
     try:
         return decide_failure(
             store, config, monitor, error, now or time.time(), monitor.timeout if seconds is None else seconds

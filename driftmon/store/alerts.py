@@ -31,3 +31,10 @@ def save_alerts(db: sa.Connection, changed: Iterable[StoredAlert]) -> None:
         (kept if alert.state or alert.notice else gone).append(alert)
     alerts.save(db, kept)
     remove(db, table, [{key.name: getattr(alert, key.name) for key in table.primary_key} for alert in gone])
+
+
+def read_firing(db: sa.Connection, **about: str) -> list[dict[str, Any]]:
+    """Return the encoded alerts that fire: all, or those `about` one monitor or feature."""
+    table = tables.alerts
+    query = sa.select(table.c.notice).where(table.c.notice.is_not(None)).order_by(*table.primary_key)
+    return list(db.scalars(query.filter_by(**about)))

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from statistics import median
 
 from driftmon import queries
-from driftmon.alerts.alert import DRIFT
 from driftmon.config import Monitor
 from driftmon.errors import DriftmonError, UnknownName
 from driftmon.scoring.baselines import RECENT
@@ -27,8 +26,7 @@ def accept(
         raise DriftmonError(
             f"{name} has only {rows} rows, too few to be a baseline. Accept after the next full window."
         )
-    alerts = (each.labels for each in queries.firing(store) if each.labels["alertname"] == DRIFT)
-    firing = {labels["feature"] for labels in alerts if labels["monitor"] == monitor.name}
+    firing = {alert.feature for alert in queries.firing(store, monitor=monitor.name)}
     names = _named(state, features) if features else firing
     accepted = [
         Acceptance(

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from driftmon import queries
+from driftmon.alerts.alert import Alert
 from driftmon.errors import DriftmonError, UnknownName
 from driftmon.queries import Selection
-from driftmon.queries.alerts import Firing, firing_by_monitor
+from driftmon.queries.alerts import firing_by_monitor
 from driftmon.results import Result
 from driftmon.store import Store
 from driftmon.store.catalog import Acceptance
@@ -22,7 +23,7 @@ class Explanation:
     # The same window in every segment, for each feature or option that was asked for.
     beside: list[Result]
     # Its alert, if that fires now and no earlier window was asked for.
-    alert: Firing | None
+    alert: Alert | None
     acceptance: Acceptance | None
 
 
@@ -81,7 +82,7 @@ def _in_window(store: Store, selection: Selection, moment: datetime) -> list[Res
     return found
 
 
-def _most_telling(results: list[Result], segment: str | None, alerts: dict[tuple[str, str], Firing]) -> Result:
+def _most_telling(results: list[Result], segment: str | None, alerts: dict[tuple[str, str], Alert]) -> Result:
     """One that fires or else drifts; among those, all rows before a segment, and then the nearest its threshold."""
     labels = {result.segment.label: 0 for result in results}
     if segment is not None and segment not in labels:

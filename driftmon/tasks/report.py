@@ -6,6 +6,7 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from driftmon import queries
+from driftmon.alerts.alert import Alert
 from driftmon.config import Config, Monitor
 from driftmon.pages.bins import Panel, panel
 from driftmon.pages.feature import FeatureView, Place, feature_view
@@ -15,7 +16,7 @@ from driftmon.pages.overview import overview
 from driftmon.pages.paging import Wanted
 from driftmon.pages.render import render
 from driftmon.pages.scores import urgency
-from driftmon.queries.alerts import Firing, firing_by_monitor
+from driftmon.queries.alerts import firing_by_monitor
 from driftmon.results import ALL_ROWS_LABEL, Result
 from driftmon.store import Store
 
@@ -58,7 +59,7 @@ def comparison(results: Sequence[Result], baseline_name: str, current_name: str)
     return render("comparison", links, results=ranked, panels=panels, baseline=baseline_name, current=current_name)
 
 
-def _chapter(store: Store, monitor: Monitor, alerts: list[Firing], allowance: int) -> Chapter:
+def _chapter(store: Store, monitor: Monitor, alerts: list[Alert], allowance: int) -> Chapter:
     view = monitor_view(store, monitor, alerts, Stretch(features=_EVERYTHING))
     # A feature that fires is shown in its most urgent segment.
     segments = {alert.feature: alert.segment for alert in reversed(alerts) if alert.feature}

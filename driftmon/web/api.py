@@ -52,7 +52,7 @@ def api(store: Store, config: Callable[[], Config]) -> Blueprint:
         return as_json(
             {
                 "alerts": [
-                    {"labels": each.labels, "annotations": each.annotations, "starts_at": to_iso(each.starts_at)}
+                    {"labels": each.labels(), "annotations": each.annotations(), "starts_at": to_iso(each.since)}
                     for each in queries.firing(store)
                 ]
             }

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from driftmon import queries
-from driftmon.alerts.alert import DRIFT, FAILING
+from driftmon.alerts.checks.drift import DRIFT
+from driftmon.alerts.checks.failing import FAILING
 from driftmon.config import load
 from driftmon.deadline import Deadline
 from driftmon.errors import Stopped
@@ -133,7 +134,7 @@ class Alerting(RuleBasedStateMachine):
 
     @invariant()
     def the_store_and_the_receiver_agree_with_the_model(self):
-        firing = {(notice.labels["alertname"], notice.labels["severity"]) for notice in queries.firing(self.store)}
+        firing = {(alert.kind, alert.severity) for alert in queries.firing(self.store)}
         with self.store.read() as db:
             backlog = outbox.backlogs(db).get("hook", outbox.Backlog())
         assert (firing, backlog) == (self.model.firing, (len(self.model.waiting), self.set_aside))

@@ -42,7 +42,7 @@ def test_a_first_backfill_alerts_on_its_newest_window_and_a_catch_up_tells_what_
     daily.configure(baseline="first")
     assert daily.told([CALM, BROKEN, CALM]) == []
     assert daily.told([CALM, BROKEN, CALM, BROKEN, CALM]) == [False]
-    assert daily.notices[0].annotations["reason"] == f"drift came in {date(3)} and was gone in {date(4)}"
+    assert daily.alerts[0].reason == f"drift came in {date(3)} and was gone in {date(4)}"
 
 
 @pytest.mark.parametrize(("days", "first_run"), [("ccbc", 4), ("ccbbbcc", 4), ("cbbc", 3)])
@@ -65,11 +65,11 @@ def test_a_correction_of_the_newest_window_resolves_its_alert(daily):
     )
 
 
-def test_a_change_of_severity_resolves_one_notice_and_fires_another(daily):
+def test_a_change_of_severity_resolves_one_alert_and_fires_another(daily):
     daily.configure(baseline="first", alert={"critical": 1, "labels": {"team": "data"}})
     daily.run([CALM, BROKEN])
     daily.run([CALM, BROKEN, ["c"] * 1000])
-    told = [(each.firing, each.labels["severity"], each.labels["team"]) for each in daily.notices]
+    told = [(each.firing, each.severity, each.labels()["team"]) for each in daily.alerts]
     assert told == [(True, "critical", "data"), (False, "warning", "data")]
 
 
@@ -155,13 +155,13 @@ def test_a_changed_baseline_supersedes_an_acceptance(daily):
 def test_a_new_baseline_that_has_no_result_yet_resolves_the_old_ones_alert(daily):
     daily.run([CALM, BROKEN])
     daily.configure(baseline={"rolling": 28})
-    assert daily.told() == [False] and "baseline changed" in daily.notices[0].annotations["reason"]
+    assert daily.told() == [False] and "baseline changed" in daily.alerts[0].reason
 
 
 def test_two_failed_runs_alert_and_leave_drift_firing(daily):
     daily.run([CALM, BROKEN])
     daily.write([CALM]).write_bytes(b"PAR1 cut off")
-    told = [[each.labels["alertname"] for each in daily.outcome().notices] for _ in range(3)]
+    told = [[each.kind.alertname for each in daily.outcome().alerts] for _ in range(3)]
     assert told == [[], ["DriftmonMonitorFailing"], []] and len(daily.firing()) == 2
     assert daily.told([CALM, BROKEN]) == [False]
 
@@ -179,16 +179,14 @@ def test_a_regular_segment_that_stops_is_stale_and_an_occasional_one_is_not(dail
     daily.configure(segment_by=["shop"])
     shops = [["open", *["closed"] * (day < 10), *["pop-up"] * (day in (2, 4, 9))] for day in range(16)]
     daily.run([{"x": "a", "shop": names * 30} for names in shops], now=noon(16))
-    assert [(each.labels["alertname"], each.labels["segment"]) for each in daily.notices] == [
-        ("DriftmonDataStale", "shop=closed")
-    ]
+    assert [(each.kind.alertname, each.segment) for each in daily.alerts] == [("DriftmonDataStale", "shop=closed")]
 
 
 def test_removing_a_feature_or_a_monitor_resolves_its_alerts_and_says_why(daily):
     daily.configure(features=["x", "y"])
     daily.run([{"x": CALM, "y": CALM}, {"x": BROKEN, "y": BROKEN}])
     daily.configure(features=["x"])
-    assert daily.told() == [False] and "feature is no longer" in daily.notices[0].annotations["reason"]
+    assert daily.told() == [False] and "feature is no longer" in daily.alerts[0].reason
     daily.configure(name="renamed")
     with daily.store() as store:
         retire_monitors(store, daily.config)

@@ -1,15 +1,15 @@
-"""Notices, messages and listeners for the tests of delivery."""
+"""Alerts, messages and listeners for the tests of delivery."""
 
 import json
 import socketserver
 import threading
 import time
 from contextlib import contextmanager
-from dataclasses import asdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-from driftmon.alerts.alert import DRIFT, Message, Notice, feature_link
+from driftmon.alerts.alert import Alert, Message, feature_link
+from driftmon.alerts.checks.drift import DRIFT
 from driftmon.config import Receiver
 from driftmon.notify.delivery import Tries
 from driftmon.notify.outbox import Delivery, enqueue
@@ -22,39 +22,43 @@ STARTED = 1_704_067_200
 
 
 def drift(feature="fruit", *, severity="warning", segment="all", score=0.416, summary=None, monitor="fruit"):
-    labels = {"alertname": DRIFT, "monitor": monitor, "feature": feature, "segment": segment, "severity": severity}
-    annotations = {
-        "summary": summary or f"{feature}: cantaloupe rose from 10% to 40%",
-        "link": feature_link(BASE_URL, monitor, feature, segment, STARTED),
-        "window": "2024",
-        "measure": "kl",
-        "score": str(score),
-        "kl": str(score),
-        "threshold": "0.1",
-    }
-    return Notice(labels, annotations, STARTED)
+    return Alert(
+        DRIFT,
+        monitor,
+        summary or "cantaloupe rose from 10% to 40%",
+        STARTED,
+        feature_link(BASE_URL, monitor, feature, segment, STARTED),
+        feature=feature,
+        segment=segment,
+        severity=severity,
+        window="2024",
+        measure="kl",
+        score=score,
+        kl=score,
+        threshold=0.1,
+    )
 
 
-def recovered(notice):
-    return notice.resolved("It matches its baseline again.", STARTED + 60)
+def recovered(alert):
+    return alert.resolved("It matches its baseline again.", STARTED + 60)
 
 
-def message(*notices, firing=None):
-    firing = [notice for notice in notices if notice.firing] if firing is None else firing
-    return Message("fruit", notices, firing, BASE_URL, STARTED + 3600)
+def message(*alerts, firing=None):
+    firing = [alert for alert in alerts if alert.firing] if firing is None else firing
+    return Message("fruit", alerts, firing, BASE_URL, STARTED + 3600)
 
 
 def route(**settings):
     return routes_of(Receiver(name="team", **settings))[0]
 
 
-def post(store, config, *notices):
-    """A message for each notice, as that many runs would leave."""
+def post(store, config, *alerts):
+    """A message for each alert, as that many runs would leave."""
     with store.write() as db:
-        for notice in notices:
-            enqueue(db, config.receivers, "fruit", [notice], 0)
-            kept = asdict(notice) if notice.firing else None
-            save_alerts(db, [StoredAlert("fruit", "drift", notice.labels["feature"], "all", notice=kept)])
+        for alert in alerts:
+            enqueue(db, config.receivers, "fruit", [alert], 0)
+            kept = alert.encode() if alert.firing else None
+            save_alerts(db, [StoredAlert("fruit", "drift", alert.feature, "all", None, kept)])
 
 
 @contextmanager

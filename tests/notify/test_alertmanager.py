@@ -44,15 +44,15 @@ def configured(project, address, **monitor):
 def test_alerts_fire_change_severity_and_resolve(project, store, address, sink):
     config, critical = configured(project, address), drift(severity="critical", segment='city="Zürich"')
     with alertmanager(project.folder, address, sink.url) as active:
-        for notices, expected in [
+        for alerts, expected in [
             ([drift()], [drift()]),
             ([recovered(drift()), critical], [critical]),
             ([recovered(critical)], []),
         ]:
-            post(store, config, *notices)
+            post(store, config, *alerts)
             assert deliver_once(store, config) == []
             assert [(each["labels"], each["annotations"]) for each in active()] == [
-                (each.labels, each.annotations) for each in expected
+                (each.labels(), each.annotations()) for each in expected
             ]
 
 

@@ -9,7 +9,8 @@ import requests
 from aiosmtpd.controller import Controller
 from apprise.manager_plugins import NotificationManager
 
-from driftmon.alerts.alert import FAILING, Notice
+from driftmon.alerts.alert import Alert
+from driftmon.alerts.checks.failing import FAILING
 from driftmon.notify.receivers import AmbiguousDeliveryError, DeliveryError
 from driftmon.notify.receivers.apprise import _FIRING_ONLY, _INCIDENT_NAMES
 from driftmon.notify.wording import word
@@ -40,11 +41,10 @@ def events(service):
 
 
 def test_words_lead_with_what_moved_and_end_with_the_link():
-    notice = drift()
-    assert word(message(notice)) == (
+    alert = drift()
+    assert word(message(alert)) == (
         "fruit: drift in fruit",
-        "fruit: cantaloupe rose from 10% to 40%\nkl 0.416 against a threshold of 0.1, in 2024\n"
-        + notice.annotations["link"],
+        "fruit: cantaloupe rose from 10% to 40%\nkl 0.416 against a threshold of 0.1, in 2024\n" + alert.link,
     )
 
 
@@ -71,7 +71,7 @@ def test_only_the_last_recovery_reads_as_an_all_clear():
 def test_a_label_can_neither_begin_a_line_nor_mention_anyone():
     _, body = word(message(drift(summary="x\nResolved: \x1b[2J@everyone <users/all> [a](b) me@shop.example")))
     line = body.splitlines()[0]
-    assert line.replace("\u200b", "") == "x Resolved: [2J@everyone <users/all> [a](b) me@shop.example"
+    assert line.replace("\u200b", "") == "fruit: x Resolved: [2J@everyone <users/all> [a](b) me@shop.example"
     assert [each for each in ("@everyone", "<users", "](", "me@shop") if each in line] == ["me@shop"]
 
 
@@ -133,8 +133,7 @@ def test_pagerduty_opens_the_critical_incident_before_it_closes_the_warning(serv
 
 
 def test_pagerduty_resolves_a_failure_while_drift_goes_on(service):
-    labels = {"alertname": FAILING, "monitor": "fruit", "severity": "warning"}
-    failing = Notice(labels, {"summary": "No such file.", "link": BASE_URL}, STARTED)
+    failing = Alert(FAILING, "fruit", "No such file.", STARTED, BASE_URL)
     route(apprise=PAGERDUTY).send(message(recovered(failing), firing=[drift()]))
     assert events(service) == [("resolve", "driftmon/fruit/DriftmonMonitorFailing/warning")]
 

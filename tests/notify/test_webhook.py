@@ -62,11 +62,11 @@ def test_a_header_is_sent_even_where_netrc_has_a_password(tmp_path, monkeypatch)
 
 
 def test_a_message_too_large_for_the_receiver_arrives_in_parts():
-    notices = [drift(f"f{number}") for number in range(10)]
+    alerts = [drift(f"f{number}") for number in range(10)]
     with listener(lambda call: 413 if len(call.body["alerts"]) > 3 else 200) as server:
-        route(webhook=server.url).send(message(*notices))
+        route(webhook=server.url).send(message(*alerts))
     taken = [alert for call in server.calls if len(call.body["alerts"]) <= 3 for alert in call.body["alerts"]]
-    assert [alert["labels"] for alert in taken] == [notice.labels for notice in notices]
+    assert [alert["labels"] for alert in taken] == [alert.labels() for alert in alerts]
 
 
 @pytest.mark.parametrize("status", [301, 302, 307, 400, 401, 403, 404, 408, 413, 422, 429, 500, 503, 999])

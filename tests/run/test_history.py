@@ -78,17 +78,17 @@ def test_a_backfill_in_interrupted_pieces_equals_one_at_once(tmp_path, rng, monk
     monkeypatch.setattr(score, "_WINDOWS_A_COMMIT", 2)
     for checks in itertools.count(1):
         outcome = pieces.outcome(deadline=Interrupting(checks))
-        told += [notice.labels for notice in outcome.notices if notice.labels["alertname"] == "DistributionDrift"]
+        told += [alert.labels() for alert in outcome.alerts if alert.kind.alertname == "DistributionDrift"]
         if not (outcome.unfinished or outcome.error):
             break
     assert checks > 3 and pieces.results() == expected
-    assert told == [notice.labels for notice in at_once.notices]
+    assert told == [alert.labels() for alert in at_once.alerts]
 
 
 def test_a_repeated_run_counts_and_changes_nothing(daily):
     results = daily.run([CALM, BROKEN])
     outcome = daily.outcome()
-    assert (outcome.windows, outcome.results, outcome.notices, daily.results()) == (0, 0, [], results)
+    assert (outcome.windows, outcome.results, outcome.alerts, daily.results()) == (0, 0, [], results)
 
 
 def test_late_rows_that_change_a_status_leave_a_revision_and_no_alert(daily):

@@ -43,7 +43,7 @@ def test_a_store_of_each_format_opens_whole(old):
     assert [each["bins"] for each in now] == [[approx(each) for each in result["bins"]] for result in then]
     with Store(f"sqlite:///{old.folder / 'driftmon.db'}") as store:
         assert [each.note for each in queries.acceptances(store, "shop")] == ["a new supplier"]
-        assert {each.labels["feature"] for each in queries.firing(store)} >= {"fruit"}
+        assert {each.feature for each in queries.firing(store)} >= {"fruit"}
 
 
 def test_its_snapshots_still_give_its_scores_without_the_source(old):

@@ -3,30 +3,36 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
 
-from driftmon.alerts.alert import DRIFT, Notice, feature_link
-from driftmon.alerts.changes import AlertChanges, labels_of
+from driftmon.alerts.alert import Alert, AlertKind, feature_link
+from driftmon.alerts.changes import AlertChanges
 from driftmon.alerts.state import Memory, State
 from driftmon.alerts.tracker import DriftTracker, FiringPeriod
 from driftmon.config import AlertPolicy
 from driftmon.results import Scored
 from driftmon.scoring.baselines import RECENT
-from driftmon.scoring.details import describe
 from driftmon.state.monitor_state import MonitorState
-from driftmon.state.scorers import Scorers, StoredSnapshots
 from driftmon.state.watching import Watched
 from driftmon.store.alerts import StoredAlert
 from driftmon.store.catalog import StoredFeature
 from driftmon.store.results import Place, read_bases, read_scores
+
+if TYPE_CHECKING:
+    from driftmon.state.scorers import StoredSnapshots
+
+DRIFT = AlertKind("DistributionDrift", state="warning", badge="Firing", rank=2, words="drift in {features}")
 
 _WINDOWS_A_READ = 256
 
 
 def follow_drift(ledger: MonitorState, windows: Sequence[int], changes: AlertChanges) -> None:
     """`windows` are all those that may alert, oldest first."""
+    from driftmon.state.scorers import Scorers
+
     scorers, segments = Scorers(ledger), {each.label for each in ledger.segments}
     names = {part.name for watched in ledger.watched for part in ledger.scored_features(watched)}
-    for alert in changes.of_kind(DRIFT):
+    for alert in changes.of_kind(DRIFT.alertname):
         if alert.feature not in names or alert.segment not in segments:
             gone = "segment" if alert.feature in names else "feature"
             changes.clear(alert, f"the {gone} is no longer in the configuration")
@@ -44,9 +50,11 @@ class _FeatureAlerts:
         self._reopened = ledger.reopened(part.name)
         self._labels = {each.segment: each.label for each in ledger.segments}
 
-    def follow(self, snapshots: StoredSnapshots, windows: Sequence[int]) -> None:
+    def follow(self, snapshots: "StoredSnapshots", windows: Sequence[int]) -> None:
         name, scorer = self._part.name, snapshots.scorer(self._part)
-        alerts = {segment: self._announcements.find(DRIFT, name, label) for segment, label in self._labels.items()}
+        alerts = {
+            segment: self._announcements.find(DRIFT.alertname, name, label) for segment, label in self._labels.items()
+        }
         memories = {segment: self._memory(alert.state) for segment, alert in alerts.items() if alert.state}
         follower, results = (
             DriftTracker(scorer, self._policy, memories if self._reopened is None else {}),
@@ -75,7 +83,7 @@ class _FeatureAlerts:
         alert.state = {**asdict(memory), "under": self._under} if memory else None
         # What came and went since an acceptance that is now undone is old news.
         for spell in spells if self._reopened is None else [spell for spell in spells if spell.resolved is None]:
-            if notice := self._notice(spell, segment, Notice(**alert.notice) if alert.notice else None):
+            if notice := self._notice(spell, segment, Alert.decode(DRIFT, alert.notice) if alert.notice else None):
                 self._announcements.fire(alert, notice)
             if spell.resolved is not None:
                 self._announcements.resolve(alert, self._why_resolved(spell, spell.resolved))
@@ -102,27 +110,33 @@ class _FeatureAlerts:
                     by_window[window][segment] = Scored(window, segment, score, "")
             yield from by_window.items()
 
-    def _notice(self, spell: FiringPeriod, segment: int, told: Notice | None) -> Notice | None:
+    def _notice(self, spell: FiringPeriod, segment: int, told: Alert | None) -> Alert | None:
+        from driftmon.scoring.details import describe
+
         ledger, name, label, cause = self._state, self._part.name, self._labels[segment], spell.cause
-        monitor, about = ledger.monitor.name, {"feature": name, "segment": label}
         if cause is None:
-            return told and replace(
-                told, labels=labels_of(DRIFT, monitor, self._policy, told.labels["severity"], about)
-            )
+            return told and replace(told, extra_labels=self._policy.labels)
         basis, score = cause.basis, cause.score
         if not basis:
             with ledger.store.read() as db:
                 (basis,) = read_bases(db, [Place(self._part.id, cause.window, segment)]).values()
         critical = self._policy.critical is not None and (score.score or 0) > self._policy.critical
-        annotations = {
-            "summary": f"{name}{f' ({label})' if segment else ''}: {describe([(score, basis)])[0].summary}",
-            "window": ledger.history.window_name(cause.window),
-            "measure": score.measure,
-            **{key: f"{getattr(score, key):.6g}" for key in ("score", "threshold", "kl")},
-            "link": feature_link(self._announcements.base_url, monitor, name, label, cause.window),
-        }
-        severity = "critical" if critical else "warning"
-        return Notice(labels_of(DRIFT, monitor, self._policy, severity, about), annotations, ledger.now)
+        return Alert(
+            DRIFT,
+            ledger.monitor.name,
+            describe([(score, basis)])[0].summary,
+            since=ledger.now,
+            link=feature_link(self._announcements.base_url, ledger.monitor.name, name, label, cause.window),
+            feature=name,
+            segment=label,
+            severity="critical" if critical else "warning",
+            window=ledger.history.window_name(cause.window),
+            measure=score.measure,
+            score=score.score,
+            threshold=score.threshold,
+            kl=score.kl,
+            extra_labels=self._policy.labels,
+        )
 
     def _why_resolved(self, spell: FiringPeriod, window: int) -> str:
         name = self._state.history.window_name(window)

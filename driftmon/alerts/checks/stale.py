@@ -3,10 +3,20 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from driftmon.alerts.alert import AlertKind
 from driftmon.scoring.baselines import RECENT, skip_sparse_start
 from driftmon.state.monitor_state import MonitorState
 from driftmon.store.catalog import StoredWindow
 from driftmon.windows import DAY
+
+STALE = AlertKind(
+    "DriftmonDataStale",
+    state="stale",
+    badge="Stale",
+    rank=3,
+    words="data is stale",
+    gauge=("driftmon_stale", "1 while the source, or a regular segment, has stopped arriving."),
+)
 
 _REGULAR_SHARE = 0.9
 _FEWEST_TO_TELL = 3
@@ -24,9 +34,9 @@ def stale_parts(state: MonitorState) -> dict[str, str]:
         return {}
     if not windows:
         waited = state.now - state.history.created
-        return {"": f"{monitor.name}: the source has no rows"} if waited > _allowance(state, []) else {}
+        return {"": "the source has no rows"} if waited > _allowance(state, []) else {}
     if _is_overdue(state, windows):
-        return {"": f"{monitor.name}: no new rows since {state.history.window_name(windows[-1].window_start)}"}
+        return {"": f"no new rows since {state.history.window_name(windows[-1].window_start)}"}
     stale = {}
     for segment in state.segments:
         if segment.segment in windows[-1].segments or not segment.labels:
@@ -34,7 +44,7 @@ def stale_parts(state: MonitorState) -> dict[str, str]:
         own = [window for window in windows if segment.segment in window.segments]
         if own and _was_regular(state, windows, own) and _is_overdue(state, own):
             stale[segment.label] = (
-                f"{monitor.name}: no rows for {segment.label} since {state.history.window_name(own[-1].window_start)}"
+                f"no rows for {segment.label} since {state.history.window_name(own[-1].window_start)}"
             )
     return stale
 

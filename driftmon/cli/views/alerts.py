@@ -3,23 +3,24 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from driftmon.alerts.alert import Alert
 from driftmon.cli.options import suggested
 from driftmon.cli.tables import Row, table
 from driftmon.cli.terminal import Styled, hint
 from driftmon.cli.views.listing import figure
 from driftmon.pages.wording import counted
-from driftmon.queries.alerts import Firing, firing_by_monitor
+from driftmon.queries.alerts import firing_by_monitor
 from driftmon.results import ALL_ROWS_LABEL
 from driftmon.store import Store
 
 
-def firing_in(store: Store, monitors: Iterable[str]) -> list[Firing]:
+def firing_in(store: Store, monitors: Iterable[str]) -> list[Alert]:
     """The most urgent first."""
     by_monitor = firing_by_monitor(store)
     return sorted((alert for name in monitors for alert in by_monitor.get(name, ())), key=lambda alert: alert.rank)
 
 
-def is_drift(alert: Firing) -> bool:
+def is_drift(alert: Alert) -> bool:
     return alert.score is not None
 
 
@@ -27,10 +28,10 @@ def how_many(firing: int) -> Styled:
     return Styled(f"{counted(firing, 'alert')} firing", "bold red") if firing else Styled("no alert firing", "green")
 
 
-def list_alerts(alerts: Sequence[Firing]) -> None:
+def list_alerts(alerts: Sequence[Alert]) -> None:
     segmented = any(alert.segment != ALL_ROWS_LABEL for alert in alerts)
 
-    def row(alert: Firing) -> Row:
+    def row(alert: Alert) -> Row:
         names_segment = alert.segment != ALL_ROWS_LABEL or (segmented and alert.feature)
         place = alert.monitor, alert.feature, alert.segment if names_segment else "", alert.window
         scores = (figure(each) if is_drift(alert) else "" for each in (alert.score, alert.threshold))
@@ -39,6 +40,6 @@ def list_alerts(alerts: Sequence[Firing]) -> None:
     table(["alert", "monitor", "feature", "segment", "window", ">score", ">threshold"], map(row, alerts))
 
 
-def suggest_explaining(alerts: Iterable[Firing], path: Path) -> None:
+def suggest_explaining(alerts: Iterable[Alert], path: Path) -> None:
     if alert := next(filter(is_drift, alerts), None):
         hint(f"\nTo see what moved: {suggested(path, 'explain', alert.monitor, alert.feature)}.")

@@ -7,7 +7,7 @@ from typing import NoReturn
 import typer
 
 from driftmon import queries
-from driftmon.alerts.alert import Notice
+from driftmon.alerts.alert import Alert
 from driftmon.cli import terminal
 from driftmon.cli.options import DRIFTED, FAILED
 from driftmon.cli.tables import Row, table
@@ -16,7 +16,6 @@ from driftmon.cli.views import alerts, selecting
 from driftmon.config import Config, Monitor, parse_moment
 from driftmon.daemon.once import Once, run_once
 from driftmon.pages.wording import counted
-from driftmon.results import ALL_ROWS_LABEL
 from driftmon.run.runner import RunReport
 from driftmon.store import Store, catalog
 from driftmon.store.lock import Held
@@ -81,22 +80,22 @@ def _say_outcome(outcome: RunReport, firing: int) -> None:
 
 def list_changes(store: Store, done: Once) -> None:
     """The alerts that began to fire, then those that resolved."""
-    notices = [notice for outcome in done.outcomes for notice in outcome.notices]
-    began = {_place(notice) for notice in notices if notice.firing}
+    changed = [alert for outcome in done.outcomes for alert in outcome.alerts]
+    began = {alert.identity for alert in changed if alert.firing}
     firing = alerts.firing_in(store, (outcome.monitor for outcome in done.outcomes))
-    if fired := [alert for alert in firing if (alert.monitor, alert.feature, alert.segment) in began]:
+    if fired := [alert for alert in firing if alert.identity in began]:
         say()
         alerts.list_alerts(fired[:_MOST_CHANGES])
         _say_rest(len(fired))
-    if resolved := [notice for notice in notices if not notice.firing]:
+    if resolved := [alert for alert in changed if not alert.firing]:
         say()
-        rows = (Row(_place(notice), notice.annotations["reason"]) for notice in resolved[:_MOST_CHANGES])
+        rows = (Row(_place(alert), alert.reason) for alert in resolved[:_MOST_CHANGES])
         table(["resolved in", "feature", "segment"], rows)
         _say_rest(len(resolved))
 
 
-def _place(notice: Notice) -> tuple[str, str, str]:
-    return notice.labels["monitor"], notice.labels.get("feature", ""), notice.labels.get("segment", ALL_ROWS_LABEL)
+def _place(alert: Alert) -> tuple[str, str, str]:
+    return alert.monitor, alert.feature, alert.segment
 
 
 def _say_rest(changes: int) -> None:

@@ -4,12 +4,12 @@ import time
 from pathlib import Path
 
 from driftmon import queries
+from driftmon.alerts.alert import Alert
 from driftmon.cli.tables import MOST_ROWS, tell_left_out
 from driftmon.cli.terminal import Styled, say
 from driftmon.cli.views import alerts, exports, listing, selecting
 from driftmon.pages.wording import counted
 from driftmon.queries import Selection
-from driftmon.queries.alerts import Firing
 from driftmon.results import Result
 from driftmon.store import Store
 from driftmon.store.catalog import Health
@@ -55,14 +55,14 @@ def _say_heading(store: Store, monitor: str, results: list[Result], health: Heal
         say(Styled(f"Its last run failed. {health.error}", "red"))
 
 
-def _unless_told(result: Result, listed: list[Firing]) -> Result:
+def _unless_told(result: Result, listed: list[Alert]) -> Result:
     """Drops a summary that an alert above has given."""
     told = result.detail and (result.monitor, result.feature, result.segment.label, result.detail.summary)
     repeats = any((each.monitor, each.feature, each.segment, each.summary) == told for each in listed)
     return result._replace(detail=None) if repeats else result
 
 
-def _concerns(alert: Firing, selection: Selection) -> bool:
+def _concerns(alert: Alert, selection: Selection) -> bool:
     """An alert about a whole monitor concerns each of its features and segments."""
     if not alert.feature:
         return True

@@ -13,7 +13,7 @@ from types import ModuleType
 
 from pydantic import SecretStr
 
-from driftmon.alerts.alert import Message, Notice
+from driftmon.alerts.alert import Alert, Message
 from driftmon.config import Receiver
 from driftmon.errors import DriftmonError
 
@@ -47,8 +47,8 @@ class Route:
     # The receiver's name and, from its second URL on, the URL's number.
     name: str
 
-    def wants(self, notice: Notice) -> bool:
-        return notice.critical or self.receiver.min_severity == "warning"
+    def wants(self, alert: Alert) -> bool:
+        return alert.critical or self.receiver.min_severity == "warning"
 
     def prepare(self) -> None:
         """Loads what sending needs, and sends nothing. Raises Undelivered if the URL can never work."""

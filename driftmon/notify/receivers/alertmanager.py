@@ -14,6 +14,6 @@ def send(route: Route, message: Message) -> bool:
     address = urlsplit(route.url.get_secret_value())
     url = address._replace(path=address.path.rstrip("/").removesuffix(_API) + _API).geturl()
     # Alertmanager refuses an alert that ends before it starts, as one would after the clock was set back.
-    expires = to_iso(max(message.expires, *(notice.starts_at for notice in message.notices)))
-    post(route, url, message.notices, lambda notices: [as_alert(notice, expires) for notice in notices])
+    expires = to_iso(max(message.expires, *(alert.since for alert in message.alerts)))
+    post(route, url, message.alerts, lambda alerts: [as_alert(alert, expires) for alert in alerts])
     return True

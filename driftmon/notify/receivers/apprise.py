@@ -7,7 +7,7 @@ from typing import Any
 
 from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType, OverflowMode
 
-from driftmon.alerts.alert import Message, Notice
+from driftmon.alerts.alert import Alert, Message
 from driftmon.notify.receivers import AmbiguousDeliveryError, DeliveryError, Route
 from driftmon.notify.receivers.posting import REFUSALS, explain
 from driftmon.notify.wording import word
@@ -42,7 +42,7 @@ def send(route: Route, message: Message) -> bool:
     plugin = type(service).__name__
     if hasattr(service, name_attribute := _INCIDENT_NAMES.get(plugin, "dedup")):
         return _update_incidents(service, name_attribute, message)
-    if plugin in _FIRING_ONLY and not _any_fires(message.notices):
+    if plugin in _FIRING_ONLY and not _any_fires(message.alerts):
         return False
     _notify(service, message)
     return True
@@ -51,24 +51,24 @@ def send(route: Route, message: Message) -> bool:
 def _update_incidents(service: Any, name_attribute: str, message: Message) -> bool:
     """A monitor has an incident for each kind of alert and severity, which ends with the last of its alerts."""
     service.action = "map"
-    incidents: dict[str, list[Notice]] = {}
-    for notice in message.notices:
-        incidents.setdefault(_incident(notice), []).append(notice)
-    lasting = {_incident(notice) for notice in message.firing}
-    due = {name: notices for name, notices in incidents.items() if _any_fires(notices) or name not in lasting}
+    incidents: dict[str, list[Alert]] = {}
+    for alert in message.alerts:
+        incidents.setdefault(_incident(alert), []).append(alert)
+    lasting = {_incident(alert) for alert in message.firing}
+    due = {name: alerts for name, alerts in incidents.items() if _any_fires(alerts) or name not in lasting}
     # New incidents open before old ones close, so that a change of severity leaves no gap.
     for name in sorted(due, key=lambda name: not _any_fires(due[name])):
         setattr(service, name_attribute, name)
-        _notify(service, replace(message, notices=due[name], firing=()))
+        _notify(service, replace(message, alerts=due[name], firing=()))
     return bool(due)
 
 
-def _incident(notice: Notice) -> str:
-    return "/".join(["driftmon", *(notice.labels[name] for name in ("monitor", "alertname", "severity"))])
+def _incident(alert: Alert) -> str:
+    return f"driftmon/{alert.monitor}/{alert.kind.alertname}/{alert.severity}"
 
 
-def _any_fires(notices: Sequence[Notice]) -> bool:
-    return any(notice.firing for notice in notices)
+def _any_fires(alerts: Sequence[Alert]) -> bool:
+    return any(alert.firing for alert in alerts)
 
 
 def _notify(service: Any, message: Message) -> None:
@@ -87,7 +87,7 @@ def _notify(service: Any, message: Message) -> None:
 
 
 def _mood(message: Message) -> NotifyType:
-    fired = [notice for notice in message.notices if notice.firing]
+    fired = [alert for alert in message.alerts if alert.firing]
     if fired:
-        return NotifyType.FAILURE if any(notice.critical for notice in fired) else NotifyType.WARNING
+        return NotifyType.FAILURE if any(alert.critical for alert in fired) else NotifyType.WARNING
     return NotifyType.INFO if message.firing else NotifyType.SUCCESS

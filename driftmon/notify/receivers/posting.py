@@ -1,4 +1,4 @@
-"""Posting notices as JSON, and telling what the reply means."""
+"""Posting alerts as JSON, and telling what the reply means."""
 
 from collections.abc import Callable, Sequence
 from http import HTTPStatus
@@ -6,7 +6,7 @@ from typing import Any
 
 import requests
 
-from driftmon.alerts.alert import Notice
+from driftmon.alerts.alert import Alert
 from driftmon.notify.receivers import DeliveryError, PermanentDeliveryError, Route
 from driftmon.windows import to_iso
 
@@ -16,23 +16,23 @@ CONNECT_SECONDS, REPLY_SECONDS = 5.0, 20.0
 REFUSALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.REQUEST_ENTITY_TOO_LARGE, HTTPStatus.UNPROCESSABLE_ENTITY)
 
 
-def as_alert(notice: Notice, ends_if_firing: str) -> dict[str, Any]:
+def as_alert(alert: Alert, ends_if_firing: str) -> dict[str, Any]:
     """The fields that Alertmanager's API and its webhook have in common."""
     return {
-        "labels": notice.labels,
-        "annotations": notice.annotations,
-        "startsAt": to_iso(notice.starts_at),
-        "endsAt": ends_if_firing if notice.ends_at is None else to_iso(notice.ends_at),
-        "generatorURL": notice.annotations["link"],
+        "labels": alert.labels(),
+        "annotations": alert.annotations(),
+        "startsAt": to_iso(alert.since),
+        "endsAt": ends_if_firing if alert.ended is None else to_iso(alert.ended),
+        "generatorURL": alert.link,
     }
 
 
-def post(route: Route, url: str, notices: Sequence[Notice], render: Callable[[Sequence[Notice]], Any]) -> None:
+def post(route: Route, url: str, alerts: Sequence[Alert], render: Callable[[Sequence[Alert]], Any]) -> None:
     """A message that is too large for the receiver goes in halves."""
-    status = _status_of_post(route, url, render(notices))
-    if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE and (half := len(notices) // 2):
-        post(route, url, notices[:half], render)
-        post(route, url, notices[half:], render)
+    status = _status_of_post(route, url, render(alerts))
+    if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE and (half := len(alerts) // 2):
+        post(route, url, alerts[:half], render)
+        post(route, url, alerts[half:], render)
     elif not 200 <= status < 300:
         raise (PermanentDeliveryError if status in REFUSALS else DeliveryError)(explain(status))
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from driftmon.alerts.alert import Message, Notice
+from driftmon.alerts.alert import Alert, Message
 from driftmon.notify.receivers import Route
 from driftmon.notify.receivers.posting import as_alert, post
 
@@ -16,26 +16,29 @@ _NEVER = "0001-01-01T00:00:00Z"
 def send(route: Route, message: Message) -> bool:
     # A message holds only what changed, so one that resolves some alerts must say that others go on.
     rest = {"still_firing": str(len(message.firing))} if message.firing else {}
-    told = [each if each.firing else replace(each, annotations=each.annotations | rest) for each in message.notices]
-    post(route, route.url.get_secret_value(), told, lambda notices: _payload(route, message, notices))
+    told = [
+        each if each.firing else replace(each, extra_annotations={**each.extra_annotations, **rest})
+        for each in message.alerts
+    ]
+    post(route, route.url.get_secret_value(), told, lambda alerts: _payload(route, message, alerts))
     return True
 
 
-def _payload(route: Route, message: Message, notices: Sequence[Notice]) -> dict[str, Any]:
+def _payload(route: Route, message: Message, alerts: Sequence[Alert]) -> dict[str, Any]:
     return {
         "version": "4",
         "groupKey": f"{{}}:{{monitor={json.dumps(message.monitor)}}}",
         "truncatedAlerts": 0,
         # Judged on the whole message, so that no half of one reads as an all-clear.
-        "status": _status(any(notice.firing for notice in message.notices)),
+        "status": _status(any(alert.firing for alert in message.alerts)),
         "receiver": route.receiver.name,
         "groupLabels": {"monitor": message.monitor},
-        "commonLabels": _common([notice.labels for notice in notices]),
-        "commonAnnotations": _common([notice.annotations for notice in notices]),
+        "commonLabels": _common([alert.labels() for alert in alerts]),
+        "commonAnnotations": _common([alert.annotations() for alert in alerts]),
         "externalURL": message.base_url,
         "alerts": [
-            {"status": _status(notice.firing), **as_alert(notice, _NEVER), "fingerprint": _fingerprint(notice)}
-            for notice in notices
+            {"status": _status(alert.firing), **as_alert(alert, _NEVER), "fingerprint": _fingerprint(alert)}
+            for alert in alerts
         ],
     }
 
@@ -48,5 +51,5 @@ def _common(mappings: Sequence[dict[str, str]]) -> dict[str, str]:
     return {name: value for name, value in mappings[0].items() if all(each.get(name) == value for each in mappings)}
 
 
-def _fingerprint(notice: Notice) -> str:
-    return hashlib.sha256(json.dumps(notice.identity).encode()).hexdigest()[:16]
+def _fingerprint(alert: Alert) -> str:
+    return hashlib.sha256(json.dumps(alert.identity).encode()).hexdigest()[:16]

@@ -40,15 +40,15 @@ class Results(Sequence[Fields]):
         return any(result.status == "drift" for result in self)
 
     def to_json(self) -> str:
-        """As `driftmon compare --json` prints it."""
+        """Return the results as `driftmon compare --json` prints them."""
         return json.dumps({"results": self._fields}, allow_nan=False)
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each feature, with its plain fields."""
+        """Return a row for each feature, with its plain fields."""
         return pd.DataFrame(self._fields, columns=["feature", *_COLUMNS])
 
     def to_html(self) -> str:
-        """A self-contained page, as `driftmon compare --html` writes it."""
+        """Return a self-contained page, as `driftmon compare --html` writes it."""
         from driftmon.tasks.report import comparison
 
         return comparison(self._results, "baseline", "current")
@@ -94,6 +94,7 @@ def compare_frames(
     measure: Measure,
     weight: str | None,
 ) -> Results:
+    """Check the arguments of `driftmon.compare`, and score `current` against `baseline`."""
     for name, side in (("baseline", baseline), ("current", current)):
         if not isinstance(side, pd.DataFrame):
             raise DriftmonError(f"`{name}` must be a pandas DataFrame, not {type(side).__name__}.")

@@ -12,7 +12,7 @@ Progress = Callable[[str, float, float], None]
 
 
 class Deadline:
-    """Checked between pieces of work, from any thread: Python cannot interrupt a thread from outside."""
+    """When work must end. It is checked between pieces of work, since Python cannot interrupt a thread."""
 
     def __init__(
         self, seconds: float = math.inf, stop: threading.Event | None = None, progress: Progress | None = None
@@ -24,9 +24,11 @@ class Deadline:
 
     @property
     def remaining(self) -> float:
+        """The seconds that are left."""
         return self._end - time.monotonic()
 
     def check(self) -> None:
+        """Raise `Stopped` or `TimedOut` if the work must end."""
         if self.stop.is_set():
             raise Stopped("The run was stopped; the next one goes on from here.")
         if self.remaining <= 0:

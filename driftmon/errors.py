@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 
 def hint(name: str, known: Collection[str], heading: str) -> str:
-    """A sentence with the nearest of the known names or, if none is near, the first few of them."""
+    """Return a sentence with the nearest of the known names or, if none is near, the first few of them."""
     if nearest := get_close_matches(name, known, n=1):
         return f"Did you mean {nearest[0]!r}?"
     return f"{heading}: {', '.join(list(known)[:12])}{', …' if len(known) > 12 else ''}."
@@ -19,9 +19,8 @@ class UnknownName(DriftmonError):
     """A command or request names a monitor, feature, segment or receiver that is not there."""
 
     def __init__(self, kind: str, name: str, known: Collection[str]) -> None:
-        super().__init__(
-            f"There is no {kind} {name!r}. {hint(name, known, 'There are') if known else 'There are: none.'}"
-        )
+        others = hint(name, known, "There are") if known else "There are: none."
+        super().__init__(f"There is no {kind} {name!r}. {others}")
 
 
 class ConfigError(DriftmonError):
@@ -33,7 +32,7 @@ class SourceError(DriftmonError):
 
 
 class SourceChanged(SourceError):
-    """A file was rewritten between its census and its counting, so both must be done again."""
+    """A file was rewritten between being indexed and being counted, so both must be done again."""
 
 
 class StoreError(DriftmonError):

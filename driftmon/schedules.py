@@ -6,7 +6,7 @@ from driftmon.windows import to_moment
 
 
 def next_run(monitor: str, schedule: int | str, zone: str, after: float) -> float:
-    """The first instant past `after`, on an interval of so many seconds or on five-field cron."""
+    """Return the first instant past `after`, on an interval of so many seconds or on five-field cron."""
     if isinstance(schedule, str):
         from cronsim import CronSim
 

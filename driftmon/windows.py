@@ -25,17 +25,19 @@ EARLIEST = int((datetime(1000, 1, 1, tzinfo=UTC) - _EPOCH).total_seconds())
 
 
 def to_moment(instant: float, zone: str = "UTC") -> datetime:
+    """Return an instant as a time on a zone's clocks."""
     # Not fromtimestamp, which refuses times before 1970 on Windows.
     return (_EPOCH + timedelta(seconds=instant)).astimezone(ZoneInfo(zone))
 
 
 def to_instant(moment: datetime, zone: str = "UTC") -> int:
-    """A moment without a zone is read in `zone`: the first of a repeated hour, or just after a skipped one."""
+    """Return a moment's instant. One without a zone is read in `zone`: a repeated hour's first, or after a skip."""
     aware = moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone))
     return (aware - _EPOCH) // timedelta(seconds=1)
 
 
 def to_iso(instant: float) -> str:
+    """Return an instant in ISO 8601, in UTC."""
     return to_moment(int(instant)).isoformat().replace("+00:00", "Z")
 
 
@@ -48,27 +50,31 @@ class Calendar:
 
     @property
     def length(self) -> int:
+        """A window's nominal length, in seconds."""
         return self.window if isinstance(self.window, int) else LENGTHS[self.window]
 
     def start_of(self, instant: int) -> int:
+        """Return the start of the window that holds the instant."""
         bounds = _bounds_around(self, instant // DAY)
         return bounds[bisect_right(bounds, instant) - 1]
 
     def end_of(self, instant: int) -> int:
+        """Return the end of the window that holds the instant."""
         bounds = _bounds_around(self, instant // DAY)
         return bounds[bisect_right(bounds, instant)]
 
     def bounds(self, instants: Ints) -> Ints:
-        """Ascending starts that include the window of each instant: `searchsorted(..., "right") - 1` finds it."""
+        """Return ascending starts that include each instant's window: `searchsorted(..., "right") - 1` finds it."""
         import numpy as np
 
-        first, last = int(instants.min()) // DAY, int(instants.max()) // DAY
+        first = int(instants.min()) // DAY
+        last = int(instants.max()) // DAY
         # One stray time decades away must not cost every window in between.
         days = range(first, last + 1) if last - first < 64 else np.unique(instants // DAY).tolist()
         return np.array(sorted({bound for day in days for bound in _bounds_around(self, day)}), dtype=np.int64)
 
     def seasons_before(self, start: int, season: str, seasons: int) -> int:
-        """The window at the same place on the clock and calendar, so many days, weeks or years earlier."""
+        """Return the window at the same place on the clock and calendar, so many days, weeks or years earlier."""
         local = to_moment(start, self.zone).replace(tzinfo=None)
         if season != "year":
             earlier = local - timedelta(seconds=LENGTHS[season] * seasons)
@@ -80,7 +86,7 @@ class Calendar:
         return self.start_of(to_instant(earlier, self.zone))
 
     def name(self, start: int) -> str:
-        """The window as people would call it: 2024, 2024-Q3, 2024-07, 2024-07-01 or 2024-07-01 13:00."""
+        """Return the window as people call it: 2024, 2024-Q3, 2024-07, 2024-07-01 or 2024-07-01 13:00."""
         local = to_moment(start, self.zone)
         if self.window == "quarter":
             return f"{local.year}-Q{(local.month + 2) // 3}"
@@ -91,7 +97,7 @@ class Calendar:
 
 @lru_cache(maxsize=4096)
 def _bounds_around(calendar: Calendar, utc_day: int) -> tuple[int, ...]:
-    """Every bound from before a UTC day until after it."""
+    """Return every bound from before a UTC day until after it."""
     middle = _EPOCH.date() + timedelta(days=utc_day)
     days = [middle + timedelta(days=offset) for offset in range(-2, 3)]
     if isinstance(calendar.window, int):
@@ -100,12 +106,13 @@ def _bounds_around(calendar: Calendar, utc_day: int) -> tuple[int, ...]:
         firsts = {first for day in days for first in _first_days(day, calendar.window)}
         bounds = {to_instant(datetime.combine(first, time()), calendar.zone) for first in firsts}
     ordered = sorted(bounds)
-    first, last = bisect_right(ordered, utc_day * DAY) - 1, bisect_right(ordered, (utc_day + 1) * DAY)
+    first = bisect_right(ordered, utc_day * DAY) - 1
+    last = bisect_right(ordered, (utc_day + 1) * DAY)
     return tuple(ordered[first : last + 1])
 
 
 def _first_days(day: date, window: str) -> tuple[date, date]:
-    """The first day of the window that holds `day`, and of the next."""
+    """Return the first day of the window that holds `day`, and of the next."""
     if window in _MONTHS:
         months = _MONTHS[window]
         first = (day.year * 12 + day.month - 1) // months * months
@@ -116,7 +123,8 @@ def _first_days(day: date, window: str) -> tuple[date, date]:
 
 def _parts_of_day(day: date, length: int, zone: str) -> list[int]:
     midnight = datetime.combine(day, time())
-    start, end = to_instant(midnight, zone), to_instant(midnight + timedelta(days=1), zone)
+    start = to_instant(midnight, zone)
+    end = to_instant(midnight + timedelta(days=1), zone)
     if end - start == DAY:
         return list(range(start, end, length))
     clock = [midnight + timedelta(seconds=seconds) for seconds in range(0, DAY, length)]
@@ -126,16 +134,18 @@ def _parts_of_day(day: date, length: int, zone: str) -> list[int]:
 
 
 def local_to_instants(clock_seconds: Ints, zone: str) -> Ints:
-    """Times without a zone, as seconds since 1970 on the zone's clocks, to instants, by the rule of `to_instant`."""
+    """Turn seconds since 1970 on a zone's clocks into instants, by the rule of `to_instant`."""
     if zone == "UTC" or not len(clock_seconds):
         return clock_seconds
     import numpy as np
 
     quarter = HOUR // 4
     days = clock_seconds // DAY
-    first, last = int(days.min()), int(days.max())
+    first = int(days.min())
+    last = int(days.max())
     if last - first < 4096:
-        distinct, place = np.arange(first, last + 1), days - first
+        distinct = np.arange(first, last + 1)
+        place = days - first
     else:
         distinct, place = np.unique(days, return_inverse=True)
     opening = np.array([_offset(day * DAY, zone) for day in distinct.tolist()])

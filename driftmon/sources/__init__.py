@@ -1,4 +1,4 @@
-"""Files and SQL: each turns a request into snapshots."""
+"""Sources: files, tables and data frames, each of which turns rows into snapshots."""
 
 from driftmon.config import FileSource, SqlSource
 from driftmon.deadline import Deadline
@@ -9,7 +9,9 @@ from driftmon.sources.counted import CountedSource
 def open_source(
     config: FileSource | SqlSource, scope: Scope, notes: Notes | None = None, deadline: Deadline | None = None
 ) -> Source:
-    notes, deadline = notes or MemoryNotes(), deadline or Deadline()
+    """Return the source that the configuration names. It reads nothing until it is asked to."""
+    notes = notes or MemoryNotes()
+    deadline = deadline or Deadline()
     source: Source
     # Imported late, so that a run pays only for the libraries of its own kind of source.
     if isinstance(config, SqlSource):

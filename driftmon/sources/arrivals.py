@@ -10,6 +10,8 @@ MOST_SEGMENTS = 100
 
 
 class Arrival(NamedTuple):
+    """The first appearance of a combination of `segment_by` labels."""
+
     key: SegmentKey
     # The first window that the combination has rows in, and how many it has there.
     window: int
@@ -17,11 +19,13 @@ class Arrival(NamedTuple):
 
 
 def in_order_of_arrival(arrivals: Iterable[Arrival], most: int) -> list[Arrival]:
-    """Joins the arrivals of several stretches of rows: by window, then the largest first, then by label."""
+    """Merge the arrivals of several parts, and return the first `most`: by window, largest first, then by label."""
     earliest: dict[SegmentKey, tuple[int, int]] = {}
     for key, window, rows in arrivals:
         first, earlier_rows = earliest.get(key, (window, 0))
-        if window <= first:
-            earliest[key] = window, rows + earlier_rows * (window == first)
+        if window < first:
+            earliest[key] = window, rows
+        elif window == first:
+            earliest[key] = window, rows + earlier_rows
     ordered = sorted((window, -rows, key) for key, (window, rows) in earliest.items())
     return [Arrival(key, window, -rows) for window, rows, key in ordered[:most]]

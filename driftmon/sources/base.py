@@ -1,4 +1,4 @@
-"""What every source does: take a census of its windows, give a sample, and count."""
+"""What every source does: index its windows, give a sample, and count."""
 
 from __future__ import annotations
 
@@ -42,10 +42,11 @@ class Scope:
 class Notes(Protocol):
     """What a source remembers between runs, as JSON values: its files, or the form of its times."""
 
-    def read(self) -> Mapping[str, Any]: ...
+    def read(self) -> Mapping[str, Any]:
+        """Return every note, by its name."""
 
     def write(self, changes: Mapping[str, Any]) -> None:
-        """Stored at once, so that a kill or timeout keeps them. None removes a note."""
+        """Store the changes at once, so that a kill or timeout keeps them. None removes a note."""
 
 
 class MemoryNotes:
@@ -55,9 +56,11 @@ class MemoryNotes:
         self._notes: dict[str, Any] = {}
 
     def read(self) -> Mapping[str, Any]:
+        """Return every note, by its name."""
         return self._notes
 
     def write(self, changes: Mapping[str, Any]) -> None:
+        """Apply the changes. None removes a note."""
         self._notes = {key: value for key, value in {**self._notes, **changes}.items() if value is not None}
 
 
@@ -67,7 +70,7 @@ class WindowContents:
 
     # Rows as stored, whatever `count` and `weight` say.
     rows: int
-    # Differs from an earlier census's whenever the window must be counted again.
+    # Differs from an earlier index's whenever the window must be counted again.
     stamp: str
     # The files with rows in the window, by names that a move of their folder does not change.
     files: frozenset[str] = frozenset()
@@ -75,6 +78,8 @@ class WindowContents:
 
 @dataclass(frozen=True)
 class SourceIndex:
+    """What a source holds now: its windows and its segments."""
+
     # By start; only those with rows.
     windows: dict[int, WindowContents]
     # The oldest window that the source has rows in, even if that is before `since`.
@@ -97,32 +102,38 @@ class CountRequest:
 
 @dataclass
 class Counts:
+    """The snapshots that a source counted, and what it could not count."""
+
     # By feature and window. Absent where none of a window's files has the feature's columns; empty where no row counts.
     snapshots: dict[tuple[str, int], Snapshot] = field(default_factory=dict)
     # By feature, why it could not be counted. A column that is merely absent is not an error here.
     errors: dict[str, str] = field(default_factory=dict)
-    # As in a census: rows whose weight or count is negative or unreadable.
+    # A sentence for each column, on rows whose weight or count is negative or unreadable.
     set_aside: list[str] = field(default_factory=list)
 
 
 class Source(Protocol):
-    """Made for one run and closed after it. Every method heeds the deadline, and fails with a `SourceError`."""
+    """A reader of rows, made for one run. Every method heeds the deadline, and fails with a `SourceError`."""
 
     deadline: Deadline
 
     def columns(self) -> list[str]:
-        """The names of all columns, a struct's fields as `a.b`. Cheap; before a census, files may show only a few's."""
+        """Return the names of all columns, a struct's fields as `a.b`. Before `index`, only a few files are asked."""
 
     def index(self, since: int | None = None) -> SourceIndex:
-        """What the source holds now. Windows before `since` may be left out where that saves work."""
+        """Return what the source holds now. Windows before `since` may be left out where that saves work."""
 
     def sample(self, columns: Sequence[Column], windows: Collection[int] | None = None) -> Sample:
-        """Up to `SAMPLE_ROWS` rows in scope, all if there are no more, from all over the source or these windows.
+        """Return up to `SAMPLE_ROWS` rows in scope, from all over the source or from these windows.
 
-        The same rows give the same sample. Its columns go by their first names. `windows` needs a census before it.
+        The same rows give the same sample. Its columns go by their first names. `windows` needs `index` first.
         """
 
     def count(self, requests: Sequence[CountRequest], segments: Sequence[SegmentKey]) -> Counts:
-        """Follows a census. `segments[i]` has the number `FIRST_NAMED + i`, and other combinations are `POOLED`."""
+        """Count the requested features, after a call of `index`.
 
-    def close(self) -> None: ...
+        `segments[i]` has the number `FIRST_NAMED + i`, and other combinations are `POOLED`.
+        """
+
+    def close(self) -> None:
+        """Release the source's files or connection."""

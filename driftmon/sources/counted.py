@@ -11,12 +11,19 @@ if TYPE_CHECKING:
 
 
 class CountedSource:
+    """A source whose samples repeat each row as often as its `count` column says."""
+
     def __init__(self, source: Source, count: str) -> None:
-        self.deadline, self.columns, self.index = source.deadline, source.columns, source.index
-        self.count, self.close = source.count, source.close
-        self._source, self._count = source, count
+        self.deadline = source.deadline
+        self.columns = source.columns
+        self.index = source.index
+        self.count = source.count
+        self.close = source.close
+        self._source = source
+        self._count = count
 
     def sample(self, columns: Sequence[Column], windows: Collection[int] | None = None) -> "Sample":
+        """Return a sample in which each row is repeated by its count."""
         sample = self._source.sample(list(dict.fromkeys([*columns, (self._count,)])), windows)
         counts = sample.columns.get(self._count)
         wanted = {names[0]: sample.columns[names[0]] for names in columns if names[0] in sample.columns}

@@ -27,24 +27,31 @@ _PART_ROWS = 1 << 18
 
 
 class Frame:
+    """A `Source` whose rows are those of a data frame."""
+
     def __init__(self, frame: pd.DataFrame, scope: Scope, deadline: Deadline | None = None) -> None:
-        self._rows, self._scope = _FrameRows(frame), scope
+        self._rows = _FrameRows(frame)
+        self._scope = scope
         self.deadline = deadline or Deadline()
 
     def columns(self) -> list[str]:
+        """Return the names of all columns, a record's fields as `a.b`."""
         return self._rows.columns
 
     def index(self, since: int | None = None) -> SourceIndex:
+        """Return the frame's windows and segments."""
         return index_of([IndexedTable(_PLACE, "", self._table.contents)], self._scope, _PLACE)
 
     def sample(self, columns: Sequence[Column], windows: Collection[int] | None = None) -> Sample:
+        """Return a sample of the frame, or of these windows."""
         return sample_indexed([self._table], columns, windows, self.deadline)
 
     def count(self, requests: Sequence[CountRequest], segments: Sequence[SegmentKey]) -> Counts:
+        """Count the requested features."""
         return count([self._table], self._scope, requests, segments, self.deadline)
 
     def close(self) -> None:
-        """The frame is its owner's."""
+        """Do nothing, since the frame belongs to the caller."""
 
     @cached_property
     def _table(self) -> InputTable:
@@ -65,7 +72,8 @@ class _FrameRows(TableFile):
         for name, series in list(self._series.items()):
             if _holds_records(series):
                 self._series |= _fields(name, self._series.pop(name))
-        self.columns, self._length = list(self._series), len(frame)
+        self.columns = list(self._series)
+        self._length = len(frame)
 
     def parts(self, columns: Sequence[str], only: Container[int] | None = None) -> Iterator[Part]:
         for index, first in enumerate(range(0, self._length, _PART_ROWS)):
@@ -81,7 +89,7 @@ def _holds_records(series: pd.Series[Any]) -> bool:
 
 
 def _fields(name: str, records: pd.Series[Any]) -> dict[str, pd.Series[Any]]:
-    """As a struct's fields are named in a file."""
+    """Return each field of a column of records, named as a struct's fields are in a file."""
     flat = pd.json_normalize([each if isinstance(each, dict) else {} for each in records])
     return {f"{name}.{field}": flat[field] for field in flat.columns}
 

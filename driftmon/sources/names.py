@@ -7,12 +7,12 @@ from driftmon.errors import hint
 
 
 def plain_name(name: str) -> str:
-    """A name without what people do not see or mean: letter case, Unicode form and extra spaces."""
+    """Return a name without what people do not see or mean: letter case, Unicode form and extra spaces."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def find_column(names: Sequence[str], available: Collection[str]) -> str | None:
-    """The first of `names` that is there, as written or, where only one column fits, in another case or spacing."""
+    """Return the first of `names` that is there: as written or, if only one column fits, in any case or spacing."""
     for name in names:
         if name in available:
             return name
@@ -24,4 +24,5 @@ def find_column(names: Sequence[str], available: Collection[str]) -> str | None:
 
 
 def no_such_column(name: str, available: Collection[str], place: str) -> str:
+    """Return the sentence for a column that is not there, with the nearest name that is."""
     return f"{place} has no column {name!r}. {hint(name, available, 'Its columns are')}"

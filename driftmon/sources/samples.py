@@ -19,7 +19,7 @@ _Kind = Literal["number", "text", "boolean", "time", "list", "other"]
 
 
 def join_pieces(pieces: Sequence[pa.Array]) -> pa.Array:
-    """One column from several files or parts, which may each have stored it in another type."""
+    """Join a column from several files or parts, which may each have stored it in another type."""
     plain = [decoded(piece) for piece in pieces]
     filled = [piece for piece in plain if piece.null_count < len(piece)] or plain[:1]
     types = {piece.type for piece in filled}
@@ -32,6 +32,7 @@ def join_pieces(pieces: Sequence[pa.Array]) -> pa.Array:
 
 
 def column_sample(column: pa.Array) -> ColumnSample:
+    """Work out what a sampled column holds, and read it as numbers and as labels."""
     column = decoded(column)
     if is_number(column.type):
         floating = pa.types.is_floating(column.type)
@@ -69,7 +70,7 @@ def _kind_of_text(numerals: pa.StringArray, words: pa.StringArray, values: pa.St
 
 
 def _are_codes(numerals: pa.StringArray) -> bool:
-    """Whether reading them as numbers would lose something: as of 007, of answers (1) to (5), or of 3.10 beside 3.9."""
+    """Tell whether reading numerals as numbers would lose something: 007, answers (1) to (5), 3.10 beside 3.9."""
 
     def matching(pattern: str) -> int:
         return int(pc.match_substring_regex(numerals, pattern).true_count)

@@ -16,7 +16,7 @@ from driftmon.values.labels import Coded, encode, labels_of, places_of
 
 
 def segment_numbers(columns: Sequence[Coded], segments: Sequence[SegmentKey]) -> Ints:
-    """For each row of one or more columns, `FIRST_NAMED` plus its place in `segments`, or else `POOLED`."""
+    """Return each row's segment: `FIRST_NAMED` plus its place in `segments`, or else `POOLED`."""
     # Column by column, a row is given the number of the first segment that begins as it does.
     numbers: Ints | None = None
     firsts = [FIRST_NAMED] * len(segments)
@@ -40,12 +40,14 @@ def segment_numbers(columns: Sequence[Coded], segments: Sequence[SegmentKey]) ->
 def first_arrivals(
     columns: Sequence[Coded], starts: Ints, windows: Ints, most: int, rows: Floats | None = None
 ) -> list[Arrival]:
-    """The first `most` combinations among rows that lie in the windows `starts[windows]`, which ascend.
+    """Return the first `most` combinations among rows that lie in the windows `starts[windows]`, which ascend.
 
     `rows` says how many each row stands for, where they have been grouped already.
     """
     names: list[pa.StringArray] = []
-    combinations, size = np.zeros(1, dtype=np.int64), 1
+    combinations = np.zeros(1, dtype=np.int64)
+    size = 1
+    # For each column, its code in each combination.
     digits: list[Ints] = []
     for column in columns:
         named = encode(labels_of(column.values, "boolean"))
@@ -54,17 +56,20 @@ def first_arrivals(
         if names:
             distinct, combinations = renumber(combinations * width + codes, size * width)
         else:
-            distinct, combinations = np.arange(width), codes
+            distinct = np.arange(width)
+            combinations = codes
         digits = [*(each[distinct // width] for each in digits), distinct % width]
         names.append(named.values)
         size = len(distinct)
     keys = windows * size + combinations if len(starts) > 1 else combinations
     keys, (sums,) = sum_by_key(keys, len(starts) * size, [rows])
     _, first = np.unique(keys % size, return_index=True)
-    first = first[np.lexsort((-sums[first], keys[first] // size))[:most]]
-    labels = [
-        [label or MISSING_LABEL for label in values.take(from_numpy(each[keys[first] % size])).to_pylist()]
-        for values, each in zip(names, digits, strict=True)
-    ]
-    found = zip(zip(*labels, strict=True), starts[keys[first] // size].tolist(), sums[first].tolist(), strict=True)
+    by_window_then_rows = np.lexsort((-sums[first], keys[first] // size))
+    first = first[by_window_then_rows[:most]]
+    first_windows, first_combinations = np.divmod(keys[first], size)
+    labels = []
+    for values, codes in zip(names, digits, strict=True):
+        own = values.take(from_numpy(codes[first_combinations])).to_pylist()
+        labels.append([label or MISSING_LABEL for label in own])
+    found = zip(zip(*labels, strict=True), starts[first_windows].tolist(), sums[first].tolist(), strict=True)
     return [Arrival(key, window, int(number)) for key, window, number in found]

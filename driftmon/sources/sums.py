@@ -8,7 +8,7 @@ from driftmon.arrays import Floats, Ints
 
 
 def renumber(keys: Ints, size: int) -> tuple[Ints, Ints]:
-    """The distinct keys, which are below `size`, in ascending order, and each key's place among them."""
+    """Return the distinct keys, which are below `size`, in ascending order, and each key's place among them."""
     if _is_sparse(keys, size):
         return np.unique(keys, return_inverse=True)
     present = np.zeros(size, dtype=np.bool_)
@@ -17,7 +17,7 @@ def renumber(keys: Ints, size: int) -> tuple[Ints, Ints]:
 
 
 def sum_by_key(keys: Ints, size: int, amounts: Sequence[Floats | None]) -> tuple[Ints, Floats]:
-    """The distinct keys, ascending, and a row of their sums for each of `amounts`, where None counts the rows.
+    """Return the distinct keys, ascending, and a row of their sums for each of `amounts`, where None counts the rows.
 
     A key is left out if its first sum is 0.
     """
@@ -35,7 +35,7 @@ def sum_by_key(keys: Ints, size: int, amounts: Sequence[Floats | None]) -> tuple
 
 
 def add_at(sums: Floats, keys: Ints, amounts: Sequence[Floats | None]) -> None:
-    """Adds row by row, so that the last digit of a sum does not depend on where the rows were cut into parts."""
+    """Add the amounts to `sums`, row by row, so that no last digit depends on where the rows were cut into parts."""
     for row, amount in zip(sums, amounts, strict=True):
         np.add.at(row, keys, 1.0 if amount is None else amount)
 

@@ -22,7 +22,7 @@ _OTHER = from_texts([OTHER_LABEL])
 
 @dataclass(frozen=True, eq=False)
 class ValueCounts:
-    """Entries in any order, each for some rows that share a window, a segment and a raw value."""
+    """Counts of raw values, in any order. An entry stands for the rows that share a window, a segment and a value."""
 
     column: Coded
     # Each entry's window, by its start.
@@ -43,7 +43,7 @@ class _Entries:
 
 
 def label_snapshots(grid: Labels | Choices, counts: ValueCounts) -> dict[int, Snapshot]:
-    """By window. Give many windows at once: the rules for labels are then applied once to each value."""
+    """Return a snapshot for each window. Given many windows at once, it turns each value into a label only once."""
     values = counts.column.values
     if isinstance(grid, Choices):
         answers = _Answers(grid, labels_of(join_lists(values) if is_list(values.type) else values))
@@ -57,20 +57,20 @@ def label_snapshots(grid: Labels | Choices, counts: ValueCounts) -> dict[int, Sn
 def snapshot_of(
     grid: Grid, sums: Floats, rows: Floats | None = None, labels: tuple[str, ...] = (), cuts: Floats | None = None
 ) -> Snapshot:
-    """From sums as in `ValueCounts`, by segment number and cell. `rows` is needed where a row may count twice."""
+    """Make a snapshot from sums as in `ValueCounts`, by segment and cell. It needs `rows` if a row may count twice."""
     weighted = len(sums) > 1
     rows = sums[0].sum(axis=1) if rows is None else rows
     return Snapshot.of(grid, sums[int(weighted)], rows, sums[2] if weighted else None, labels, cuts)
 
 
 def empty_snapshot(grid: Grid, weighted: bool) -> Snapshot:
-    """For a window whose rows all count for nothing."""
+    """Return the snapshot of a window whose rows all count for nothing."""
     cells = 0 if isinstance(grid, Labels | Choices) else grid.cells
     return snapshot_of(grid, np.zeros((3 if weighted else 1, 1, cells + 2)))
 
 
 def _in_order(labels: pa.StringArray) -> tuple[pa.StringArray, Ints]:
-    """The distinct labels in order, and the code of each of `labels`."""
+    """Return the distinct labels in order, and the code of each of `labels`."""
     ranks = to_numpy(pc.rank(labels, tiebreaker="dense")).astype(np.int64) - 1
     missing = is_null(labels)
     # Nulls rank last, so the ranks of the others leave no gap.
@@ -80,8 +80,11 @@ def _in_order(labels: pa.StringArray) -> tuple[pa.StringArray, Ints]:
 
 
 def _by_window(counts: ValueCounts, codes: Ints) -> Iterator[tuple[int, _Entries]]:
+    if not len(counts.windows):
+        return
     order = np.argsort(counts.windows, kind="stable")
-    for places in np.split(order, np.flatnonzero(np.diff(counts.windows[order])) + 1) if len(order) else ():
+    boundaries = np.flatnonzero(np.diff(counts.windows[order])) + 1
+    for places in np.split(order, boundaries):
         entries = _Entries(counts.segments[places], codes[counts.column.codes[places]], counts.sums[:, places])
         yield int(counts.windows[places[0]]), entries
 
@@ -94,11 +97,13 @@ def _snapshot(grid: Labels | Choices, labels: pa.StringArray, entries: _Entries,
     # `UNNAMED` and `MISSING` are negative, so the remainder puts them last, as in a snapshot.
     size = len(labels) + 2
     present, cells = renumber(np.concatenate([entries.codes % size, [size + UNNAMED, size + MISSING]]), size)
-    cells, cuts = cells[:-2], None
+    cells = cells[:-2]
+    cuts = None
     if len(present) - 2 > MOST_LABELS:
         kept, cuts = _commonest(_Entries(entries.segments, cells, entries.sums), len(present), len(rows))
         present = present[kept]
-        cut, cells = ~kept[cells], np.where(kept, kept.cumsum() - 1, len(present) + UNNAMED)[cells]
+        cut = ~kept[cells]
+        cells = np.where(kept, kept.cumsum() - 1, len(present) + UNNAMED)[cells]
         if isinstance(grid, Choices):
             # Here `UNNAMED` counts the answers, so the ticks of an option that is cut go nowhere.
             entries = _Entries(entries.segments, cells, entries.sums * ~cut)
@@ -109,10 +114,11 @@ def _snapshot(grid: Labels | Choices, labels: pa.StringArray, entries: _Entries,
 
 
 def _commonest(entries: _Entries, cells: int, segments: int) -> tuple[Flags, Floats | None]:
-    """Which cells stay, and for each segment the largest count of those that do not. Ties go by label."""
+    """Return which cells stay, and for each segment the largest count of those that do not. Ties go by label."""
     amounts = entries.sums[int(len(entries.sums) > 1)] * (entries.codes < cells + UNNAMED)
     keys, (sums,) = sum_by_key(entries.segments * cells + entries.codes, segments * cells, [amounts])
-    codes, bounds = keys % cells, np.searchsorted(keys, np.arange(segments + 1) * cells)
+    codes = keys % cells
+    bounds = np.searchsorted(keys, np.arange(segments + 1) * cells)
     totals = np.bincount(codes, sums, cells)
     kept = np.arange(cells) >= cells + UNNAMED
     kept[_largest(totals[:UNNAMED].astype(np.float64), MOST_LABELS)] = True
@@ -127,7 +133,7 @@ def _commonest(entries: _Entries, cells: int, segments: int) -> tuple[Flags, Flo
 
 
 def _largest(amounts: Floats, most: int) -> Ints:
-    """The places of the `most` largest, and of equals the first."""
+    """Return the places of the `most` largest amounts, and of equals the first."""
     if len(amounts) <= most:
         return np.arange(len(amounts))
     least = np.sort(amounts)[-most]
@@ -143,7 +149,8 @@ class _Answers:
         self.codes = np.where(is_null(answers), MISSING, np.arange(len(answers)))
         owners, options = ticks_of(answers, grid)
         self._labels, codes = _in_order(pa.concat_arrays([options.values, _OTHER]))
-        self._options, self._other = codes[options.codes], codes[-1]
+        self._options = codes[options.codes]
+        self._other = codes[-1]
         self._listed = to_numpy(pc.is_in(self._labels, from_texts(listed_options(grid))))
         self._first_tick = np.searchsorted(owners, np.arange(len(answers) + 1))
 
@@ -161,7 +168,7 @@ class _Answers:
         return _snapshot(self._grid, self._labels, ticks, _rows(entries))
 
     def _ticks(self, answers: Ints, answered: Ints) -> tuple[Ints, Ints]:
-        """For each tick, its entry and its option."""
+        """Return the entry and the option of each tick."""
         first = self._first_tick[answers[answered]]
         lengths = self._first_tick[answers[answered] + 1] - first
         ticks = np.arange(lengths.sum()) + np.repeat(first - (lengths.cumsum() - lengths), lengths)

@@ -17,7 +17,8 @@ from driftmon.sources.counting.tables import InputTable, TablePart, for_each
 from driftmon.values.arrow import decoded
 from driftmon.values.numbers import read_numbers
 
-_GATHERED_VALUES, _GATHERED_TABLES = 1_000_000, 256
+_GATHERED_VALUES = 1_000_000
+_GATHERED_TABLES = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,7 @@ class _Loaded:
 def batches(
     tables: Sequence[InputTable], columns: Sequence[Column], windows: frozenset[int], deadline: Deadline
 ) -> Iterator[Callable[[], RowBatch]]:
-    """Each is to be called by the thread that will count it, which then does the decoding."""
+    """Yield a loader for each batch. The thread that will count a batch calls it, and so does the decoding."""
 
     def opened(table: InputTable) -> Iterable[RowBatch | TablePart]:
         parts = table.open_parts(columns)
@@ -73,25 +74,31 @@ def batches(
             rows += len(each.rows)
             if len(small) == _GATHERED_TABLES or rows * len(columns) >= _GATHERED_VALUES:
                 yield partial(_gathered, small, columns)
-                small, rows = [], 0
+                small = []
+                rows = 0
         if small:
             yield partial(_gathered, small, columns)
 
 
 def _batch(part: TablePart, windows: frozenset[int]) -> RowBatch:
-    rows, scope = rows_in_scope(part)[0].within(windows), part.table.scope
+    """Return the part's rows in these windows, with what each adds to the sums."""
+    rows = rows_in_scope(part)[0].within(windows)
+    scope = part.table.scope
     factors = {name: read_numbers(rows.column((name,))).values for name in (scope.count, scope.weight) if name}
     starts = rows.starts[rows.by_window > 0].tolist()
     if not factors:
         return RowBatch(rows, [None], [], starts)
-    kept, set_aside = np.ones(len(rows), dtype=np.bool_), []
+    kept = np.ones(len(rows), dtype=np.bool_)
+    set_aside = []
     for name, values in factors.items():
-        if (unusable := kept & ~((values >= 0) & (values <= HEAVIEST))).any():
+        unusable = kept & ~((values >= 0) & (values <= HEAVIEST))
+        if unusable.any():
             set_aside.append((name, rows.unusable(name, unusable)))
             kept &= ~unusable
     if scope.count:
         kept &= factors[scope.count] > 0
-    count, weight = (factors[name][kept] if name else None for name in (scope.count, scope.weight))
+    count = factors[scope.count][kept] if scope.count else None
+    weight = factors[scope.weight][kept] if scope.weight else None
     if weight is None:
         return RowBatch(rows.keeping(kept), [count], set_aside, starts)
     total = weight if count is None else count * weight
@@ -99,6 +106,7 @@ def _batch(part: TablePart, windows: frozenset[int]) -> RowBatch:
 
 
 def _loaded(batch: RowBatch, columns: Sequence[Column]) -> RowBatch:
+    """Return the batch with its columns in memory, so that its file may be closed."""
     rows = batch.rows
     arrays = {column: decoded(rows.column(column)) for column in columns if rows.origin.has(column)}
     return replace(batch, rows=Rows(_Loaded(rows.origin.table, arrays, len(rows)), None, rows.starts, rows.windows))
@@ -109,6 +117,7 @@ def _types(rows: Rows, columns: Sequence[Column]) -> list[pa.DataType | None]:
 
 
 def _gathered(small: Sequence[RowBatch], columns: Sequence[Column]) -> RowBatch:
+    """Join small batches, whose columns have the same types, into one."""
     origin = small[0].rows.origin
     arrays = {
         column: pa.concat_arrays([batch.rows.column(column) for batch in small])

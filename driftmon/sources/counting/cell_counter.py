@@ -18,14 +18,19 @@ from driftmon.values.numbers import read_numbers
 
 
 class CellCounter:
+    """The running sums of one feature, by window, segment and cell."""
+
     def __init__(self, grid: Edges | Joint, layout: GroupLayout) -> None:
-        self._grid, self._layout, self._width = grid, layout, grid.cells + 2
+        self._grid = grid
+        self._layout = layout
+        self._width = grid.cells + 2
         self._sums = np.zeros((layout.sums, layout.groups * self._width))
-        self._axes = [_Axis(axis) for axis in (grid.axes if isinstance(grid, Joint) else [grid])]
+        self._axes = [_AxisCoder(axis) for axis in (grid.axes if isinstance(grid, Joint) else [grid])]
         # How many of the layout's windows are being counted.
         self.windows = len(layout.windows)
 
     def add(self, columns: Sequence[pa.Array], grouped: Grouped, turns: Turns) -> None:
+        """Add a batch of rows to the sums."""
         grid = self._grid
         cells = self._locate(grid, columns) if isinstance(grid, Joint) else self._axes[0].codes_of(columns[0])
         keys, span = grouped.keys(cells, self._width)
@@ -33,12 +38,14 @@ class CellCounter:
             add_at(self._sums[:, span], keys, grouped.amounts)
 
     def snapshots(self) -> Iterator[tuple[int, Snapshot]]:
+        """Yield the start and the snapshot of each window that has rows."""
         sums = self._sums.reshape(self._layout.sums, self.windows, self._layout.segments, self._width)
         for window in np.flatnonzero(sums[0].any(axis=(1, 2))):
             yield int(self._layout.starts[window]), snapshot_of(self._grid, sums[:, window])
 
     def _locate(self, grid: Joint, columns: Sequence[pa.Array]) -> Cells:
-        places, lost = np.zeros(len(columns[0]), dtype=np.int64), np.zeros(len(columns[0]), dtype=np.bool_)
+        places = np.zeros(len(columns[0]), dtype=np.int64)
+        lost = np.zeros(len(columns[0]), dtype=np.bool_)
         for axis, column in zip(self._axes, columns, strict=True):
             codes = axis.codes_of(column)
             places *= axis.grid.cells
@@ -47,7 +54,7 @@ class CellCounter:
         return or_last(grid.cell_of_codes.take(places, mode="clip"), lost, self._width + MISSING)
 
 
-class _Axis:
+class _AxisCoder:
     """Gives each row its code. After the grid's own come those of text among numbers, and of missing values."""
 
     def __init__(self, grid: Edges | Categories) -> None:

@@ -23,18 +23,18 @@ _FEWEST_VALUES = 2000
 
 
 def narrowest(size: int) -> type[np.signedinteger[Any]]:
-    """The type for numbers up to `size` in which arithmetic on many of them is quickest."""
+    """Return the type for numbers up to `size` in which arithmetic on many of them is quickest."""
     return np.int16 if size < 2**15 else np.int32 if size < 2**31 else np.int64
 
 
-class _Table(NamedTuple):
+class _SlotTable(NamedTuple):
     slots: "_Slots"
     cells: Cells
     # Past this share of values in doubt, they have moved away from those that the table was made for.
     most_in_doubt: float = 1
 
     def look_up(self, values: Floats, nulls: Flags | None) -> tuple[Cells, Ints]:
-        """Each value's entry, and the places of those in doubt."""
+        """Return each value's entry, and the places of those in doubt."""
         cells = self.cells.take(self.slots.of(values), mode="clip")
         if nulls is not None:
             cells *= ~nulls
@@ -42,14 +42,15 @@ class _Table(NamedTuple):
 
 
 class Binner:
-    """For the parts of one column, from any thread. Values may be any numbers, and are compared as 64-bit floats."""
+    """Finds the cells of one column's values, from any thread. Numbers of any type compare as 64-bit floats."""
 
     def __init__(self, edges: Floats, missing_cell: int) -> None:
-        self._edges, self._missing_cell = edges, missing_cell
-        self._table: _Table | None = None
+        self._edges = edges
+        self._missing_cell = missing_cell
+        self._table: _SlotTable | None = None
 
     def cells_of(self, values: NDArray[Any], nulls: Flags | None = None) -> Cells:
-        """NaN is missing, as are the `nulls`, whatever values they hold."""
+        """Return each value's cell. NaN is missing, as are the `nulls`, whatever values they hold."""
         cells = self._by_whole_number(values)
         if cells is None:
             cells = self._by_slot(values.astype(np.float64, copy=False), nulls)
@@ -58,7 +59,8 @@ class Binner:
     def _by_whole_number(self, values: NDArray[Any]) -> Cells | None:
         if values.dtype.kind != "i" or len(values) < _FEWEST_VALUES:
             return None
-        low, high = int(values.min()), int(values.max())
+        low = int(values.min())
+        high = int(values.max())
         if high - low > len(values) // 4 or high >= 2**62:
             return None
         places: Ints = np.subtract(values, low, dtype=np.int64)
@@ -84,19 +86,19 @@ class Binner:
     def _look_up_in_new_table(self, values: Floats, nulls: Flags | None) -> tuple[Cells, Ints] | None:
         if (slots := _Slots.fitted(values)) is None:
             return None
-        table = _Table(slots, slots.cells(self._edges))
+        table = _SlotTable(slots, slots.cells(self._edges))
         cells, doubtful = table.look_up(values, nulls)
         self._table = table._replace(most_in_doubt=0.01 + 1.5 * len(doubtful) / len(values))
         return cells, doubtful
 
 
 def or_last(cells: Cells, flags: Flags, last_cell: int) -> Cells:
-    """Puts the flagged rows in the last cell. Unlike `where`, a maximum is not slowed by flags that come at random."""
+    """Put the flagged rows in the last cell. Unlike `where`, a maximum is not slowed by flags that come at random."""
     return np.maximum(cells, flags * cells.dtype.type(last_cell))
 
 
 def _step_up(values: Floats, edges: Floats, cells: Ints, nan_cell: int) -> Ints:
-    """From the lowest cell that each value may lie in to its own. Two steps pass the edges around a heavy value."""
+    """Move from the lowest cell that each value may lie in to its own. Two steps pass the edges of a heavy value."""
     ceilings = np.append(edges, np.nan)
     for _ in range(2):
         cells += values >= ceilings.take(cells)
@@ -108,7 +110,7 @@ def _step_up(values: Floats, edges: Floats, cells: Ints, nan_cell: int) -> Ints:
 
 @dataclass(frozen=True)
 class _Slots:
-    """Any choice of these gives the right cells; one that fits the values leaves few of them in doubt."""
+    """A rule from values to slots. Any gives the right cells; one that fits the values leaves few in doubt."""
 
     origin: float
     shift: int
@@ -117,13 +119,15 @@ class _Slots:
 
     @staticmethod
     def fitted(values: Floats) -> "_Slots | None":
+        """Return slots that suit these values, or None if they are too far apart."""
         probe = values[:: len(values) // _PROBED_VALUES | 1]
         probe = np.sort(probe[np.isfinite(probe)])
         probe = probe[1:][probe[1:] > probe[:-1]]
         # Neither an outlier nor a code such as -9999 may part the table.
         trimmed = (len(probe) + 40) // 50
         distinct = probe[trimmed : len(probe) - trimmed].tolist() or [0.0]
-        low, high = distinct[0], distinct[-1]
+        low = distinct[0]
+        high = distinct[-1]
         # Slots widen with their distance from the origin, so a near one suits a long tail and a far one a bell.
         gap = distinct[(len(distinct) + 2) // 4] - low or abs(low) + 1
         origin = low - gap
@@ -134,7 +138,7 @@ class _Slots:
         return _Slots(origin, shift, lowest >> shift, (highest >> shift) - (lowest >> shift) + 1)
 
     def of(self, values: Floats) -> Ints:
-        """Yet to be clipped to the table. NaN ends up at one end or the other."""
+        """Return each value's slot, yet to be clipped to the table. NaN ends up at one end or the other."""
         with np.errstate(invalid="ignore", over="ignore"):
             slots = (values - self.origin).view(np.int64)
         slots >>= self.shift
@@ -142,7 +146,7 @@ class _Slots:
         return slots
 
     def cells(self, edges: Floats) -> Cells:
-        """Each slot's cell, or where that is in doubt, as at both ends, the complement of its lowest."""
+        """Return each slot's cell or, where that is in doubt, as at both ends, the complement of its lowest."""
         marks = np.concatenate([[0], self.of(edges), [self.count - 1]]).clip(0, self.count - 1)
         lengths = marks[1:] - marks[:-1]
         lengths[0] += 1

@@ -1,4 +1,4 @@
-"""What a table holds, as its census found, and the census of several. It imports neither NumPy nor pyarrow."""
+"""What a table holds, and the index of several tables. It imports neither NumPy nor pyarrow."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -33,23 +33,30 @@ class SetAside(NamedTuple):
     example: str = ""
 
     def plus(self, other: "SetAside") -> "SetAside":
+        """Return both counts together, with the first example."""
         return SetAside(self.rows + other.rows, self.example or other.example)
 
     def describe(self, reason: str) -> list[str]:
+        """Return the sentence that tells of the rows, or nothing if there are none."""
         rows = "1 row" if self.rows == 1 else f"{self.rows:,} rows"
         return [f"Set aside {rows} whose {reason}, such as {self.example or 'an empty one'}."] if self.rows else []
 
 
 def describe_bad_weights(found: Iterable[tuple[str, SetAside]]) -> list[str]:
-    """A sentence for each column of weights or counts that had unusable rows."""
+    """Return a sentence for each column of weights or counts that had unusable rows."""
     by_column: defaultdict[str, SetAside] = defaultdict(SetAside)
     for name, unusable in found:
         by_column[name] = by_column[name].plus(unusable)
-    return [line for name, each in by_column.items() for line in each.describe(f"{name!r} is negative or not a number")]
+    sentences = []
+    for name, set_aside in by_column.items():
+        sentences += set_aside.describe(f"{name!r} is negative or not a number")
+    return sentences
 
 
 @dataclass(frozen=True)
 class TableContents:
+    """The columns, windows and segments of a table or of one of its parts."""
+
     columns: Sequence[str] = ()
     # Rows in scope, by the start of their window.
     windows: Mapping[int, int] = field(default_factory=dict)
@@ -64,6 +71,7 @@ class TableContents:
 
     @staticmethod
     def of_parts(columns: Sequence[str], parts: Sequence["TableContents"]) -> "TableContents":
+        """Return the contents of several parts together."""
         windows: Counter[int] = Counter()
         unreadable = SetAside()
         for part in parts:
@@ -83,6 +91,8 @@ class TableContents:
 
 
 class IndexedTable(NamedTuple):
+    """A table's contents, with the version of the table that they were found in."""
+
     name: str
     # Differs whenever the table may hold other rows.
     version: str
@@ -90,10 +100,12 @@ class IndexedTable(NamedTuple):
 
 
 def all_columns(tables: Iterable[Sequence[str]]) -> list[str]:
+    """Return the columns of several tables, each once, in the order in which they are met."""
     return list(dict.fromkeys(name for columns in dict.fromkeys(map(tuple, tables)) for name in columns))
 
 
-def index_of(tables: Sequence[IndexedTable], scope: Scope, place: str, notices: Sequence[str] = ()) -> SourceIndex:
+def index_of(tables: Sequence[IndexedTable], scope: Scope, place: str, warnings: Sequence[str] = ()) -> SourceIndex:
+    """Return the index of several tables. Raises if none has a segment's column, or a time that can be read."""
     whole = TableContents.of_parts(
         all_columns(each.contents.columns for each in tables), [each.contents for each in tables]
     )
@@ -108,12 +120,13 @@ def index_of(tables: Sequence[IndexedTable], scope: Scope, place: str, notices: 
             holders[start].append(table)
     windows = {start: _window_contents(whole.windows[start], holders[start]) for start in sorted(holders)}
     future = SetAside(whole.future_rows, to_iso(whole.nearest_future or 0))
-    set_aside = [*describe_bad_times(scope, whole.unreadable, future), *notices]
+    set_aside = [*describe_bad_times(scope, whole.unreadable, future), *warnings]
     segments = [arrival.key for arrival in whole.arrivals[:MOST_SEGMENTS]]
     return SourceIndex(windows, min(windows, default=None), segments, set_aside)
 
 
 def describe_bad_times(scope: Scope, unreadable: SetAside, future: SetAside) -> list[str]:
+    """Return a sentence for the rows whose time cannot be read, and one for those in the future."""
     name = scope.time
     return [
         *unreadable.describe(f"{name!r} cannot be read as a time"),
@@ -122,10 +135,12 @@ def describe_bad_times(scope: Scope, unreadable: SetAside, future: SetAside) -> 
 
 
 def no_row_kept(place: str) -> str:
+    """Return the sentence for a `where` that keeps no row."""
     return f"`where` keeps no row of {place}. Its values must be written as they are in the data."
 
 
 def no_readable_time(place: str, scope: Scope, unreadable: SetAside) -> SourceError:
+    """Return the error for a time column of which nothing can be read."""
     seen = f"such as {unreadable.example}" if unreadable.example else "since all are empty"
     return SourceError(
         f"No value of {scope.time!r} in {place} can be read as a time, {seen}. Check `time`, or set `time_format`."

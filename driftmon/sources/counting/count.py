@@ -21,7 +21,8 @@ from driftmon.sources.segments import segment_numbers
 from driftmon.sources.value_counts import empty_snapshot
 
 # Bytes for the distinct values of all features together, and the least that one of them gets.
-_BUDGET, _SMALLEST_BUDGET = 128 * 2**20, 8 * 2**20
+_BUDGET = 128 * 2**20
+_SMALLEST_BUDGET = 8 * 2**20
 
 
 def count(
@@ -31,14 +32,16 @@ def count(
     segments: Sequence[SegmentKey],
     deadline: Deadline,
 ) -> Counts:
+    """Count the requested features in the tables. It takes a further pass only for labels that overflow memory."""
     counts = Counts()
-    while requests := [request for request in requests if request.windows and request.feature not in counts.errors]:
+    requests = [request for request in requests if request.windows]
+    while requests:
         jobs = _jobs(requests, scope, segments)
         set_aside = _read(tables, jobs, scope, segments, deadline)
         # Any further pass reads rows that the first has told of.
         counts.set_aside = counts.set_aside or set_aside
         counts.errors |= {job.request.feature: job.error for job in jobs if job.error}
-        requests = [job.left_over for job in jobs]
+        requests = [job.left_over for job in jobs if job.left_over.windows and job.request.feature not in counts.errors]
         # Each counter is let go as its snapshots are made, so that the counts are not held twice.
         while jobs:
             deadline.check()
@@ -48,7 +51,9 @@ def count(
 
 
 @dataclass
-class _Job:
+class _CountingJob:
+    """One request, while it is being counted."""
+
     request: CountRequest
     layout: GroupLayout
     counter: CellCounter | LabelCounter
@@ -58,6 +63,7 @@ class _Job:
 
     @property
     def left_over(self) -> CountRequest:
+        """The request for the windows that its counter gave up."""
         return replace(self.request, windows=frozenset(self.layout.starts[self.counter.windows :].tolist()))
 
     def add(self, grouped: Grouped | None, turns: Turns) -> None:
@@ -77,23 +83,30 @@ class _Job:
         return {(self.request.feature, start): found.get(start, nothing) for start in counted}
 
 
-def _jobs(requests: Sequence[CountRequest], scope: Scope, segments: Sequence[SegmentKey]) -> list[_Job]:
+def _jobs(requests: Sequence[CountRequest], scope: Scope, segments: Sequence[SegmentKey]) -> list[_CountingJob]:
     by_value = sum(not isinstance(request.grid, Edges | Joint) for request in requests)
     budget = max(_BUDGET // max(by_value, 1), _SMALLEST_BUDGET)
     layout_of = cache(partial(GroupLayout.of, scope=scope, segments=segments))
     jobs = []
-    # Tallies of one column are neighbours, so that it is decoded once for them all.
+    # Requests for one column are neighbours, so that it is decoded once for them all.
     for request in sorted(requests, key=lambda request: request.columns):
-        grid, layout = request.grid, layout_of(request.windows)
-        counter = CellCounter(grid, layout) if isinstance(grid, Edges | Joint) else LabelCounter(grid, layout, budget)
-        jobs.append(_Job(request, layout, counter))
+        grid = request.grid
+        layout = layout_of(request.windows)
+        if isinstance(grid, Edges | Joint):
+            jobs.append(_CountingJob(request, layout, CellCounter(grid, layout)))
+        else:
+            jobs.append(_CountingJob(request, layout, LabelCounter(grid, layout, budget)))
     return jobs
 
 
 def _read(
-    tables: Sequence[InputTable], jobs: Sequence[_Job], scope: Scope, segments: Sequence[SegmentKey], deadline: Deadline
+    tables: Sequence[InputTable],
+    jobs: Sequence[_CountingJob],
+    scope: Scope,
+    segments: Sequence[SegmentKey],
+    deadline: Deadline,
 ) -> list[str]:
-    """One pass over the parts that overlap the jobs' windows. Gives a sentence for each kind of row set aside."""
+    """Make one pass over the parts in the jobs' windows. Returns a sentence for each kind of row set aside."""
     windows = frozenset[int]().union(*{job.request.windows for job in jobs})
     columns: list[Column] = [(name,) for name in (*scope.segment_by, scope.weight, scope.count) if name]
     columns += [column for job in jobs for column in job.request.columns]
@@ -113,7 +126,9 @@ def _read(
                 job.add(grouped(job.layout), turns)
         return batch.parts, batch.set_aside
 
-    done, total, set_aside = 0, sum(len(table.contents.extents) for table in tables), []
+    done = 0
+    total = sum(len(table.contents.extents) for table in tables)
+    set_aside = []
     loads = batches(tables, list(dict.fromkeys(columns)), windows, deadline)
     for parts, found in in_turns(count_batch, loads, len(jobs), deadline):
         done += parts

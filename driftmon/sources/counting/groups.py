@@ -16,7 +16,7 @@ from driftmon.sources.counting.rows import Rows
 
 @dataclass(frozen=True, eq=False)
 class GroupLayout:
-    """Groups are numbered by window, then by segment."""
+    """The numbering of groups: by window, then by segment."""
 
     windows: frozenset[int]
     segments: int
@@ -25,19 +25,24 @@ class GroupLayout:
 
     @staticmethod
     def of(windows: frozenset[int], scope: Scope, segments: Sequence[SegmentKey]) -> "GroupLayout":
+        """Return the layout for these windows and segments."""
         return GroupLayout(windows, FIRST_NAMED + len(segments) if scope.segment_by else 1, 3 if scope.weight else 1)
 
     @cached_property
     def starts(self) -> Ints:
+        """The windows' starts, ascending."""
         return np.array(sorted(self.windows), dtype=np.int64)
 
     @property
     def groups(self) -> int:
+        """The number of groups."""
         return len(self.windows) * self.segments
 
 
 @dataclass(frozen=True, eq=False)
 class Grouped:
+    """The rows of a batch, each with its group."""
+
     rows: Rows
     # The groups of the windows from the rows' first to their last, and each row's place among those.
     span: range
@@ -45,17 +50,19 @@ class Grouped:
     amounts: list[Floats | None]
 
     def keys(self, cells: Cells, width: int) -> tuple[Ints, slice]:
-        """Each row's place in a slice of a flat array that has `width` cells for each group, and that slice."""
+        """Return each row's place in a slice of a flat array with `width` cells for each group, and that slice."""
         keys = np.multiply(self.groups, width, dtype=narrowest(len(self.span) * width)) + cells
         return keys.astype(np.int64, copy=False), slice(self.span.start * width, self.span.stop * width)
 
 
 def group(batch: RowBatch, segments: Ints | None, layout: GroupLayout) -> Grouped | None:
-    """Those of the rows that lie in the layout's windows, if any do. `segments` has each row's number."""
-    rows, amounts = batch.rows, batch.amounts
+    """Return the rows that lie in the layout's windows, or None if none does. `segments` has each row's number."""
+    rows = batch.rows
+    amounts = batch.amounts
     if (flags := rows.in_windows(layout.windows)) is not None:
         places = np.flatnonzero(flags)
-        rows, segments = rows.at(places), None if segments is None else segments[places]
+        rows = rows.at(places)
+        segments = None if segments is None else segments[places]
         amounts = [None if amount is None else amount[places] for amount in amounts]
     if not len(rows):
         return None

@@ -1,4 +1,4 @@
-"""The census of tables: the form of their times, and which windows and segments they have rows in."""
+"""Indexing tables: the form of their times, and which windows and segments they have rows in."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -23,7 +23,7 @@ _Step = TablePart | TableContents | OpenTable
 
 
 def form_of(tables: Sequence[InputTable], deadline: Deadline, preview: bool = False) -> TimeForm | None:
-    """From the first table, and from the others only as far as it leaves a doubt."""
+    """Infer the form of the times from the first table, and from the others only as far as it leaves a doubt."""
     scope = tables[0].scope
     if (time := scope.time) is None:
         return None
@@ -38,8 +38,9 @@ def form_of(tables: Sequence[InputTable], deadline: Deadline, preview: bool = Fa
 
 
 def index_tables(tables: Sequence[InputTable], deadline: Deadline) -> Iterator[InputTable]:
-    """Each table with its contents, and with a form of its own if its times do not fit the one it came with."""
-    left, done = list(tables), 0
+    """Yield each table with its contents, and with a form of its own if its times do not fit the one it came with."""
+    left = list(tables)
+    done = 0
     while left:
         for indexed in _index_while_forms_fit(left, deadline):
             done += 1
@@ -75,7 +76,7 @@ def _index_with_own_form(table: InputTable, others: Sequence[InputTable], deadli
 
 
 def _times_are_foreign(table: InputTable) -> bool:
-    """Whether it has times and none can be read. A stray folder, such as `latest` among dates, is only set aside."""
+    """Tell whether it has times and none can be read. A stray folder, as `latest` among dates, does not count."""
     unread = bool(table.contents.unreadable.example) and not table.contents.timed
     return unread and not table.constant([table.scope.time or ""])
 

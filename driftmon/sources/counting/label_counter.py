@@ -24,7 +24,7 @@ _BATCHES = 16
 
 
 class TooManyValues(Exception):
-    """One feature cannot be counted; the others still can."""
+    """One feature has too many values to be counted; the others still can be."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class _Sums:
         return int(self.values.nbytes + self.keys.nbytes + self.sums.nbytes)
 
     def between(self, first: int, end: int) -> "_Sums":
-        """The sums of these groups, with only the values that they use."""
+        """Return the sums of these groups, with only the values that they use."""
         span = slice(*np.searchsorted(self.keys, np.array([first, end]) * len(self.values)))
         if span == slice(0, len(self.keys)) and len(self.values) <= len(self.keys):
             return self
@@ -52,7 +52,9 @@ def _joined(pieces: Sequence[_Sums], groups: range) -> _Sums:
     if len(pieces) == 1:
         return pieces[0]
     coded = encode(pa.concat_arrays([piece.values for piece in pieces]))
-    width, offset, keys = len(coded.values), 0, []
+    width = len(coded.values)
+    offset = 0
+    keys = []
     for piece in pieces:
         own_groups, codes = np.divmod(piece.keys, len(piece.values))
         keys.append((own_groups - groups.start) * width + coded.codes[offset + codes])
@@ -63,19 +65,22 @@ def _joined(pieces: Sequence[_Sums], groups: range) -> _Sums:
 
 
 class LabelCounter:
-    """Keeps each part's sums until they fill its `budget` of bytes, and then joins them.
+    """The running sums of one feature by value. It joins the parts' sums whenever they fill its `budget` of bytes.
 
     If that frees too little, it gives up its later windows, which then need another pass.
     """
 
     def __init__(self, grid: Labels | Choices, layout: GroupLayout, budget: int) -> None:
-        self._grid, self._layout, self._budget = grid, layout, budget
+        self._grid = grid
+        self._layout = layout
+        self._budget = budget
         self._pieces: list[_Sums] = []
         self._room = budget
         # How many of the layout's windows are being counted.
         self.windows = len(layout.windows)
 
     def add(self, columns: Sequence[pa.Array], grouped: Grouped, turns: Turns) -> None:
+        """Add a batch of rows to the sums."""
         (column,) = columns
         coded = encode(join_lists(column) if isinstance(self._grid, Choices) and is_list(column.type) else column)
         # Text is tidied at the end, once for each value.
@@ -91,6 +96,7 @@ class LabelCounter:
                 self._condense()
 
     def snapshots(self) -> Iterator[tuple[int, Snapshot]]:
+        """Yield the start and the snapshot of each window that has rows."""
         for _, batch in self._batches():
             groups, codes = np.divmod(batch.keys, len(batch.values))
             windows, segments = np.divmod(groups, self._layout.segments)
@@ -114,10 +120,11 @@ class LabelCounter:
                 " Leave out identifiers and free text; give numbers `type: continuous`."
             )
         # A window that is over the budget by itself may double, which keeps the cost in proportion to the rows.
-        self._pieces, self._room = kept, self._budget - size if size <= self._budget * 3 // 4 else size
+        self._pieces = kept
+        self._room = self._budget - size if size <= self._budget * 3 // 4 else size
 
     def _batches(self) -> Iterator[tuple[int, _Sums]]:
-        """The joined sums of a few windows at a time, each with its first window. Small joins need little memory."""
+        """Yield the joined sums of a few windows at a time, each with its first window, to spare memory."""
         segments = self._layout.segments
         sizes = np.zeros(self.windows)
         for piece in self._pieces:

@@ -26,16 +26,20 @@ class Origin(Protocol):
     """A part of a table, or several small tables that were gathered."""
 
     @property
-    def table(self) -> InputTable: ...
+    def table(self) -> InputTable:
+        """The table, or the first of those gathered."""
 
-    def has(self, column: Column) -> bool: ...
+    def has(self, column: Column) -> bool:
+        """Tell whether it has the column."""
 
     def column(self, column: Column) -> pa.Array:
-        """All missing values, if it lacks the column."""
+        """Return the column, or missing values if it lacks the column."""
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
+    """Some rows of an origin, each with its window."""
+
     origin: Origin
     # Their places in the origin; None for all of it.
     places: Ints | None
@@ -47,44 +51,51 @@ class Rows:
         return len(self.windows)
 
     def column(self, column: Column) -> pa.Array:
+        """Return these rows' values in a column."""
         whole = self.origin.column(column)
         return whole if self.places is None else whole.take(from_numpy(self.places))
 
     def segment_columns(self) -> list[Coded]:
+        """Return the `segment_by` columns, encoded."""
         return [encode(self.column((name,))) for name in self.origin.table.scope.segment_by]
 
     @cached_property
     def by_window(self) -> Ints:
-        """How many rows each of `starts` has."""
+        """The number of rows in each of `starts`."""
         return np.bincount(self.windows, minlength=len(self.starts)) if len(self.starts) > 1 else np.array([len(self)])
 
     def at(self, places: Ints) -> "Rows":
+        """Return the rows at these places."""
         return replace(
             self, places=places if self.places is None else self.places[places], windows=self.windows[places]
         )
 
     def keeping(self, flags: Flags) -> "Rows":
+        """Return the flagged rows."""
         return self if flags.all() else self.at(np.flatnonzero(flags))
 
     def in_windows(self, starts: Collection[int]) -> Flags | None:
-        """Which rows lie in these windows, or None if all do."""
+        """Flag the rows that lie in these windows, or return None if all do."""
         wanted = np.array([start in starts for start in self.starts.tolist()])
         return None if wanted[self.by_window > 0].all() else wanted.take(self.windows)
 
     def within(self, starts: Collection[int]) -> "Rows":
+        """Return the rows that lie in these windows."""
         flags = self.in_windows(starts)
         return self if flags is None else self.keeping(flags)
 
     def unusable(self, name: str, flags: Flags) -> SetAside:
-        """Describes the flagged rows by their values in a column."""
+        """Describe the flagged rows by their values in a column."""
         flagged = self.keeping(flags).column((name,))
         examples = labels_of(flagged.filter(from_numpy(~is_null(flagged)))[:100]).drop_null()
         place = self.origin.table.place
-        return SetAside(len(flagged), f"{examples[0].as_py()[:_LONGEST_EXAMPLE]!r} in {place}" if len(examples) else "")
+        if not len(examples):
+            return SetAside(len(flagged))
+        return SetAside(len(flagged), f"{examples[0].as_py()[:_LONGEST_EXAMPLE]!r} in {place}")
 
 
 def rows_in_scope(part: TablePart) -> tuple[Rows, TableContents]:
-    """The rows, and what there is to tell of those whose times were of no use."""
+    """Return the part's rows that `where` and their times keep, and an account of times that were of no use."""
     table = part.table
     known = part.only_window
     rows = Rows(part, None, np.array([WHOLE if known is None else known]), np.zeros(part.rows, np.int64))
@@ -92,12 +103,14 @@ def rows_in_scope(part: TablePart) -> tuple[Rows, TableContents]:
         return rows, TableContents()
     for name, wanted in table.where.items():
         rows = rows.keeping(matches(rows.column((name,)), wanted))
-    scope, report = table.scope, TableContents()
+    scope = table.scope
+    report = TableContents()
     if scope.time is None or scope.calendar is None or table.form is None or not len(rows):
         return rows, report
     instants, readable = read_times(rows.column((scope.time,)), table.form, scope.calendar.zone)
     earliest = EARLIEST if scope.start is None else scope.start
-    first, last = int(instants.min()), int(instants.max())
+    first = int(instants.min())
+    last = int(instants.max())
     if readable is None and earliest <= first and last <= scope.horizon:
         report = TableContents(timed=len(rows))
     else:
@@ -110,12 +123,17 @@ def rows_in_scope(part: TablePart) -> tuple[Rows, TableContents]:
             nearest_future=int(future.min()) if len(future) else None,
         )
         kept = readable & (instants >= earliest) & (instants <= scope.horizon)
-        rows, instants = rows.keeping(kept), instants[kept]
-        first, last = int(instants.min(initial=last)), int(instants.max(initial=first))
-    return _placed(rows, instants, first, last, scope.calendar) if len(rows) else rows, report
+        rows = rows.keeping(kept)
+        instants = instants[kept]
+        first = int(instants.min(initial=last))
+        last = int(instants.max(initial=first))
+    if len(rows):
+        rows = _placed(rows, instants, first, last, scope.calendar)
+    return rows, report
 
 
 def _placed(rows: Rows, instants: Ints, first: int, last: int, calendar: Calendar) -> Rows:
+    """Return the rows with their windows. `first` and `last` are the extremes of `instants`."""
     if last < calendar.end_of(first):
         return replace(rows, starts=np.array([calendar.start_of(first)]))
     if last - first < 30 * DAY:

@@ -22,7 +22,9 @@ from driftmon.sources.samples import column_sample, join_pieces
 from driftmon.values.arrow import decoded, from_numpy
 
 # A sample comes from this many parts, or from as few as `_FEWEST_PARTS` where they hold `_ENOUGH_VALUES`.
-_ENOUGH_PARTS, _FEWEST_PARTS, _ENOUGH_VALUES = 64, 5, 20_000_000
+_ENOUGH_PARTS = 64
+_FEWEST_PARTS = 5
+_ENOUGH_VALUES = 20_000_000
 _MOST_PREVIEWED_TABLES = 64
 _GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
@@ -36,6 +38,7 @@ class _Drawn(NamedTuple):
 def sample_indexed(
     tables: Sequence[InputTable], columns: Sequence[Column], windows: Collection[int] | None, deadline: Deadline
 ) -> Sample:
+    """Return a sample of tables that have been indexed, spread evenly over their rows or those of `windows`."""
     wanted = None if windows is None else frozenset(windows)
     if wanted is None:
         tables = _spread_parts(tables, columns)
@@ -56,7 +59,7 @@ def sample_indexed(
 
 
 def sample_previews(tables: Sequence[InputTable], columns: Sequence[Column], deadline: Deadline) -> Sample:
-    """Without a census, in a time that does not depend on the size of the tables."""
+    """Return a sample of tables that have not been indexed, in a time that does not depend on their size."""
     by_table: dict[int, list[Rows]] = {}
     rows = 0
     for place in islice(_spread(len(tables)), _MOST_PREVIEWED_TABLES):
@@ -73,15 +76,17 @@ def sample_previews(tables: Sequence[InputTable], columns: Sequence[Column], dea
 
 
 def preview_columns(tables: Sequence[InputTable], deadline: Deadline) -> list[str]:
-    """Those of a few of the tables, the last one's first."""
+    """Return the columns of a few of the tables, the last one's first."""
     few = [tables[place] for place in islice(_spread(len(tables)), _MOST_PREVIEWED_TABLES // 4)]
     return all_columns(for_each(lambda table: OpenTable(table).columns, few, deadline))
 
 
 def _spread(count: int) -> Iterator[int]:
-    """Each of `range(count)` once, the two ends first, so that any first few are spread over it, and in no rhythm."""
-    order = np.argsort(np.argsort(np.arange(max(count - 2, 0)) * _GOLDEN_RATIO % 1, kind="stable"))
-    return iter(dict.fromkeys([count - 1, 0, *((order + len(order) // 2) % max(len(order), 1) + 1).tolist()][:count]))
+    """Yield each of `range(count)` once, the ends first, so that any first few are spread over it, in no rhythm."""
+    inner = max(count - 2, 0)
+    ranks = np.argsort(np.argsort(np.arange(inner) * _GOLDEN_RATIO % 1, kind="stable"))
+    from_the_middle = (ranks + inner // 2) % max(inner, 1) + 1
+    return iter([count - 1, 0, *from_the_middle.tolist()][:count])
 
 
 def _is_enough(parts: int, rows: int, columns: Sequence[Column]) -> bool:
@@ -90,9 +95,13 @@ def _is_enough(parts: int, rows: int, columns: Sequence[Column]) -> bool:
 
 
 def _spread_parts(tables: Sequence[InputTable], columns: Sequence[Column]) -> list[InputTable]:
+    """Return the tables with only as many of their parts as a sample needs."""
     extents = [(place, extent) for place, table in enumerate(tables) for extent in table.contents.extents]
     chosen: defaultdict[int, list[Extent]] = defaultdict(list)
-    unseen, headers, parts, rows = set(columns), set(), 0, 0
+    unseen = set(columns)
+    headers = set()
+    parts = 0
+    rows = 0
     for place, extent in (extents[each] for each in _spread(len(extents))):
         # A question that only a few files ask must be in the sample too.
         header = tuple(tables[place].contents.columns)
@@ -100,14 +109,16 @@ def _spread_parts(tables: Sequence[InputTable], columns: Sequence[Column]) -> li
         headers.add(header)
         if brought or not _is_enough(parts, rows, columns):
             chosen[place].append(extent)
-            unseen, parts, rows = unseen - brought, parts + 1, rows + extent.rows
+            unseen = unseen - brought
+            parts = parts + 1
+            rows = rows + extent.rows
         elif not unseen:
             break
     return [tables[place].with_extents(chosen[place]) for place in sorted(chosen)]
 
 
 def _draw(rows: Rows, all_rows: int, columns: Iterable[Column], seed: int) -> _Drawn:
-    """The part's share of a sample from `all_rows`, rounded up."""
+    """Draw the part's share of a sample from `all_rows`, rounded up."""
     rows = rows.at(_pick(math.ceil(len(rows) * SAMPLE_ROWS / max(all_rows, 1)), len(rows), seed))
     has = rows.origin.has
     found = {column: decoded(rows.column(column)) for column in columns if len(rows) and has(column)}
@@ -115,9 +126,9 @@ def _draw(rows: Rows, all_rows: int, columns: Iterable[Column], seed: int) -> _D
 
 
 def _pick(most: int, among: int, seed: int) -> Ints:
-    return (
-        np.arange(among) if among <= most else np.sort(np.random.default_rng(seed).choice(among, most, replace=False))
-    )
+    if among <= most:
+        return np.arange(among)
+    return np.sort(np.random.default_rng(seed).choice(among, most, replace=False))
 
 
 def _gather(drawn: Sequence[_Drawn], columns: Sequence[Column], deadline: Deadline) -> Sample:

@@ -23,6 +23,8 @@ Outcome = TypeVar("Outcome")
 
 @dataclass(frozen=True)
 class InputTable:
+    """A file or frame to be read, with all that is known of it."""
+
     # What messages call it.
     place: str
     open: Callable[[], TableFile]
@@ -37,14 +39,15 @@ class InputTable:
     is_remote: bool = False
 
     def with_extents(self, extents: Sequence[Extent]) -> "InputTable":
+        """Return the table with only these of its parts."""
         return replace(self, contents=replace(self.contents, extents=sorted(extents)))
 
     def open_parts(self, columns: Iterable[Column]) -> Iterator["TablePart"]:
-        """Opens it now, to read the parts that its extents name."""
+        """Open the table now, and return the parts that its extents name."""
         return OpenTable(self, columns).parts({extent.part for extent in self.contents.extents})
 
     def constant(self, names: Sequence[str]) -> str | None:
-        """The path's own name for a column."""
+        """Return the path's own name for a column, if the path gives that column."""
         return find_column(names, self.constants) if self.constants else None
 
 
@@ -65,13 +68,16 @@ class OpenTable:
 
     @property
     def columns(self) -> list[str]:
+        """The names of the file's columns, then of those that its path gives."""
         own = [name for name in self._file.columns if not self.table.constant([name])]
         return [*dict.fromkeys([*own, *self._read, *self.table.constants])]
 
     def parts(self, only: Collection[int] | None = None) -> Iterator["TablePart"]:
+        """Yield the table's parts, or those with these numbers."""
         return (TablePart(self.table, self._names, part) for part in self._file.parts(self._read, only))
 
     def preview(self) -> Iterator["TablePart"]:
+        """Yield the parts that can be had without reading the whole table."""
         return (TablePart(self.table, self._names, part) for part in self._file.preview(self._read))
 
     def _find(self, column: Column) -> str | None:
@@ -92,7 +98,7 @@ class TablePart:
 
     @property
     def only_window(self) -> int | None:
-        """The window that the census found every one of its rows in, if there is one."""
+        """The window that the index found every one of its rows in, if there is one."""
         extents = self.table.contents.extents
         place = bisect_left(extents, self.index, key=lambda extent: extent.part)
         for extent in extents[place : place + 1]:
@@ -101,9 +107,11 @@ class TablePart:
         return None
 
     def has(self, column: Column) -> bool:
+        """Tell whether the table has the column."""
         return self._names.get(column) is not None
 
     def column(self, column: Column) -> pa.Array:
+        """Return the column, or missing values if the table lacks it."""
         name = self._names.get(column)
         if name is None or name in self.table.constants:
             value = from_texts([name and self.table.constants[name]])
@@ -114,7 +122,7 @@ class TablePart:
 
 
 def _in_seconds(column: pa.Array) -> pa.Array:
-    """Durations are numbers, and the same ones whichever unit they are stored in."""
+    """Turn durations into numbers, which are the same whichever unit they are stored in."""
     if not pa.types.is_duration(column.type):
         return column
     return from_numpy(to_numpy(column).view(f"m8[{column.type.unit}]") / np.timedelta64(1, "s"), is_null(column))
@@ -123,13 +131,13 @@ def _in_seconds(column: pa.Array) -> pa.Array:
 def for_each(
     work: Callable[[InputTable], Outcome], tables: Sequence[InputTable], deadline: Deadline
 ) -> Iterator[Outcome]:
-    """In order, but ahead of their turn, which hides the wait for a remote table."""
+    """Yield the work's outcome for each table, in order. It works ahead, which hides the wait for a remote table."""
     remote = any(table.is_remote for table in tables)
     return in_order(work, tables, deadline, lambda table: table.is_small and not remote, waits=remote)
 
 
 def tables_in_windows(tables: Iterable[InputTable], windows: Collection[int]) -> list[InputTable]:
-    """The tables with rows in these windows, each with only the extents that overlap them."""
+    """Return the tables with rows in these windows, each with only the extents that overlap them."""
     starts = sorted(windows)
 
     def overlaps(extent: Extent) -> bool:

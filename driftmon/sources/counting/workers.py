@@ -31,7 +31,7 @@ def in_order(
     is_slight: Callable[[Item], bool] = lambda item: False,
     waits: bool = False,
 ) -> Iterator[Outcome]:
-    """Like `map`. It takes only a few items ahead, so that a long input needs no more memory than a short one.
+    """Map `work` over the items on every core. It takes only a few ahead, so a long input needs no more memory.
 
     Slight work is done by the caller's thread, since passing the interpreter's lock to and fro would cost more. Work
     that mostly `waits` for a network gets more threads than there are cores.
@@ -74,6 +74,7 @@ class Turns:
 
     @contextmanager
     def step(self) -> Iterator[None]:
+        """Wait for the task before to finish this step, and afterwards let the next task take it."""
         self._allowed.acquire()
         try:
             yield
@@ -82,7 +83,7 @@ class Turns:
             self._passed_on.release()
 
     def skip_to(self, steps: int) -> None:
-        """Passes those of the first `steps` that were not taken, so that they hold up no other task."""
+        """Pass those of the first `steps` that were not taken, so that they hold up no other task."""
         while self._taken < steps:
             with self.step():
                 pass
@@ -91,7 +92,7 @@ class Turns:
 def in_turns(
     work: Callable[[Item, Turns], Outcome], items: Iterable[Item], steps: int, deadline: Deadline
 ) -> Iterator[Outcome]:
-    """`in_order`, for work that adds to shared sums in so many steps."""
+    """Map like `in_order`, for work that adds to shared sums in so many steps."""
 
     def with_turns() -> Iterator[tuple[Item, Turns]]:
         turns = None

@@ -3,8 +3,9 @@
 from math import floor, log10
 
 from driftmon.alerts.checks import KINDS
-from driftmon.config import Feature, First, Monitor, Reference, Rolling, Seasonal, Span
+from driftmon.config import Feature, Monitor
 from driftmon.results import Score, Segment
+from driftmon.scoring.baselines import baseline_of
 from driftmon.windows import HOUR, to_moment
 
 STATES = {
@@ -79,7 +80,7 @@ def describe(monitor: Monitor, feature: str = "") -> str:
         window = monitor.window or "run"
     stated = configured(monitor, feature).expect if feature else None
     if not stated:
-        return f"Each {window} against {_baseline_words(monitor)}"
+        return f"Each {window} against {baseline_of(monitor).describe()}"
     return f"Each {window} against " + ("stated shares" if stated.shares else f"a stated {stated.family} distribution")
 
 
@@ -88,18 +89,3 @@ def configured(monitor: Monitor, feature: str) -> Feature:
     return next(
         (each for each in monitor.features or () if each.name == feature), Feature.model_construct(name=feature)
     )
-
-
-def _baseline_words(monitor: Monitor) -> str:
-    match monitor.baseline:
-        case Rolling(rolling=count):
-            return "the one before" if count == 1 else f"the {count} before"
-        case First(first=count):
-            return "the first" if count == 1 else f"the first {count}"
-        case Seasonal(seasonal=season, periods=count):
-            return f"its counterpart in the {counted(count, season).removeprefix('1 ')} before"
-        case Span(from_=first, to=last):
-            return f"{first:%Y-%m-%d} to {last:%Y-%m-%d}"
-        case Reference():
-            return "a reference source"
-    return "a stated distribution"

@@ -1,8 +1,8 @@
 """Why one feature cannot be scored in the newest window, while the others can."""
 
-from driftmon.config import Reference, Span
+from collections.abc import Collection
+
 from driftmon.run.plan import GONE
-from driftmon.scoring.baselines import span_of
 from driftmon.sources.base import Counts, Source
 from driftmon.sources.names import no_such_column
 from driftmon.state.monitor_state import MonitorState
@@ -24,17 +24,9 @@ def error_of(state: MonitorState, watched: Watched, source: Source, counts: Coun
 
 
 def _lost_baseline(state: MonitorState, watched: Watched) -> str | None:
-    baseline = state.monitor.baseline
-    if isinstance(baseline, Reference) and not _counted(state, watched, reference=True):
-        return "The baseline source lacks its column. Add that, or give the feature an `expect` or another monitor."
-    if isinstance(baseline, Span):
-        first, last = span_of(baseline, state.monitor.calendar)
-        stamps = {start: window.stamp for start, window in state.windows.items() if first <= start <= last}
-        if set(stamps.values()) == {GONE} and _counted(state, watched, reference=False).isdisjoint(stamps):
-            return "Its baseline's rows had left the source before it was counted this way. Move `from` and `to`."
-    return None
+    def counted() -> Collection[int]:
+        with state.store.read() as db:
+            return read_grid_ids(db, watched.stored.id, reference=state.baseline.source is not None)
 
-
-def _counted(state: MonitorState, watched: Watched, *, reference: bool) -> set[int]:
-    with state.store.read() as db:
-        return set(read_grid_ids(db, watched.stored.id, reference))
+    is_gone = {start: window.stamp == GONE for start, window in state.windows.items()}
+    return state.baseline.why_lost(is_gone, counted)

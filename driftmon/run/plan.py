@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple
 
-from driftmon.config import Monitor, Span
+from driftmon.config import Monitor
 from driftmon.errors import DriftmonError
 from driftmon.run import retention
-from driftmon.scoring.baselines import span_of
 from driftmon.sources.base import SourceIndex, WindowContents
 from driftmon.state.monitor_state import MonitorState
 from driftmon.store import catalog
@@ -86,18 +85,10 @@ def plan(state: MonitorState, source_index: SourceIndex, since: int | None) -> l
 
 
 def check_baseline_can_fill(state: MonitorState) -> None:
-    monitor, span = state.monitor, state.monitor.baseline
-    if not isinstance(span, Span) or state.newest is None:
-        return
-    first, last = span_of(span, monitor.calendar)
-    passed = state.newest > last or state.now > monitor.calendar.end_of(last) + monitor.delay + monitor.looks_back
-    if passed and not any(first <= start <= last for start in state.timeline().rows):
-        name = state.history.window_name
-        raise DriftmonError(
-            f"The baseline, from {name(first)} to {name(last)}, has no rows and can never be filled: "
-            f"the windows with rows run from {name(min(state.windows))} to {name(state.newest)}. "
-            "Move `from` and `to` among them, and after `start`."
-        )
+    """Raise a DriftmonError if the baseline can never have rows."""
+    settled = state.now - state.monitor.delay - state.monitor.looks_back
+    if reason := state.baseline.why_unfillable(state.timeline(), settled):
+        raise DriftmonError(reason)
 
 
 def pack_files(names: Collection[str]) -> bytes:

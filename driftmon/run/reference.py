@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
 
-from driftmon.config import FileSource, Reference
+from driftmon.config import FileSource, SqlSource
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceError
 from driftmon.histograms.samples import Sample
@@ -30,9 +30,9 @@ log = logging.getLogger(__name__)
 class BaselineSource:
     """Opened only if it is needed, since a training table need not be there for ever."""
 
-    def __init__(self, state: MonitorState, baseline: Reference, deadline: Deadline) -> None:
-        self._state, self._config, self._deadline = state, baseline.source, deadline
-        self._settings = fingerprints.reference(baseline)
+    def __init__(self, state: MonitorState, config: FileSource | SqlSource, deadline: Deadline) -> None:
+        self._state, self._config, self._deadline = state, config, deadline
+        self._settings = fingerprints.reference(config)
 
     @cached_property
     def source(self) -> Source:

@@ -1,6 +1,6 @@
 """Turning what users asked for, by a command or by a change of settings, into marks that the other steps act on."""
 
-from driftmon.config import Feature, Reference
+from driftmon.config import Feature
 from driftmon.run.plan import RECOUNT
 from driftmon.state import fingerprints
 from driftmon.state.monitor_state import MonitorState
@@ -59,6 +59,6 @@ def _scoring_settings(state: MonitorState, config: Feature) -> str:
         config.model_dump(include=_SCORING_KEYS),
         state.baseline_fingerprint(config),
         state.scope.start,
-        state.history.reference_stamp if isinstance(monitor.baseline, Reference) else None,
+        state.history.reference_stamp if state.baseline.source else None,
         [each.id for each in state.acceptances if each.undone is None and each.feature.startswith(config.name)],
     )

@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from driftmon.config import First, Rolling, Seasonal, Span
-from driftmon.scoring.baselines import RECENT, Timeline, skip_sparse_start, span_of
+from driftmon.scoring.baselines import RECENT, Timeline
 from driftmon.sources.base import SourceIndex
 from driftmon.state.monitor_state import MonitorState
 from driftmon.store.alerts import alerts
@@ -47,23 +46,14 @@ def expire(state: MonitorState) -> None:
 
 
 def _kept(state: MonitorState, rows: Mapping[int, int], held: Collection[int]) -> set[int]:
-    baseline, timeline = state.monitor.baseline, Timeline(state.monitor.calendar, rows, {})
+    timeline = Timeline(state.monitor.calendar, rows, {})
     if (cutoff := oldest_kept(state, next(reversed(rows), None))) is None:
         return set(rows)
     kept = {start for start in rows if start >= cutoff}
     kept |= {each.window_start for each in state.acceptances if each.undone is None}
+    pinned = {start for _, stored in state.watched for windows in stored.pins.values() for start in windows}
     for as_of in (next(start for start in rows if start >= cutoff), *held):
         # A hold keeps its `usual` too, which it learnt from the windows before it.
         kept.update(timeline.before(as_of, RECENT + 1) if as_of in held else ())
-        if isinstance(baseline, Rolling):
-            kept.update(timeline.before(as_of, baseline.rolling))
-        elif isinstance(baseline, Seasonal):
-            oldest = timeline.calendar.seasons_before(as_of, baseline.seasonal, baseline.periods)
-            kept.update(start for start in rows if oldest <= start < as_of)
-    if isinstance(baseline, Span):
-        first, last = span_of(baseline, timeline.calendar)
-        kept.update(start for start in rows if first <= start <= last)
-    elif isinstance(baseline, First):
-        pinned = {start for _, stored in state.watched for windows in stored.pins.values() for start in windows}
-        kept.update(pinned or skip_sparse_start(rows)[: baseline.first])
+        kept.update(state.baseline.windows_to_keep(timeline, as_of, pinned))
     return kept

@@ -11,7 +11,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from driftmon.alerts.alert import Alert
-from driftmon.config import Config, Monitor, Reference
+from driftmon.config import Config, Monitor
 from driftmon.deadline import Deadline
 from driftmon.errors import DriftmonError, SourceChanged, Stopped, TimedOut
 from driftmon.run import retention
@@ -108,7 +108,7 @@ def _read_source(state: MonitorState, deadline: Deadline, outcome: RunReport) ->
                 due = plan(state, source_index, since)
                 for sentence in source_index.set_aside if due or not source_index.windows else ():
                     log.warning("%s: %s", state.monitor.name, sentence)
-                if due or isinstance(state.monitor.baseline, Reference):
+                if due or state.baseline.source:
                     _count(state, source, source_index, due, outcome)
                 return
         except SourceChanged:
@@ -128,8 +128,8 @@ def _count(
     monitor, deadline = state.monitor, source.deadline
     admit_segments(state, source_index.segments)
     samples = choose_features(state, source, [each.start for each in due]) if due and monitor.features is None else {}
-    if isinstance(monitor.baseline, Reference):
-        with closing(BaselineSource(state, monitor.baseline, deadline)) as baseline:
+    if state.baseline.source:
+        with closing(BaselineSource(state, state.baseline.source, deadline)) as baseline:
             grids = prepare_grids(state, [baseline.sample, source.sample], {})
             baseline.count_if_changed(grids)
     else:

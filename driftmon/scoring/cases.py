@@ -56,7 +56,7 @@ class Plan:
         return {self.window, *self.choice.candidates(), *self.recent, *seasons}
 
     def case(self, segment: int, rows: Mapping[int, int]) -> Case:
-        members = self.choice.members(self.window, segment, rows)
+        members = self.choice.baseline_windows(self.window, segment, rows)
         if members is None or not self.learns_usual:
             return Case(self.window, segment, rows, members)
         if len(members) > _MOST_PEERS:

@@ -7,7 +7,7 @@ import hashlib
 import json
 from typing import NamedTuple
 
-from driftmon.config import Feature, FileSource, Monitor, Reference, SqlSource
+from driftmon.config import Feature, FileSource, Monitor, SqlSource
 
 
 def history_identity(monitor: Monitor) -> str:
@@ -29,8 +29,8 @@ def feature_identity(feature: Feature) -> str:
     )
 
 
-def reference(baseline: Reference) -> str:
-    return digest(baseline.source.model_dump(exclude={"url", "password"}))
+def reference(source: FileSource | SqlSource) -> str:
+    return digest(source.model_dump(exclude={"url", "password"}))
 
 
 class ReferenceStamp(NamedTuple):

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from driftmon.config import Feature, Monitor, Reference
+from driftmon.config import Feature, Monitor
 from driftmon.results import ALL_ROWS_LABEL
-from driftmon.scoring.baselines import Timeline
+from driftmon.scoring.baselines import Timeline, baseline_of
 from driftmon.sources.base import Scope
 from driftmon.state import fingerprints
 from driftmon.state.watching import Watched, mark_watched, match_features
@@ -23,6 +23,7 @@ class MonitorState:
 
     def __init__(self, store: Store, monitor: Monitor, now: float) -> None:
         self.store, self.monitor, self.now = store, monitor, now
+        self.baseline = baseline_of(monitor)
         self.commits = 0
         # The ids of the features that this run began to watch, or to watch again.
         self.newly_watched: set[int] = set()
@@ -79,19 +80,19 @@ class MonitorState:
 
     def baseline_fingerprint(self, feature: Feature) -> str:
         """What an acceptance overrules and a hold freezes: the baseline's settings, and a baseline source's files."""
-        baseline = feature.expect or self.monitor.baseline
-        if isinstance(baseline, Reference):
+        if source := baseline_of(self.monitor, feature).source:
             return fingerprints.digest(
-                fingerprints.rows_of(baseline.source),
+                fingerprints.rows_of(source),
                 fingerprints.ReferenceStamp.of(self.history.reference_stamp).files,
             )
+        baseline = feature.expect or self.monitor.baseline
         return fingerprints.digest(baseline and baseline.model_dump(exclude_defaults=True))
 
     @property
     def is_counted(self) -> bool:
         """Whether the stored snapshots are those that the settings need, so that the source may be left alone."""
-        baseline, counted = self.monitor.baseline, fingerprints.ReferenceStamp.of(self.history.reference_stamp)
-        if isinstance(baseline, Reference) and counted.settings != fingerprints.reference(baseline):
+        counted = fingerprints.ReferenceStamp.of(self.history.reference_stamp)
+        if self.baseline.source and counted.settings != fingerprints.reference(self.baseline.source):
             return False
         return bool(self.watched) and all(stored.scored_through is not None for _, stored in self.watched)
 

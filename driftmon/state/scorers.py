@@ -4,10 +4,10 @@ from bisect import bisect_right
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
-from driftmon.config import First, Reference, Threshold
+from driftmon.config import Threshold
 from driftmon.histograms.grids import Choices
 from driftmon.histograms.snapshots import Snapshot
-from driftmon.scoring.baselines import RECENT, REFERENCE_SHIFT, Chooser, skip_sparse_start
+from driftmon.scoring.baselines import RECENT, REFERENCE_SHIFT, Chooser, FeatureWindows, baseline_of, skip_sparse_start
 from driftmon.scoring.relabelling import labels_seen, option_of, relabelled, renamer
 from driftmon.scoring.scorer import Scorer
 from driftmon.scoring.settings import rules_for
@@ -42,10 +42,6 @@ class Scorers:
             for part in state.scored_features(watched)
         )
 
-    @cached_property
-    def after_strays(self) -> list[int]:
-        return skip_sparse_start(self.timeline.rows)
-
 
 class StoredSnapshots:
     """One feature's snapshots, as scoring sees them. Those last read are kept, since the next read wants most again."""
@@ -53,13 +49,11 @@ class StoredSnapshots:
     def __init__(self, scorers: Scorers, watched: Watched) -> None:
         self._scorers, self._state = scorers, scorers.state
         self._config, self._stored = watched
-        self._baseline = None if self._config.expect else self._state.monitor.baseline
+        self._baseline = baseline_of(self._state.monitor, self._config)
         self._last: dict[int, Snapshot | None] = {}
         with self._state.store.read() as db:
             self._grids = read_grids(db, [self._stored.id])[self._stored.id]
-            reference = (
-                read_grid_ids(db, self._stored.id, reference=True) if isinstance(self._baseline, Reference) else {}
-            )
+            reference = read_grid_ids(db, self._stored.id, reference=True) if self._baseline.source else {}
         self._reference = [window - REFERENCE_SHIFT for window in reference]
 
     @property
@@ -98,18 +92,17 @@ class StoredSnapshots:
             )
 
         config, scorers = self._config, self._scorers
-        chooser = Chooser(
-            self._baseline, scorers.timeline, self._state.accepted(config, part.name), self._pins, self._reference
-        )
+        stored = FeatureWindows(self._pins, self._reference)
+        chooser = Chooser(self._baseline, scorers.timeline, self._state.accepted(config, part.name), stored)
         rules = rules_for(self._state.monitor, config, threshold)
         return Scorer(config, rules, chooser, load, scorers.features_in, self._stored.seen)
 
     @cached_property
     def _pins(self) -> dict[int, list[int]]:
         """Each segment's first windows, which are pinned for good once a later window has closed."""
-        if not isinstance(self._baseline, First):
+        if not self._baseline.pinned_count:
             return {}
-        count, timeline, stored = self._baseline.first, self._scorers.timeline, self._stored
+        count, timeline, stored = self._baseline.pinned_count, self._scorers.timeline, self._stored
         keys = {each.segment: f"{count}/{each.segment}" for each in self._state.segments}
         pins = {
             segment: stored.pins[key]
@@ -120,7 +113,7 @@ class StoredSnapshots:
             return pins
         with self._state.store.read() as db:
             counted = read_grid_ids(db, stored.id)
-        windows = [window for window in self._scorers.after_strays if window in counted]
+        windows = [window for window in timeline.established if window in counted]
         for segment in sorted(keys.keys() - pins.keys()):
             early = [window for window in windows if segment in timeline.segments[window]][: count + RECENT]
             sizes = {

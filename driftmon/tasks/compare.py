@@ -15,7 +15,7 @@ from driftmon.histograms.samples import COLUMNS_A_SAMPLE
 from driftmon.histograms.snapshots import ALL_ROWS, Snapshot
 from driftmon.results import Result, Scored, Segment
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, has_known_type, tell_left_out
-from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, Timeline
+from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, FeatureWindows, ReferenceBaseline, Timeline
 from driftmon.scoring.details import describe
 from driftmon.scoring.relabelling import labels_seen, option_of
 from driftmon.scoring.scorer import Scorer
@@ -138,7 +138,8 @@ def _place_grids(monitor: Monitor, before: _Side, now: _Side, named: Sequence[st
 
 def _score(monitor: Monitor, name: str, snapshots: Mapping[int, Snapshot], features: int) -> Scored:
     feature = Feature(name=name)
-    chooser = Chooser(None, Timeline(monitor.calendar, {WHOLE: 1}, {WHOLE: [ALL_ROWS]}), reference=[_BASELINE])
+    timeline = Timeline(monitor.calendar, {WHOLE: 1}, {WHOLE: [ALL_ROWS]})
+    chooser = Chooser(ReferenceBaseline(None, monitor.calendar), timeline, stored=FeatureWindows(reference=[_BASELINE]))
     scorer = Scorer(feature, rules_for(monitor, feature), chooser, lambda _: snapshots, lambda _: features)
     ((results,),) = scorer.score([WHOLE])
     return results.scored[0]

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import closing
 
-from driftmon.config import FileSource, Monitor, Reference, SqlSource
+from driftmon.config import FileSource, Monitor, SqlSource
 from driftmon.deadline import Deadline
 from driftmon.errors import DriftmonError
+from driftmon.scoring.baselines import baseline_of
 from driftmon.sources import open_source
 from driftmon.sources.base import Column, Scope
 from driftmon.sources.names import find_column, no_such_column
@@ -16,10 +17,10 @@ def source_faults(monitor: Monitor) -> list[str]:
     features = [column for feature in monitor.features or () for column in feature.reads]
     others = [(name,) for name in (monitor.time, *monitor.segment_by, monitor.weight, monitor.count) if name]
     faults = list(_faults(monitor.source, "The source", [*others, *features], monitor.timeout))
-    if isinstance(monitor.baseline, Reference):
+    if source := baseline_of(monitor).source:
         # A baseline's source needs neither times nor segments, nor the features that state their own distribution.
         compared = [column for feature in monitor.features or () if not feature.expect for column in feature.reads]
-        faults += _faults(monitor.baseline.source, "The baseline's source", compared, monitor.timeout)
+        faults += _faults(source, "The baseline's source", compared, monitor.timeout)
     return faults
 
 

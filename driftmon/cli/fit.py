@@ -14,7 +14,7 @@ from driftmon.cli.terminal import Styled
 if TYPE_CHECKING:
     from driftmon.arrays import Floats
     from driftmon.config import Expect
-    from driftmon.tasks.fit import Fits
+    from driftmon.tasks.fit import FitReport
 
 _WIDTH = 42
 
@@ -35,7 +35,7 @@ def fit(
     reading = {"table": table, "query": query, "encoding": encoding, "decimal": decimal, "sheet": sheet}
     with keys_as_options():
         fits = task.fit(file, feature, skip_rows=skip_rows, **reading)
-    sampled = f", sampled from {fits.rows:,} rows" * (fits.rows > fits.values + fits.missing)
+    sampled = f", sampled from {fits.rows:,} rows" if fits.rows > fits.values + fits.missing else ""
     terminal.say(
         Styled(fits.column, "bold"), f": {fits.values:,} values{sampled}. Each parameter is charged for (BIC)."
     )
@@ -48,13 +48,13 @@ def fit(
         terminal.say(line)
 
 
-def _rows(fits: Fits) -> Iterator[tables.Row]:
+def _rows(fits: FitReport) -> Iterator[tables.Row]:
     data = fits.drawn.counts / fits.values
     tallest = max(data[fits.drawn.inner].max(), fits.ranked[0].shares[fits.drawn.inner].max())
     yield tables.Row(["the data", "", "", "", Styled(_sparkline(data[fits.drawn.inner], tallest), "cyan")])
     for each in fits.ranked:
         name = f"mixture of {len(each.expect.mixture)}" if each.expect.mixture else each.expect.family
-        numbers = (f"{nats:.4f}" for nats in (each.kl, each.charge, each.total))
+        numbers = (f"{nats:.4f}" for nats in (each.kl, each.penalty, each.total))
         drawing = _sparkline(each.shares[fits.drawn.inner], tallest)
         yield tables.Row([Styled(name, "bold" if each is fits.ranked[0] else ""), *numbers, drawing])
 
@@ -62,10 +62,11 @@ def _rows(fits: Fits) -> Iterator[tables.Row]:
 def _sparkline(shares: Floats, tallest: float) -> str:
     levels = " ▁▂▃▄▅▆▇█" if terminal.can_draw() else " .:-=+*#@"
     heights = (min(round(share / tallest * 8 + 0.4), 8) for share in shares[:_WIDTH].tolist())
-    return "".join(levels[height] * min(max(_WIDTH // len(shares), 1), 4) for height in heights)
+    bar_width = min(max(_WIDTH // len(shares), 1), 4)
+    return "".join(levels[height] * bar_width for height in heights)
 
 
-def _caveats(fits: Fits) -> Iterator[str]:
+def _caveats(fits: FitReport) -> Iterator[str]:
     if fits.lacks_mixtures:
         yield 'Mixtures were not tried, since they need scikit-learn. In a checkout: pip install ".[fit]"'
     if fits.missing:
@@ -76,13 +77,14 @@ def _caveats(fits: Fits) -> Iterator[str]:
 
 
 def _pasteable(expect: Expect) -> list[str]:
+    """Return the lines of YAML that state a model."""
+
     def braced(parameters: Iterable[tuple[str, float]]) -> str:
         return "{" + ", ".join(f"{key}: {value!r}".removesuffix(".0") for key, value in parameters) + "}"
 
     if expect.mixture:
         return ["expect:", "  mixture:", *(f"    - {braced(part)}" for part in expect.mixture)]
-    return [
-        "expect: uniform"
-        if expect.uniform
-        else f"expect: {{{expect.family}: {braced(getattr(expect, expect.family))}}}"
-    ]
+    if expect.uniform:
+        return ["expect: uniform"]
+    parameters = braced(getattr(expect, expect.family))
+    return [f"expect: {{{expect.family}: {parameters}}}"]

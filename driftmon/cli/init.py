@@ -1,7 +1,8 @@
 """`driftmon init`: a first configuration."""
 
 import os
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,6 +20,9 @@ from driftmon.cli.options import (
     suggested,
 )
 from driftmon.cli.terminal import Styled
+
+if TYPE_CHECKING:
+    from driftmon.tasks.init import Draft
 
 
 def init(
@@ -40,19 +44,23 @@ def init(
     with keys_as_options("time_format"):
         pattern = task.one_pattern(source)
         draft = task.init(pattern, config, time=time, time_format=time_format, skip_rows=skip_rows, **reading)
-    left_out = sum(bool(column.left_out) for column in draft.columns)
-    watched = len(draft.columns) - left_out
+    _show_draft(draft, config)
+
+
+def _show_draft(draft: "Draft", config: Path) -> None:
     terminal.say("Wrote ", Styled(str(config), "bold"), f", with the monitor {draft.name}.")
     if "path" in draft.source.keys:
         terminal.say(f"  source    {draft.source.keys['path']}")
-    terminal.say(
-        "  windows   ",
-        f"by {draft.window}, from {draft.timing.column}" if draft.timing else "one a run: no column dates the rows",
-    )
+    if draft.timing:
+        terminal.say(f"  windows   by {draft.window}, from {draft.timing.column}")
+    else:
+        terminal.say("  windows   one a run: no column dates the rows")
     terminal.say(f"  baseline  {draft.baseline.reason}")
-    terminal.say(
-        f"  features  {watched:,}", f", and {left_out:,} left out, for reasons given in the file" * bool(left_out)
-    )
+    left_out = sum(bool(column.left_out) for column in draft.columns)
+    features = f"{len(draft.columns) - left_out:,}"
+    if left_out:
+        features += f", and {left_out:,} left out, for reasons given in the file"
+    terminal.say(f"  features  {features}")
     if draft.source.variable and draft.source.variable not in os.environ:
         terminal.say(f"The URL holds a secret and was not written. Set {draft.source.variable} to it before you run.")
     terminal.hint(

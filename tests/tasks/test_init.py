@@ -14,9 +14,9 @@ from tests.servers import execute
 
 
 @pytest.fixture(autouse=True)
-def patient_census(monkeypatch):
+def patient_index(monkeypatch):
     """On a busy machine, a small source must not pass for one that is too large to count."""
-    monkeypatch.setattr("driftmon.tasks.init.timing._CENSUS_SECONDS", 120)
+    monkeypatch.setattr("driftmon.tasks.init.timing._INDEX_SECONDS", 120)
 
 
 def initialised(project, *arguments):
@@ -75,7 +75,7 @@ def test_a_season_is_chosen_only_where_it_recurs(project, freq, differing, basel
 
 
 def test_a_source_too_large_to_count_at_once_gets_days(project, monkeypatch):
-    monkeypatch.setattr("driftmon.tasks.init.timing._CENSUS_SECONDS", 0)
+    monkeypatch.setattr("driftmon.tasks.init.timing._INDEX_SECONDS", 0)
     project.write("events.parquet", events(pd.date_range("2024-01-02", periods=40), 5))
     assert initialised(project, "events.parquet").window == "day"
 

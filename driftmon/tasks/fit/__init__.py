@@ -29,23 +29,28 @@ _POOR_KL = 0.05
 
 @dataclass(frozen=True)
 class Fit:
+    """How well one model describes a column."""
+
     expect: Expect
     # KL(data‖model), in nats.
     kl: float
-    # BIC's charge for the parameters, for each row and in nats, so that it adds to `kl`.
-    charge: float
+    # BIC's penalty for the parameters, for each row and in nats, so that it adds to `kl`.
+    penalty: float
     # Whether it loses so much that its own data may count as drift.
     is_poor: bool
-    # The model's share of each bin of `Fits.drawn`.
+    # The model's share of each bin of `FitReport.drawn`.
     shares: Floats
 
     @property
     def total(self) -> float:
-        return self.kl + self.charge
+        """Return the loss and the penalty together, by which models are ranked."""
+        return self.kl + self.penalty
 
 
 @dataclass(frozen=True)
-class Fits:
+class FitReport:
+    """The models that were tried on a column, and the histogram to draw them against."""
+
     column: str
     rows: int
     # The values that were fitted, and the sampled rows that had none.
@@ -57,24 +62,33 @@ class Fits:
     lacks_mixtures: bool
 
 
-def fit(file: str, feature: str, **options: str | int | None) -> Fits:
-    """`file` is a path or a database's URL. `options` are further keys of a `source`, such as `table` or `sheet`."""
+def fit(file: str, feature: str, **options: str | int | None) -> FitReport:
+    """Fit each family that could suit a column, and rank them.
+
+    `file` is a path or a database's URL. `options` are further keys of a `source`, such as `table` or `sheet`.
+    """
     name, rows, column = _sample(file, feature, options)
-    numbers, can_mix = finite_numbers(column), find_spec("sklearn") is not None
+    numbers = finite_numbers(column)
+    lacks_mixtures = False
     drawn: Histogram
-    if continuous := infer_type(column) == "continuous":
+    if infer_type(column) == "continuous":
         _check_enough(name, len(numbers), len(np.unique(numbers)))
         drawn = by_width(numbers)
-        weigh = partial(_weigh, by_mass(numbers), drawn)
-        fits = list(map(weigh, families.for_measurements(numbers)))
-        fits += _while_better(map(weigh, families.mixtures(numbers, _MOST_PARTS))) if can_mix else []
+        measure = partial(_measure_fit, by_mass(numbers), drawn)
+        fits = [measure(model) for model in families.for_measurements(numbers)]
+        lacks_mixtures = find_spec("sklearn") is None
+        if not lacks_mixtures:
+            fits += _while_better(map(measure, families.mixtures(numbers, _MOST_PARTS)))
     else:
         drawn = by_label(column)
         _check_enough(name, int(drawn.counts.sum()), len(drawn.labels))
-        models = [Expect(uniform=True), *(families.for_counts(numbers) if column.kind == "number" else ())]
-        fits = [_weigh(drawn, drawn, expect) for expect in models]
-    values, ranked = int(drawn.counts.sum()), sorted(fits, key=lambda each: each.total)
-    return Fits(name, rows, values, len(column.numbers) - values, drawn, ranked, continuous and not can_mix)
+        models = [Expect(uniform=True)]
+        if column.kind == "number":
+            models += families.for_counts(numbers)
+        fits = [_measure_fit(drawn, drawn, model) for model in models]
+    values = int(drawn.counts.sum())
+    ranked = sorted(fits, key=lambda each: each.total)
+    return FitReport(name, rows, values, len(column.numbers) - values, drawn, ranked, lacks_mixtures)
 
 
 def _check_enough(name: str, values: int, distinct: int) -> None:
@@ -84,31 +98,34 @@ def _check_enough(name: str, values: int, distinct: int) -> None:
         raise SourceError(f"{name!r} holds the same value in every row, so there is no distribution to fit.")
 
 
-def _weigh(judged: Histogram, drawn: Histogram, expect: Expect) -> Fit:
-    values, parameters = float(judged.counts.sum()), families.parameters(expect)
+def _measure_fit(judged: Histogram, drawn: Histogram, expect: Expect) -> Fit:
+    """Return what a model loses on the bins of `judged`, with its shares of the bins of `drawn`."""
+    values = float(judged.counts.sum())
+    parameters = families.parameters(expect)
     kl = float(measures.score("kl", judged.counts, judged.shares(expect) * values, measures.Smoothing()))
     # Even the true model loses about (bins - 1) / 2n on a sample.
     by_chance = chdtri(len(judged.counts) - 1, 0.01) / (2 * values)
-    charge = parameters * math.log(values) / (2 * values)
-    return Fit(expect, kl, charge, bool(kl > _POOR_KL + by_chance), drawn.shares(expect))
+    penalty = parameters * math.log(values) / (2 * values)
+    return Fit(expect, kl, penalty, bool(kl > _POOR_KL + by_chance), drawn.shares(expect))
 
 
 def _sample(file: str, feature: str, options: dict[str, str | int | None]) -> tuple[str, int, ColumnSample]:
+    """Return the column's name in the source, the source's rows, and a sample of the column."""
     with closing(open_source(parse_source(source_keys(file, **options)), Scope())) as source:
-        # After a census, a sample is spread evenly over the rows, which matters if they are sorted.
-        rows = sum(holding.rows for holding in source.index().windows.values())
+        # Once the source is indexed, a sample is spread evenly over the rows, which matters if they are sorted.
+        rows = sum(contents.rows for contents in source.index().windows.values())
+        if not rows:
+            raise SourceError("The source has no rows.")
         name = find_column([feature], source.columns()) or feature
         if (column := source.sample([(name,)]).columns.get(name)) is None:
-            raise SourceError(
-                no_such_column(feature, source.columns(), "The source") if rows else "The source has no rows."
-            )
+            raise SourceError(no_such_column(feature, source.columns(), "The source"))
     if column.kind in ("time", "list", "other"):
         raise SourceError(f"{name!r} holds neither numbers nor single categories, so no model suits it.")
     return name, rows, column
 
 
 def _while_better(fits: Iterator[Fit]) -> list[Fit]:
-    """Until two in a row have not paid for their further parts."""
+    """Return the fits up to where two in a row have not paid for their further parts."""
     tried: list[Fit] = []
     for each in fits:
         tried.append(each)

@@ -18,18 +18,22 @@ _MIXTURE_POINTS = 4000
 
 
 def parameters(expect: Expect) -> int:
+    """Return how many free parameters a model has."""
     if expect.mixture:
         return 3 * len(expect.mixture) - 1
-    return 0 if expect.uniform else 1 if expect.poisson else 2
+    if expect.uniform:
+        return 0
+    return 1 if expect.poisson else 2
 
 
 def for_counts(ordered: Floats) -> list[Expect]:
+    """Return the Poisson and binomial fits of sorted values, or none unless they are counts."""
     are_counts = ordered[0] >= 0 and (ordered == np.floor(ordered)).all()
     return _fitted(ordered, _poisson, _binomial) if are_counts else []
 
 
 def for_measurements(ordered: Floats) -> list[Expect]:
-    """Each family that could suit them, but for mixtures."""
+    """Return a fit of each family that could suit sorted values, but for mixtures."""
     models = for_counts(ordered) + _fitted(ordered, _normal)
     # With less spread than this, a lognormal is a normal that is harder to read.
     if ordered[0] > 0 and np.log(ordered).std() > 0.01:
@@ -48,17 +52,22 @@ def _fitted(ordered: Floats, *fitters: Callable[[Floats], Expect]) -> list[Expec
 
 
 def _poisson(counts: Floats) -> Expect:
-    return Expect(poisson=Poisson(mean=_rounded(counts.mean(), min(counts.mean(), math.sqrt(counts.mean())))))
+    mean = counts.mean()
+    return Expect(poisson=Poisson(mean=_rounded(mean, min(mean, math.sqrt(mean)))))
 
 
 def _binomial(ordered: Floats) -> Expect:
-    """The likelihood is maximised over n, with p following from the mean."""
+    """Return the binomial whose n makes the values likeliest, with p following from their mean."""
     counts, rows = np.unique(ordered, return_counts=True)
-    mean, least = ordered.mean(), max(ordered[-1], 1)
-    trials = np.unique(np.concatenate([least + np.arange(50), np.geomspace(least, 20 * least, 200).round()]))[:, None]
+    mean = ordered.mean()
+    least = max(ordered[-1], 1)
+    near = least + np.arange(50)
+    far = np.geomspace(least, 20 * least, 200).round()
+    trials = np.union1d(near, far)[:, None]
     p = mean / trials
     ways = gammaln(trials + 1) - gammaln(trials - counts + 1)
-    n = int(trials[np.argmax((ways + xlogy(counts, p) + xlog1py(trials - counts, -p)) @ rows), 0])
+    log_likelihoods = (ways + xlogy(counts, p) + xlog1py(trials - counts, -p)) @ rows
+    n = int(trials[np.argmax(log_likelihoods), 0])
     return Expect(binomial=Binomial(n=n, p=_rounded(mean / n, ordered.std() / n)))
 
 
@@ -73,13 +82,14 @@ def _lognormal(values: Floats) -> Expect:
 
 
 def mixtures(ordered: Floats, most: int) -> Iterator[Expect]:
-    """Of two normal parts, then three, and so on, for as many as the values can bear."""
+    """Yield mixtures of two normal parts, then three, and so on, for as many as the values can bear."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.mixture import GaussianMixture
 
     size = min(len(ordered), _MIXTURE_POINTS)
     points = ordered[((np.arange(size) + 0.5) / size * len(ordered)).astype(int)]
-    centre, spread = np.median(points), points.std()
+    centre = np.median(points)
+    spread = points.std()
     distinct = np.unique(points)
     for parts in range(2, min(most, len(distinct) // 5) + 1):
         # No part may be narrower than the data's rounding, or it would shrink onto one value.
@@ -93,6 +103,7 @@ def mixtures(ordered: Floats, most: int) -> Iterator[Expect]:
 
 
 def _mixture(weights: Floats, means: Floats, sds: Floats) -> Expect:
+    """Return the mixture with rounded parameters, whose weights still sum to 1."""
     ten_thousandths = np.maximum(np.round(weights * 1e4), 1)
     ten_thousandths[weights.argmax()] += 1e4 - ten_thousandths.sum()
     parts = sorted(zip(means, sds, ten_thousandths / 1e4, strict=True))
@@ -102,5 +113,9 @@ def _mixture(weights: Floats, means: Floats, sds: Floats) -> Expect:
 
 
 def _rounded(value: float, spread: float) -> float:
-    """To about a thousandth of the spread, which no score would notice."""
-    return round(float(value), 3 - math.ceil(math.log10(spread) - 0.5)) + 0.0 if spread > 0 else float(value)
+    """Round a value to about a thousandth of the spread, which no score would notice."""
+    if not spread > 0:
+        return float(value)
+    digits = 3 - math.ceil(math.log10(spread) - 0.5)
+    # Adding zero turns -0.0 into 0.0.
+    return round(float(value), digits) + 0.0

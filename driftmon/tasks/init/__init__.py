@@ -20,14 +20,17 @@ __all__ = ["Draft", "init", "one_pattern"]
 def init(
     source: str, output: Path, *, time: str | None = None, time_format: str | None = None, **options: str | int | None
 ) -> Draft:
-    """`source` is a path or a database's URL. `options` are further keys of a `source`, such as `table` or `sheet`."""
+    """Write a configuration for a source to `output`, and return what was chosen.
+
+    `source` is a path or a database's URL. `options` are further keys of a `source`, such as `table` or `sheet`.
+    """
     if output.exists():
         raise _exists(output)
     keys = source_keys(source, **options)
     dated = dated_pattern(source, _columns(parse_source(keys))) if "path" in keys else None
     widened = {**keys, "path": dated.path} if dated else keys
     config = parse_source(widened)
-    names, sample = _look(config)
+    names, sample = _read_sample(config)
     timing = choose_timing(config, sample, time, time_format, dated.column if dated else None)
     if dated and not (timing and timing.column == dated.column):
         names.remove(dated.column)
@@ -50,8 +53,16 @@ def _draft(name: str, source: PlacedSource, names: list[str], sample: Sample, ti
         reasons = "; ".join(f"{each.name}: {each.left_out}" for each in columns[:10]) or "there is only the time"
         raise SourceError(f"No column is fit to be watched unasked ({reasons}). Name one under `features` by hand.")
     baseline = choose_baseline(timing, watched)
-    offers = segment_column(columns, sample), weight_column(sample), count_column(sample)
-    return Draft(name, source, timing, columns, baseline, *offers)
+    return Draft(
+        name,
+        source,
+        timing,
+        columns,
+        baseline,
+        segment=segment_column(columns, sample),
+        weight=weight_column(sample),
+        count=count_column(sample),
+    )
 
 
 def _columns(config: FileSource | SqlSource) -> list[str]:
@@ -63,7 +74,8 @@ def _exists(output: Path) -> DriftmonError:
     return DriftmonError(f"{output} exists already, and is never overwritten. Name another file with -c.")
 
 
-def _look(config: FileSource | SqlSource) -> tuple[list[str], Sample]:
+def _read_sample(config: FileSource | SqlSource) -> tuple[list[str], Sample]:
+    """Return the source's column names, and a sample of all its columns."""
     with closing(open_source(config, Scope())) as source:
         names = source.columns()
         sample = source.sample([(name,) for name in names])

@@ -21,11 +21,14 @@ _MONDAY = 4
 
 
 class ChosenBaseline(NamedTuple):
+    """A baseline, with the sentence that explains the choice."""
+
     baseline: First | Rolling | Seasonal
     reason: str
 
 
 def choose_baseline(timing: Timing | None, columns: Collection[ColumnSample]) -> ChosenBaseline:
+    """Return the baseline that suits the window's length and the rhythm of the sampled columns."""
     if timing is None:
         return ChosenBaseline(First(), "Each run is compared with the first.")
     if timing.calendar.length > DAY:
@@ -43,36 +46,45 @@ def choose_baseline(timing: Timing | None, columns: Collection[ColumnSample]) ->
         return ChosenBaseline(
             Seasonal(seasonal="day", periods=7), "Hours differ, so each is compared with its like on 7 days."
         )
-    wait = f" Results begin once there are {_ROLLING_NEEDS + 1}." * (timing.windows <= _ROLLING_NEEDS)
-    return ChosenBaseline(Rolling(rolling=28), f"Each window is compared with the 28 before it.{wait}")
+    reason = "Each window is compared with the 28 before it."
+    if timing.windows <= _ROLLING_NEEDS:
+        reason += f" Results begin once there are {_ROLLING_NEEDS + 1}."
+    return ChosenBaseline(Rolling(rolling=28), reason)
 
 
 def _cells(column: ColumnSample) -> Ints:
-    """A small code for each row: its decile or one of the commonest labels, with 0 for missing."""
+    """Return a small code for each row: its decile or one of the commonest labels, with 0 for missing."""
     if column.codes is None or infer_type(column) == "continuous":
         finite = column.numbers[np.isfinite(column.numbers)]
         edges = np.unique(np.quantile(finite, np.linspace(0, 1, _BINS + 1), method="lower")) if len(finite) else finite
         return np.where(np.isnan(column.numbers), 0, np.searchsorted(edges, column.numbers, side="right") + 1)
-    ranks = np.argsort(np.argsort(-np.bincount(column.codes + 1)))
+    commonest_first = np.argsort(-np.bincount(column.codes + 1))
+    ranks = np.argsort(commonest_first)
     return np.minimum(ranks[column.codes + 1], _BINS)
 
 
 def _differ(columns: Iterable[Ints], groups: Collection[Flags], periods: Ints) -> bool:
-    """Whether some group of rows differs from the rest, in the same way in even periods as in odd ones."""
-    halves = [periods % 2 == parity for parity in (0, 1)]
-    for cells in columns:
-        overall = np.bincount(cells) / len(cells)
-        for group in groups:
-            sides = [(cells[half & group], cells[half & ~group]) for half in halves]
-            if not all(len(inside) and len(outside) for inside, outside in sides):
-                continue
-            even, odd = (_shares(inside, len(overall)) - _shares(outside, len(overall)) for inside, outside in sides)
-            # Half the chi-square distance is close to KL. Sampling noise and one odd day cancel out of the product.
-            distance = np.sum(even * odd / np.maximum(overall, 0.01)) / 2
-            noise = np.sqrt(len(overall) * np.prod([1 / len(a) + 1 / len(b) for a, b in sides])) / 2
-            if distance > max(_WORTH_A_SEASON, 6 * noise):
-                return True
-    return False
+    """Return whether, in any column, some group of rows differs from the rest."""
+    is_even = periods % 2 == 0
+    return any(_stands_out(cells, group, is_even) for cells in columns for group in groups)
+
+
+def _stands_out(cells: Ints, group: Flags, is_even: Flags) -> bool:
+    """Return whether the group differs from the other rows, in the same way in even periods as in odd ones."""
+    overall = np.bincount(cells) / len(cells)
+    gaps = []
+    variances = []
+    for half in (is_even, ~is_even):
+        inside = cells[half & group]
+        outside = cells[half & ~group]
+        if not len(inside) or not len(outside):
+            return False
+        gaps.append(_shares(inside, len(overall)) - _shares(outside, len(overall)))
+        variances.append(1 / len(inside) + 1 / len(outside))
+    # Half the chi-square distance is close to KL. Sampling noise and one odd day cancel out of the product.
+    distance = np.sum(gaps[0] * gaps[1] / np.maximum(overall, 0.01)) / 2
+    noise = np.sqrt(len(overall) * variances[0] * variances[1]) / 2
+    return bool(distance > max(_WORTH_A_SEASON, 6 * noise))
 
 
 def _shares(cells: Ints, size: int) -> Floats:

@@ -21,7 +21,9 @@ _COUNT_NAME = re.compile(r"n|counts?|freq(uency)?|respondents|responses|anzahl|e
 _MOST_OPTIONS = 40
 
 
-class Column(NamedTuple):
+class ColumnChoice(NamedTuple):
+    """How a column is watched, or why it is not."""
+
     name: str
     type: FeatureType | None = None
     split: str | None = None
@@ -30,7 +32,10 @@ class Column(NamedTuple):
     left_out: str | None = None
 
 
-def choose_features(names: Sequence[str], sample: Sample, timing: Timing | None, several_files: bool) -> list[Column]:
+def choose_features(
+    names: Sequence[str], sample: Sample, timing: Timing | None, several_files: bool
+) -> list[ColumnChoice]:
+    """Return a choice for each column but the time, in the source's order."""
     newest = timing.in_newest_window if timing else None
     chosen = []
     for name in names:
@@ -38,22 +43,24 @@ def choose_features(names: Sequence[str], sample: Sample, timing: Timing | None,
         if timing and name == timing.column:
             continue
         if column is None:
-            chosen.append(Column(name, left_out="the sampled rows lack it"))
+            chosen.append(ColumnChoice(name, left_out="the sampled rows lack it"))
         elif timing and _follows_the_calendar(name, timing):
-            chosen.append(Column(name, left_out="it moves with the calendar"))
+            chosen.append(ColumnChoice(name, left_out="it moves with the calendar"))
         else:
-            judged = _judge(name, column)
-            ended = not judged.left_out and newest is not None and _has_ended(column, newest, several_files)
-            chosen.append(judged._replace(left_out="it has no values in the newest window") if ended else judged)
+            choice = _choose_by_values(name, column)
+            if not choice.left_out and newest is not None and _has_ended(column, newest, several_files):
+                choice = choice._replace(left_out="it has no values in the newest window")
+            chosen.append(choice)
     return chosen
 
 
-def _judge(name: str, column: ColumnSample) -> Column:
-    for separator in (";", "|", ",") if column.kind == "text" else ():
+def _choose_by_values(name: str, column: ColumnSample) -> ColumnChoice:
+    separators = (";", "|", ",") if column.kind == "text" else ()
+    for separator in separators:
         answers = [tuple(filter(str.strip, label.split(separator))) for label in column.labels[:2000]]
         if _is_multiple_choice(answers):
-            return Column(name, split=separator, options=_options_holding(separator, answers))
-    return Column(name, infer_type(column), left_out=why_unusable(name, column))
+            return ColumnChoice(name, split=separator, options=_options_holding(separator, answers))
+    return ColumnChoice(name, infer_type(column), left_out=why_unusable(name, column))
 
 
 def _follows_the_calendar(name: str, timing: Timing) -> bool:
@@ -62,7 +69,10 @@ def _follows_the_calendar(name: str, timing: Timing) -> bool:
 
 
 def _has_ended(column: ColumnSample, newest: Flags, several_files: bool) -> bool:
-    """A named feature that the newest file lacks would be an error. Within one table, a rare value may just be late."""
+    """Return whether the newest window has no values of a column that should have some.
+
+    A named feature that the newest file lacks would be an error. Within one table, a rare value may just be late.
+    """
     if column.kind == "list":
         return False
     filled = ~np.isnan(column.numbers) if column.codes is None else column.codes >= 0
@@ -70,7 +80,7 @@ def _has_ended(column: ColumnSample, newest: Flags, several_files: bool) -> bool
 
 
 def _is_multiple_choice(answers: Sequence[Sequence[str]]) -> bool:
-    """A few options that recur in many combinations, unlike the parts of "Yes, often" or "Austin, TX"."""
+    """Return whether a few options recur in many combinations, unlike the parts of "Yes, often" or "Austin, TX"."""
     longest = max(map(len, answers), default=0)
     if longest < 2:
         return False
@@ -86,7 +96,7 @@ def _is_multiple_choice(answers: Sequence[Sequence[str]]) -> bool:
 
 
 def _options_holding(separator: str, answers: Sequence[Sequence[str]]) -> tuple[str, ...]:
-    """Such as "Docs, sheets and slides", whose parts never come apart."""
+    """Return the options with the separator in them, as "Docs, sheets and slides": their parts never come apart."""
     ticks = Counter(part.strip() for answer in answers for part in answer)
     pairs = Counter((first.strip(), second.strip()) for answer in answers for first, second in pairwise(answer))
     bound = {pair for pair, count in pairs.items() if 2 < count == ticks[pair[0]] == ticks[pair[1]]}
@@ -100,21 +110,21 @@ def _options_holding(separator: str, answers: Sequence[Sequence[str]]) -> tuple[
     return tuple(sorted(option for option in options if separator in option))
 
 
-def segment_column(columns: Sequence[Column], sample: Sample) -> str | None:
-    """One to offer for `segment_by`."""
+def segment_column(columns: Sequence[ColumnChoice], sample: Sample) -> str | None:
+    """Return a column to offer for `segment_by`: text with a few values."""
     plain = (each.name for each in columns if each.type == "categorical" and not each.left_out)
     texts = (name for name in plain if sample.columns[name].kind == "text")
     return next((name for name in texts if 2 <= len(sample.columns[name].labels) <= 12), None)
 
 
 def count_column(sample: Sample) -> str | None:
-    """One to offer for `count`."""
+    """Return a column to offer for `count`, by its name."""
     named = (name for name in sample.columns if _COUNT_NAME.fullmatch(words_of(name)))
     return next((name for name in named if (sample.columns[name].numbers >= 0).all()), None)
 
 
 def weight_column(sample: Sample) -> str | None:
-    """One to offer for `weight`: named like survey weights, and near 1 as they are, unlike a person's weight."""
+    """Return a column to offer for `weight`: named like survey weights, and near 1, unlike a person's weight."""
     for name, column in sample.columns.items():
         weights = column.numbers
         if _WEIGHT_NAME.fullmatch(words_of(name)) and (weights >= 0).all() and 0.5 < weights.mean() < 2:

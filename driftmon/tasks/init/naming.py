@@ -24,6 +24,8 @@ _URL_VARIABLE = "DRIFTMON_SOURCE_URL"
 
 
 class PlacedSource(NamedTuple):
+    """A source as the configuration will name it."""
+
     keys: Mapping[str, str | int]
     # The environment variable that stands for a URL with a secret in it.
     variable: str | None = None
@@ -31,28 +33,36 @@ class PlacedSource(NamedTuple):
 
 
 class DatedPattern(NamedTuple):
+    """A path with a placeholder for the date in its files' names."""
+
     path: str
     # The column that its placeholder gives.
     column: str
 
 
 def monitor_name(keys: Mapping[str, str | int]) -> str:
+    """Return a name from the table's, or from the last part of the path that has words besides a date."""
     if "url" in keys:
-        return _plain(str(keys.get("table", "query")).rpartition(".")[2]) or "table"
-    parts = reversed(Path(str(keys["path"])).absolute().parts)
-    return next(filter(None, (_plain(re.sub(r"\{\w+\}|[.(].*", "", _template(part))) for part in parts)), "data")
+        table = str(keys.get("table", "query")).rpartition(".")[2]
+        return _snake_case(table) or "table"
+    for part in reversed(Path(str(keys["path"])).absolute().parts):
+        undated = re.sub(r"\{\w+\}|[.(].*", "", _template(part))
+        if name := _snake_case(undated):
+            return name
+    return "data"
 
 
-def _plain(text: str) -> str:
+def _snake_case(text: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", text.lower()))[:60]
 
 
 def one_pattern(paths: Sequence[str]) -> str:
-    """A glob for the files that a shell has expanded one to."""
+    """Return a glob for the files that a shell has expanded one to."""
     if len(paths) == 1:
         return paths[0]
     start = re.sub(r"[^\W_]+$", "", _common_start(paths))
-    end = re.sub(r"^[^\W_]+", "", _common_start([path[len(start) :][::-1] for path in paths])[::-1])
+    reversed_rests = [path[len(start) :][::-1] for path in paths]
+    end = re.sub(r"^[^\W_]+", "", _common_start(reversed_rests)[::-1])
     pattern = f"{glob.escape(start)}*{glob.escape(end)}"
     if set(_matches(pattern)) != set(map(Path, paths)):
         raise DriftmonError("`init` takes one source. Name a file, a folder, or a glob in quotes.")
@@ -68,9 +78,14 @@ def _matches(pattern: str) -> list[Path]:
 
 
 def dated_pattern(path: str, columns: Collection[str]) -> DatedPattern | None:
-    """`survey_{year}.csv` for `survey_2024.csv`, or for a folder or glob of files or folders all named so."""
+    """Return `survey_{year}.csv` for `survey_2024.csv`, or for a folder or glob of files or folders all named so."""
     given = Path(path).expanduser() if path.startswith("~/") else Path(path)
-    found = [given] if given.is_file() else given.iterdir() if given.is_dir() else _matches(path)
+    if given.is_file():
+        found = [given]
+    elif given.is_dir():
+        found = list(given.iterdir())
+    else:
+        found = _matches(path)
     files = [file for file in found if is_data_file(file.name) or file == given or file.is_dir()]
     templates = {(file.parent, _template(file.name)) for file in files}
     if len(templates) != 1 or _template(files[0].name) == files[0].name or "=" in files[0].name:
@@ -87,7 +102,7 @@ def dated_pattern(path: str, columns: Collection[str]) -> DatedPattern | None:
 
 
 def _template(name: str) -> str:
-    """A pattern with a placeholder for the name's one date, or else the name."""
+    """Return a pattern with a placeholder for the name's one date, or else the name."""
     for column, date in _DATES.items():
         pattern = glob.escape(name) if column == "date" else re.sub(_COUNTERS, "*", glob.escape(name))
         if len(list(re.finditer(date, pattern))) == 1:
@@ -96,11 +111,15 @@ def _template(name: str) -> str:
 
 
 def place_source(keys: Mapping[str, str | int], folder: Path) -> PlacedSource:
-    """Paths stay as typed where the configuration's folder is the working one, and are absolute otherwise."""
+    """Return the source as a configuration in `folder` should name it.
+
+    Paths stay as typed where that folder is the working one, and are absolute otherwise.
+    """
     config = parse_source(keys)
     if isinstance(config, SqlSource) and _holds_a_secret(config):
-        holders = sorted(name for name, value in os.environ.items() if value == keys["url"] and name.strip("_"))
-        return PlacedSource({key: keys[key] for key in keys if key != "url"}, holders[0] if holders else _URL_VARIABLE)
+        variables = [name for name, value in os.environ.items() if value == keys["url"] and name.strip("_")]
+        without_url = {key: value for key, value in keys.items() if key != "url"}
+        return PlacedSource(without_url, min(variables, default=_URL_VARIABLE))
     absolute = {"path": config.path} if isinstance(config, FileSource) else {"url": config.url.get_secret_value()}
     placed = keys if folder.resolve() == Path.cwd().resolve() else {**keys, **absolute}
     return PlacedSource(placed, has_several_files=isinstance(config, FileSource) and not Path(config.path).is_file())
@@ -109,5 +128,6 @@ def place_source(keys: Mapping[str, str | int], folder: Path) -> PlacedSource:
 def _holds_a_secret(config: SqlSource) -> bool:
     from driftmon.sources.sql.address import Address
 
-    address, url = Address(config), config.url.get_secret_value()
+    address = Address(config)
+    url = config.url.get_secret_value()
     return bool(address.url.password) or address.without_secrets(url) != url

@@ -9,7 +9,7 @@ import yaml
 
 from driftmon.config import First
 from driftmon.tasks.init.baselines import ChosenBaseline
-from driftmon.tasks.init.columns import Column
+from driftmon.tasks.init.columns import ColumnChoice
 from driftmon.tasks.init.naming import PlacedSource
 from driftmon.tasks.init.timing import Timing
 
@@ -24,10 +24,12 @@ _RECEIVERS = """\
 
 @dataclass(frozen=True)
 class Draft:
+    """All that `init` chose for a monitor."""
+
     name: str
     source: PlacedSource
     timing: Timing | None
-    columns: Sequence[Column]
+    columns: Sequence[ColumnChoice]
     baseline: ChosenBaseline
     # Columns that are only offered, in comments.
     segment: str | None
@@ -36,26 +38,26 @@ class Draft:
 
     @property
     def window(self) -> str | None:
+        """Return the window's name, or None if nothing dates the rows."""
         if self.timing is None:
             return None
         return self.timing.calendar.window if isinstance(self.timing.calendar.window, str) else "hour"
 
 
 def to_yaml(draft: Draft) -> str:
-    keys = "".join(f"    {line}\n" for line in _monitor(draft))
+    """Return the text of the configuration file."""
+    keys = "".join(f"    {line}\n" for line in _monitor_lines(draft))
     opening = "# After a change, check this file with `driftmon validate --sources`.\n"
     return f"{opening}monitors:\n  - name: {_scalar(draft.name)}\n{keys}\n{_RECEIVERS}"
 
 
-def _monitor(draft: Draft) -> Iterator[str]:
+def _monitor_lines(draft: Draft) -> Iterator[str]:
     yield "source:"
     if draft.source.variable:
         yield f"  url: ${{{draft.source.variable}}}  # The URL holds a secret, so it comes from the environment."
     yield from (f"  {key}: {_scalar(str(value))}" for key, value in draft.source.keys.items())
-    yield from _timing(draft)
-    baseline = draft.baseline.baseline
-    keys = ", ".join(f"{key}: {value}" for key, value in baseline)
-    yield f"baseline: {'first' if isinstance(baseline, First) else f'{{{keys}}}'}  # {draft.baseline.reason}"
+    yield from _timing_lines(draft)
+    yield f"baseline: {_baseline(draft.baseline)}  # {draft.baseline.reason}"
     yield "threshold: auto  # Or a number of nats. `driftmon backtest` shows what it would have alerted on."
     if draft.segment:
         yield f"# segment_by: {_scalar(draft.segment)}  # Would also score each of its values apart."
@@ -70,7 +72,7 @@ def _monitor(draft: Draft) -> Iterator[str]:
             yield f"  # - {_scalar(column.name)}  # Left out: {column.left_out}."
 
 
-def _timing(draft: Draft) -> Iterator[str]:
+def _timing_lines(draft: Draft) -> Iterator[str]:
     if (timing := draft.timing) is None:
         yield "# No column dates the rows, so each run takes a snapshot of the whole source, if it may have changed."
         yield "# If one does, name it as `time` and add a `window`, such as `day`."
@@ -79,12 +81,10 @@ def _timing(draft: Draft) -> Iterator[str]:
     yield f"time: {_scalar(timing.column)}"
     if timing.time_format:
         yield f"time_format: {_scalar(timing.time_format)}"
-    sizes = (
-        f"At least {timing.windows:,} so far"
-        if timing.rows is None
-        else f"{timing.windows:,} so far, of about {timing.rows:,} rows"
-    )
-    yield f"window: {draft.window}  # {sizes}."
+    if timing.rows is None:
+        yield f"window: {draft.window}  # At least {timing.windows:,} so far."
+    else:
+        yield f"window: {draft.window}  # {timing.windows:,} so far, of about {timing.rows:,} rows."
     if timing.rows is not None and timing.rows < _FEW_ROWS:
         yield "# So few rows say little of a distribution: expect mostly `inconclusive` results."
     if timing.rows is None and draft.window == "day":
@@ -93,14 +93,20 @@ def _timing(draft: Draft) -> Iterator[str]:
         yield "timezone: UTC  # Days begin by this zone's clocks, such as America/New_York's."
 
 
-def _feature(column: Column) -> str:
+def _baseline(chosen: ChosenBaseline) -> str:
+    if isinstance(chosen.baseline, First):
+        return "first"
+    return "{" + ", ".join(f"{key}: {value}" for key, value in chosen.baseline) + "}"
+
+
+def _feature(column: ColumnChoice) -> str:
     detail = f"split: {_scalar(column.split)}" if column.split else f"type: {column.type}"
     options = f", options: [{', '.join(map(_scalar, column.options))}]" if column.options else ""
     return f"{{name: {_scalar(column.name)}, {detail}{options}}}"
 
 
 def _scalar(text: str) -> str:
-    """On one line, and quoted unless it is plain enough to read back as the same text."""
+    """Return text as YAML on one line, quoted unless it is plain enough to read back the same."""
     if re.fullmatch(r"[\w/][\w./ -]*(?<! )", text) and text.lower() != "null":
         return text
     return yaml.safe_dump(text.replace("${", "$${"), default_style='"', allow_unicode=True, width=math.inf).rstrip()

@@ -5,9 +5,9 @@ Every snapshot has two more cells after its grid's own, `UNNAMED` and `MISSING`.
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -109,7 +109,6 @@ class Joint:
 
 
 Grid = Labels | Choices | Edges | Joint
-_KINDS = {kind.__name__: kind for kind in (Labels, Choices, Edges, Categories, Joint)}
 
 
 def around(value: float) -> tuple[float, float]:
@@ -120,16 +119,3 @@ def around(value: float) -> tuple[float, float]:
 def single_valued(edges: Floats) -> Flags:
     """For each cell, whether only one value fits in it."""
     return np.concatenate([[False], edges[1:] == np.nextafter(edges[:-1], np.inf), [False]])[: len(edges) + 1]
-
-
-def grid_to_json(grid: Grid | Categories) -> dict[str, Any]:
-    axes = {"axes": [grid_to_json(axis) for axis in grid.axes]} if isinstance(grid, Joint) else {}
-    return {"grid": type(grid).__name__, **asdict(grid), **axes}
-
-
-def grid_from_json(stored: Any) -> Any:
-    if isinstance(stored, list | tuple):
-        return tuple(map(grid_from_json, stored))
-    if isinstance(stored, dict):
-        return _KINDS[stored["grid"]](**{key: grid_from_json(value) for key, value in stored.items() if key != "grid"})
-    return stored

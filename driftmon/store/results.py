@@ -54,7 +54,7 @@ def read_bases(db: sa.Connection, places: Collection[Place]) -> dict[Place, Comp
     wanted = set(places)
     blocks = _read_blocks(db, {place.feature_id for place in places}, {place.window for place in places})
     return {
-        place: _basis_of(text)
+        place: decode_basis(text)
         for (feature_id, window), block in blocks.items()
         for segment, text in _unpack(block.packed).items()
         if (place := Place(feature_id, window, segment)) in wanted
@@ -73,7 +73,7 @@ def read_revisions(db: sa.Connection, feature_ids: Collection[int]) -> list[Revi
     table = tables.revisions
     rows = db.execute(sa.select(table).where(table.c.feature_id.in_(feature_ids)).order_by(table.c.id))
     return [
-        Revision(Place._make(row[1:4]), Score._make(row[6:-1]), _basis_of(row.basis), row.computed, row.replaced)
+        Revision(Place._make(row[1:4]), Score._make(row[6:-1]), decode_basis(row.basis), row.computed, row.replaced)
         for row in rows
     ]
 
@@ -97,7 +97,7 @@ def write_results(db: sa.Connection, feature_id: int, windows: Sequence[Rescored
                 times = {"computed": block.computed, "replaced": now}
                 revisions.append({**key, "segment": segment, **times, **old._asdict(), "basis": basis})
         rows += [{**key, "segment": segment, **scored.score._asdict()} for segment, scored in new.items()]
-        lines |= {segment: _encode(scored.basis) for segment, scored in new.items()}
+        lines |= {segment: encode_basis(scored.basis) for segment, scored in new.items()}
         if each.segments is None or 0 in each.segments:
             detail = each.all_rows or Detail("", [], {})
             # PostgreSQL's JSON functions raise on a NUL, which would break the view for every monitor.
@@ -135,9 +135,32 @@ def _unpack(packed: bytes) -> dict[int, str]:
     return {int(segment): text for segment, _, text in lines}
 
 
-def _basis_of(text: str) -> Comparison | str:
-    basis = json.loads(text)
+def encode_basis(basis: Comparison | str) -> str:
+    """Return the counts behind a result, or the reason that it has none, as one line of JSON.
+
+    The order here is the stored format. A new field goes at the end, and `decode_basis` must do without it.
+    """
     if isinstance(basis, str):
-        return basis
-    *fields, smoothing, small, axes = basis
-    return Comparison._make([*fields, tuple(smoothing), small, tuple(map(Axis._make, axes))])
+        return _encode(basis)
+    axes = [(axis.column, axis.edges) for axis in basis.axes]
+    return _encode(
+        [basis.kind, basis.current, basis.baseline, basis.labels, basis.edges, basis.smoothing, basis.small, axes]
+    )
+
+
+def decode_basis(text: str) -> Comparison | str:
+    """Return what `encode_basis` gave this line for, in this release or an earlier one."""
+    stored = json.loads(text)
+    if isinstance(stored, str):
+        return stored
+    kind, current, baseline, labels, edges, smoothing, small, axes = stored[:8]
+    return Comparison(
+        kind=kind,
+        current=current,
+        baseline=baseline,
+        labels=labels,
+        edges=edges,
+        smoothing=tuple(smoothing),
+        small=small,
+        axes=tuple(Axis(column=column, edges=edges) for column, edges in axes),
+    )

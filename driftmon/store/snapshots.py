@@ -1,4 +1,4 @@
-"""Snapshots in the store, each one compressed array for all its segments, and the grids that they name."""
+"""Snapshots in the store, each one compressed array for all its segments."""
 
 import json
 import zlib
@@ -7,29 +7,16 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import sqlalchemy as sa
 
-from driftmon.histograms.grids import Grid, grid_from_json, grid_to_json
+from driftmon.histograms.grids import Grid
 from driftmon.histograms.snapshots import Snapshot
 from driftmon.store import tables
+from driftmon.store.grids import add_grid as add_grid
+from driftmon.store.grids import read_grids as read_grids
 from driftmon.store.records import remove, upsert
 
 _ARRAYS = ("counts", "rows", "squares", "cuts")
 # Keeps a list of windows within what every database takes as parameters of one statement.
 _WINDOWS_A_QUERY = 10_000
-
-
-def read_grids(db: sa.Connection, feature_ids: Collection[int]) -> dict[int, dict[Grid, int]]:
-    """Each feature's grids, oldest first, with their ids."""
-    found: dict[int, dict[Grid, int]] = {feature_id: {} for feature_id in feature_ids}
-    table = tables.grids
-    for row in db.execute(sa.select(table).where(table.c.feature_id.in_(feature_ids)).order_by(table.c.id)):
-        found[row.feature_id][grid_from_json(row.grid)] = row.id
-    return found
-
-
-def add_grid(db: sa.Connection, feature_id: int, grid: Grid) -> int:
-    insert = tables.grids.insert().returning(tables.grids.c.id)
-    grid_id: int = db.execute(insert, {"feature_id": feature_id, "grid": grid_to_json(grid)}).scalar_one()
-    return grid_id
 
 
 def read_grid_ids(db: sa.Connection, feature_id: int, reference: bool = False) -> dict[int, int]:

@@ -7,11 +7,13 @@ from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from driftmon.config import FileSource
+from driftmon.config.stated import FILE_KEYS, stated_settings
 from driftmon.sources.arrivals import Arrival
 from driftmon.sources.base import Notes, Scope
 from driftmon.sources.counting.contents import Extent, SetAside, TableContents
 from driftmon.sources.files.listing import File
 from driftmon.sources.files.path_filter import Verdicts
+from driftmon.windows import Calendar
 
 # The fields of a `TimeForm`, whose class cannot be imported without pyarrow.
 StoredForm = dict[str, str | None]
@@ -42,14 +44,20 @@ def digest(value: object) -> str:
     return blake2b(json.dumps(value, sort_keys=True).encode(), digest_size=10).hexdigest()
 
 
+def _spelt_out(calendar: Calendar | None) -> str:
+    """Return a calendar in the words that stored notes were made under. Any others would have all files read again."""
+    return "None" if calendar is None else f"Calendar(window={calendar.window!r}, zone={calendar.zone!r})"
+
+
 class Inventory:
     def __init__(self, notes: Notes, config: FileSource, scope: Scope) -> None:
         self._notes, self._horizon = notes, scope.horizon
         self._stored = dict(notes.read())
         self._changes: dict[str, Any] = {}
         self._written = time.monotonic()
-        self._reading = digest([config.model_dump(exclude={"path"}), scope.time, scope.time_format])
-        self._grouping = digest([self._reading, repr(scope.calendar), scope.segment_by, scope.start])
+        reading = stated_settings(config, always=FILE_KEYS, without=["path"])
+        self._reading = digest([reading, scope.time, scope.time_format])
+        self._grouping = digest([self._reading, _spelt_out(scope.calendar), scope.segment_by, scope.start])
         self._times = digest([scope.time, scope.time_format])
 
     def version_of(self, file: File) -> str:

@@ -8,6 +8,7 @@ from driftmon.alerts.state import Memory, State, Verdict, unseen_fault, verdict_
 from driftmon.config import AlertPolicy
 from driftmon.results import Scored
 from driftmon.scoring.baselines import RECENT
+from driftmon.scoring.holds import Hold
 
 if TYPE_CHECKING:
     from driftmon.scoring.scorer import Scorer
@@ -54,8 +55,10 @@ class DriftTracker:
         if not segments or (self.scorer.chooser.stands_in(window) and not accepted):
             return
         entering = {segment: self._entering(segment, window, results.get(segment)) for segment in segments}
-        held = {segment: state.held_from for segment, state in entering.items() if state.held_from is not None}
-        judged = {**results, **{scored.segment: scored for scored in self.scorer.score_held(window, held)}}
+        holds = [
+            Hold(window, segment, state.held_from) for segment, state in entering.items() if state.held_from is not None
+        ]
+        judged = {**results, **{scored.segment: scored for scored in self.scorer.score_held(holds).values()}}
         for segment, state in entering.items():
             scored, memory = judged.get(segment), self.memories.pop(segment, Memory())
             verdict = Verdict.ACCEPTED if accepted else verdict_of(scored and scored.score)
@@ -70,7 +73,7 @@ class DriftTracker:
             recent = chooser.timeline.before(window, RECENT)
             if not _drifts(own):
                 return state if began in recent else replace(state, unseen_from=None)
-            is_over = not any(map(_drifts, self.scorer.score_held(window, {segment: began})))
+            is_over = not any(map(_drifts, self.scorer.score_held([Hold(window, segment, began)]).values()))
             return State(held_from=began, last_drift=recent[-1]) if is_over and recent else State()
         return (
             state if state.held_from is None else state.released(self.policy, chooser.earliest_moving(window, segment))

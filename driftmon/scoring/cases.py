@@ -1,4 +1,4 @@
-"""Which windows go into each result: its own, its baseline's and its peers'. No histogram is looked at here."""
+"""Which windows go into each result: its own, its baseline's and its usual_windows'. No histogram is looked at here."""
 
 import random
 from collections.abc import Collection, Mapping, Sequence
@@ -24,13 +24,14 @@ class Case(NamedTuple):
 
     window: int
     segment: int
+    as_of: int
     # For each window in which the segment has rows, its row of the table.
     rows: Mapping[int, int]
     # None while the segment has no baseline yet.
-    members: list[int] | None
-    peers: Sequence[int] = ()
-    # For each kind of step, the window that each peer is held against; none where the peers are the members.
-    rivals: Sequence[Sequence[int | None]] = ()
+    baseline_windows: list[int] | None
+    usual_windows: Sequence[int] = ()
+    # For each kind of step, the window that each peer is held against; none where the peers make up the baseline.
+    compared_with: Sequence[Sequence[int | None]] = ()
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Plan:
     """What one window is scored with, whichever the segment."""
 
     window: int
+    as_of: int
     choice: Choice
     learns_usual: bool
     # The windows that steps are taken from, each with the one a season before it, if that counts.
@@ -48,7 +50,7 @@ class Plan:
         if window not in chooser.timeline.rows or (choice := chooser.choose(window, as_of)) is None:
             return None
         recent = chooser.timeline.before(as_of, RECENT + 1) if learns_usual else []
-        return Plan(window, choice, learns_usual, {each: chooser.season_before(each) for each in recent})
+        return Plan(window, as_of, choice, learns_usual, {each: chooser.season_before(each) for each in recent})
 
     @cached_property
     def inputs(self) -> set[int]:
@@ -56,24 +58,31 @@ class Plan:
         return {self.window, *self.choice.candidates(), *self.recent, *seasons}
 
     def case(self, segment: int, rows: Mapping[int, int]) -> Case:
-        members = self.choice.baseline_windows(self.window, segment, rows)
-        if members is None or not self.learns_usual:
-            return Case(self.window, segment, rows, members)
-        if len(members) > _MOST_PEERS:
+        baseline_windows = self.choice.baseline_windows(self.window, segment, rows)
+        if baseline_windows is None or not self.learns_usual:
+            return Case(self.window, segment, self.as_of, rows, baseline_windows)
+        if len(baseline_windows) > _MOST_PEERS:
             # At random rather than evenly, which could meet the same hour of every day.
-            return Case(self.window, segment, rows, members, sorted(random.Random(0).sample(members, _MOST_PEERS)))
-        if len(members) >= ENOUGH_PEERS:
-            return Case(self.window, segment, rows, members, members)
+            return Case(
+                self.window,
+                segment,
+                self.as_of,
+                rows,
+                baseline_windows,
+                sorted(random.Random(0).sample(baseline_windows, _MOST_PEERS)),
+            )
+        if len(baseline_windows) >= ENOUGH_PEERS:
+            return Case(self.window, segment, self.as_of, rows, baseline_windows, baseline_windows)
         recent = [window for window in self.recent if window in rows]
         seasons = [earlier if (earlier := self.recent[window]) in rows else None for window in recent[1:]]
-        rivals: list[Sequence[int | None]] = [recent[:-1], *([seasons] if set(seasons) - {None} else [])]
-        return Case(self.window, segment, rows, members, recent[1:], rivals)
+        compared_with: list[Sequence[int | None]] = [recent[:-1], *([seasons] if set(seasons) - {None} else [])]
+        return Case(self.window, segment, self.as_of, rows, baseline_windows, recent[1:], compared_with)
 
     def is_touched(self, case: Case, changes: Changes) -> bool:
-        rivals = (rival for kind in case.rivals for rival in kind if rival is not None)
-        used = {self.window, *(case.members or ()), *case.peers, *rivals}
+        compared_with = (rival for kind in case.compared_with for rival in kind if rival is not None)
+        used = {self.window, *(case.baseline_windows or ()), *case.usual_windows, *compared_with}
         # A window in which the segment has just lost all its rows is no longer used, yet its loss counts.
-        earliest = min(used if len(case.members or ()) == self.choice.most else self.inputs)
+        earliest = min(used if len(case.baseline_windows or ()) == self.choice.most else self.inputs)
         used.update(window for window in self.inputs if window >= earliest and window not in case.rows)
         return any(window in changes and case.segment in (changes[window] or [case.segment]) for window in used)
 
@@ -89,13 +98,19 @@ def as_rows(cases: Sequence[Case], tests: Sequence[int], expected: Floats | None
         ]
         return np.array(found, dtype=np.int64)
 
-    peers, kinds = padded([case.peers for case in cases]), max(1, *(len(case.rivals) for case in cases))
-    rivals = [
-        padded([case.rivals[kind] if kind < len(case.rivals) else () for case in cases], peers.shape[1])
+    usual_windows, kinds = (
+        padded([case.usual_windows for case in cases]),
+        max(1, *(len(case.compared_with) for case in cases)),
+    )
+    compared_with = [
+        padded(
+            [case.compared_with[kind] if kind < len(case.compared_with) else () for case in cases],
+            usual_windows.shape[1],
+        )
         for kind in range(kinds)
     ]
-    current, members = (
+    current, baseline_windows = (
         np.array([case.rows[case.window] for case in cases]),
-        padded([case.members or () for case in cases]),
+        padded([case.baseline_windows or () for case in cases]),
     )
-    return Cases(current, members, peers, np.stack(rivals, axis=2), np.array(tests), expected)
+    return Cases(current, baseline_windows, usual_windows, np.stack(compared_with, axis=2), np.array(tests), expected)

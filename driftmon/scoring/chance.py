@@ -4,9 +4,6 @@ Two G-tests share the allowed rate of false alarms: one for the bin that moved m
 a correction for small counts after Williams (1976), "Improved likelihood ratio tests for complete contingency tables".
 """
 
-import math
-from functools import lru_cache
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +16,15 @@ _NOTABLE_SHARE = 0.01
 _SHARES_OF_RATE = 3
 
 
+def effective_sample_size(weights: Floats, squares: Floats) -> Floats:
+    """Return Kish's effective sample size, (Σw)²/Σw², from the sum of the weights and the sum of their squares.
+
+    >>> float(effective_sample_size(np.array(1.0 + 1 + 2), np.array(1.0 + 1 + 4)).round(2))
+    2.67
+    """
+    return weights * ratio(weights, squares)
+
+
 class Side(NamedTuple):
     """Counts by bin and, under weights, the sums of their squared weights."""
 
@@ -26,10 +32,11 @@ class Side(NamedTuple):
     squares: Floats | None = None
 
     def effective(self) -> "Side":
-        """Scaled to Kish's effective sample size, (Σw)²/Σw²."""
+        """Return the counts scaled to their effective sample size."""
         if self.squares is None:
             return Side(self.counts, self.counts)
-        scale = ratio(total(self.counts), total(self.squares))
+        weights = total(self.counts)
+        scale = ratio(effective_sample_size(weights, total(self.squares)), weights)
         return Side(self.counts * scale, self.squares * scale**2)
 
 
@@ -41,10 +48,10 @@ class Evidence(NamedTuple):
     # The smaller side's effective size.
     fewest_rows: Floats
     # By bin, whether its own test rejects.
-    telling: Flags
+    significant: Flags
 
 
-def weigh(current: Side, baseline: Side, rate: Floats, picked: Flags | None, pooled: Ints | None) -> Evidence:
+def g_tests(current: Side, baseline: Side, rate: Floats, picked: Flags | None, pooled: Ints | None) -> Evidence:
     """Tests each result at its `rate`. Bins that were `picked` for how they moved answer for all that were `pooled`."""
     current, baseline, alpha = current.effective(), baseline.effective(), rate[:, None] / _SHARES_OF_RATE
     # A side whose weights are all 0 gets no result, but must not spoil the arithmetic.
@@ -68,13 +75,13 @@ def weigh(current: Side, baseline: Side, rate: Floats, picked: Flags | None, poo
     return Evidence(strength, (whole_limit * (1 / n + 1 / m) / 2)[:, 0], np.minimum(n, m)[:, 0], by_bin > 1)
 
 
-def shows_breakage(current: Floats, baseline: Floats, telling: Flags, single: Flags) -> Flags:
+def shows_breakage(current: Floats, baseline: Floats, significant: Flags, single: Flags) -> Flags:
     """Whether something tripled to a notable share, or a category all but vanished, beyond what sampling explains."""
     p, q = shares(current), shares(baseline)
-    withered = has_collapsed(p, q)
+    collapsed = has_collapsed(p, q)
     # Fewer missing or unreadable values are no fault.
-    withered[:, UNNAMED:] = False
-    return np.asarray((((has_tripled(p, q) & (p > _NOTABLE_SHARE)) | withered) & telling & single).any(axis=1))
+    collapsed[:, UNNAMED:] = False
+    return np.asarray((((has_tripled(p, q) & (p > _NOTABLE_SHARE)) | collapsed) & significant & single).any(axis=1))
 
 
 def has_tripled(share: Floats, baseline_share: Floats) -> Flags:
@@ -93,23 +100,13 @@ def g_statistics(c: Floats, b: Floats, n: Floats, m: Floats) -> Floats:
 
 
 def chi_squared(freedom: Floats, alpha: Floats) -> Floats:
-    """The upper `alpha` quantile. SciPy has it too, but importing that takes as long as a whole small run."""
+    """Return the upper `alpha` quantile of the χ² distribution."""
+    from scipy.special import chdtri
+
+    # A batch has few distinct pairs, and each quantile takes a search.
     pairs, place = np.unique(freedom + 1j * alpha, return_inverse=True)
-    return np.array([_upper_quantile(int(pair.real), pair.imag) for pair in pairs.tolist()])[place]
-
-
-@lru_cache(maxsize=65536)
-def _upper_quantile(freedom: int, alpha: float) -> float:
-    """Newton's method on the logarithm of the tail, which for whole degrees of freedom is a finite sum."""
-    half = NormalDist().inv_cdf(alpha / 2) ** 2 / 2 + freedom - 1
-
-    def density(shape: float) -> float:
-        return math.exp((shape - 1) * math.log(half) - half - math.lgamma(shape))
-
-    for _ in range(8 if freedom > 1 else 0):
-        tail = sum(density(freedom / 2 - step) for step in range(freedom // 2)) + freedom % 2 * math.erfc(half**0.5)
-        half += math.log(tail / alpha) * tail / density(freedom / 2)
-    return 2 * half
+    quantiles: Floats = chdtri(pairs.real, pairs.imag)[place]
+    return quantiles
 
 
 def _filled(counts: Floats) -> Floats:

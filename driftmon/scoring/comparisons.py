@@ -13,7 +13,8 @@ from driftmon.histograms.matrix import CountMatrix
 from driftmon.results import Axis, Comparison, Limit, Score, Scored, Status
 from driftmon.scoring.labels import region_labels
 from driftmon.scoring.rules import Rules
-from driftmon.scoring.verdicts import LIMITS, Verdicts
+from driftmon.scoring.signals.base import LIMITS
+from driftmon.scoring.verdicts import Verdicts
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from driftmon.scoring.measures import Smoothing
 
 MINIMUM = 0.05
+# With fewer rows on either side, even a score of 0 clears nothing.
+FEWEST_ROWS = 20
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from driftmon.histograms.regions import in_blocks, map_blocks
 from driftmon.results import Comparison, Score
 from driftmon.scoring.labels import bounds_of, range_words, region_label
 from driftmon.scoring.relabelling import NO, YES
-from driftmon.scoring.verdicts import FEWEST_ROWS
+from driftmon.scoring.rules import FEWEST_ROWS
 
 _MOST_MOVES = 3
 # A move is told only if it matters at least this much beside the largest.

@@ -1,28 +1,18 @@
 """From a table and the rows to compare, to scores, thresholds and statuses, a batch of results at a time."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from driftmon.arrays import Flags, Floats, Ints, ratio
+from driftmon.arrays import Floats
 from driftmon.histograms.matrix import CountMatrix
 from driftmon.scoring.batch import Batch, Cases
 from driftmon.scoring.binning import Bins
-from driftmon.scoring.measures import MEASURES, score
-from driftmon.scoring.rules import MINIMUM, Rules
-
-LIMITS = ("minimum", "chance", "usual", "fixed")
-# With fewer rows on either side, even a score of 0 clears nothing.
-FEWEST_ROWS = 20
-
-
-class Threshold(NamedTuple):
-    value: Floats
-    # Places in `LIMITS`.
-    origin: Ints
-    inconclusive: Flags
-    # Whether only `minimum` holds the score back.
-    small: Flags
+from driftmon.scoring.measures import score
+from driftmon.scoring.rules import Rules
+from driftmon.scoring.signals import SIGNALS
+from driftmon.scoring.signals.base import LIMITS, Signal, Threshold
 
 
 class Verdicts(NamedTuple):
@@ -37,13 +27,14 @@ class Verdicts(NamedTuple):
     threshold: Threshold
 
 
-def judge(table: CountMatrix, cases: Cases, rules: Rules) -> Verdicts:
+def judge(table: CountMatrix, cases: Cases, rules: Rules, signals: Sequence[Signal] = SIGNALS) -> Verdicts:
+    """Score each case, and set its threshold from the signals unless the rules fix one."""
     batch = Batch(table, cases, rules)
     current, baseline = batch.current, batch.baseline
     scores = score(rules.measure, current, baseline, rules.smoothing)
     kl = scores if rules.measure == "kl" else score("kl", current, baseline, rules.smoothing)
     if rules.threshold is None:
-        threshold = _automatic(batch, scores, rules)
+        threshold = _lowest([signal.threshold(batch, scores, rules) for signal in signals])
     else:
         never = np.zeros(len(scores), dtype=bool)
         threshold = Threshold(np.full(len(kl), rules.threshold), np.full(len(kl), LIMITS.index("fixed")), never, never)
@@ -51,13 +42,7 @@ def judge(table: CountMatrix, cases: Cases, rules: Rules) -> Verdicts:
     return Verdicts(batch.bins, current, baseline, batch.rows, baseline_rows, kl, scores, threshold)
 
 
-def _automatic(batch: Batch, scores: Floats, rules: Rules) -> Threshold:
-    scale, (evidence, broken) = MEASURES[rules.measure].scale, batch.evidence()
-    minimum = np.where(broken, 0, MINIMUM * scale if rules.at_least is None else rules.at_least)
-    # So the score is above `chance` exactly when a test rejects, under any measure and smoothing.
-    tested = (evidence.strength > 1e-6) & (scores > 0)
-    by_chance = np.where(tested, ratio(scores, evidence.strength), evidence.reach * scale)
-    limits = np.stack([minimum, by_chance, batch.usual(scores, evidence.reach)])
-    over_minimum, over_chance, over_usual = scores > limits
-    inconclusive = (over_minimum & over_usual) | (evidence.fewest_rows < FEWEST_ROWS)
-    return Threshold(limits.max(axis=0), limits.argmax(axis=0), inconclusive, ~over_minimum & over_chance & over_usual)
+def _lowest(thresholds: Sequence[Threshold]) -> Threshold:
+    """Return each result's lowest threshold: that of the signal nearest to firing."""
+    lowest = np.argmin([each.value for each in thresholds], axis=0)
+    return Threshold._make(np.choose(lowest, field) for field in zip(*thresholds, strict=True))

@@ -9,9 +9,9 @@ from driftmon.histograms.grids import Choices
 from driftmon.histograms.snapshots import Snapshot
 from driftmon.scoring.baselines import RECENT, REFERENCE_SHIFT, Chooser, FeatureWindows, baseline_of, skip_sparse_start
 from driftmon.scoring.relabelling import labels_seen, option_of, relabelled, renamer
+from driftmon.scoring.rules import FEWEST_ROWS
 from driftmon.scoring.scorer import Scorer
 from driftmon.scoring.settings import rules_for
-from driftmon.scoring.verdicts import FEWEST_ROWS
 from driftmon.state.monitor_state import MonitorState
 from driftmon.state.watching import Watched
 from driftmon.store.catalog import StoredFeature

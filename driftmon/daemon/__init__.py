@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def serve(config_path: Path, monitors: Sequence[str] = ()) -> None:
-    """Runs the named monitors, or all, until SIGTERM or Ctrl-C. It must be called on the main thread."""
+    """Run the named monitors, or all, until SIGTERM or Ctrl-C. It must be called on the main thread."""
     # Imported late, so that `run --once` does not pay for a scheduler and a web server.
     from driftmon.daemon.process import run_until_signalled
 

@@ -8,7 +8,7 @@ from driftmon.config import Config, Monitor
 from driftmon.daemon import memory
 from driftmon.daemon.scheduler import Scheduler
 from driftmon.daemon.workers import Workers
-from driftmon.notify.delivery import Tries
+from driftmon.notify.delivery import DeliveryCounts
 from driftmon.notify.outbox import Delivery
 from driftmon.run.check import retire_monitors
 from driftmon.run.runner import RunReport
@@ -21,9 +21,11 @@ _MOST_CHANGES_LOGGED = 10
 
 
 class Leader:
-    def __init__(self, lock: Lock, config: Config, monitors: Sequence[Monitor], tries: Tries) -> None:
+    """The scheduler, workers and delivery of the process that holds the store's lock."""
+
+    def __init__(self, lock: Lock, config: Config, monitors: Sequence[Monitor], counts: DeliveryCounts) -> None:
         self.lock = lock
-        self._delivery = Delivery(lock.store, tries)
+        self._delivery = Delivery(lock.store, counts)
         self._workers = Workers(lock.store, config, self._finished)
         self.scheduler = Scheduler(self._workers.submit)
         self._requests_seen: set[int] = set()
@@ -34,11 +36,15 @@ class Leader:
 
     @property
     def failing(self) -> list[str]:
+        """The monitors whose last two runs failed."""
         return [name for name in self._names if self._failures_in_a_row.get(name, 0) > 1]
 
     def configure(self, config: Config, monitors: Sequence[Monitor]) -> None:
-        before, self._config = self._config, config
-        self._names, self._tidy = {monitor.name for monitor in monitors}, False
+        """Put a configuration in force, and run the monitors that it adds or changes."""
+        before = self._config
+        self._config = config
+        self._names = {monitor.name for monitor in monitors}
+        self._cleaned_up = False
         self._yet_to_run = set(self._names)
         self._delivery.configure(config)
         self._workers.configure(config)
@@ -48,28 +54,28 @@ class Leader:
             if before.receivers_of(monitor) != config.receivers_of(monitor):
                 self._workers.submit(monitor.name)
 
-    def tend(self) -> None:
-        """To be called about twice a second. What a store that is down makes it leave undone, the next call does."""
+    def tick(self) -> None:
+        """Do the periodic work, about twice a second. What a store that is down leaves undone, the next call does."""
         self._workers.abandon_overdue()
         # A removed monitor's last run could otherwise fire an alert that nothing would resolve.
-        if not self._tidy and self._workers.running <= self._names:
+        if not self._cleaned_up and self._workers.running <= self._names:
             retire_monitors(self.lock.store, self._config)
-            self._delivery.set_aside_strays()
+            self._delivery.set_aside_unconfigured()
             self._delivery.wake()
             self._delivery.prepare()
-            self._tidy = True
+            self._cleaned_up = True
         self._take_requests()
         if self._has_worked:
             self._has_worked = False
-            memory.give_back()
+            memory.release_unused()
 
     def stop(self) -> None:
-        """Nothing new is begun, and runs end at their next check."""
+        """Begin nothing new, and ask runs to end at their next check."""
         self._workers.stop()
         self._delivery.stop()
 
     def resign(self, seconds: float) -> bool:
-        """Gives up the lock, and says whether every run and delivery had ended within that time."""
+        """Give up the lock, and return whether every run and delivery had ended within so many seconds."""
         until = time.monotonic() + seconds
         self.stop()
         self.scheduler.stop()
@@ -78,7 +84,7 @@ class Leader:
         return all(ended)
 
     def _take_requests(self) -> None:
-        """Each starts one run. If that fails, the request waits for the schedule like any other work."""
+        """Start one run for each new request. If that fails, the request waits for the schedule."""
         with self.lock.store.read() as db:
             requests = catalog.requests.find(db)
         for request in requests:
@@ -99,7 +105,7 @@ class Leader:
 
 
 def _log_outcome(outcome: RunReport, is_first: bool) -> None:
-    """A run that found nothing new is not worth a line, though of a table it counts the newest windows again."""
+    """Log what a run stored and which alerts it changed. A run that found nothing new gets no line."""
     name = outcome.monitor
     if outcome.results or (outcome.windows and (is_first or outcome.unfinished)):
         rest = " The next run goes on from there." if outcome.unfinished else ""

@@ -7,10 +7,14 @@ from datetime import UTC, datetime
 
 
 def set_up(json: bool, level: int | str = logging.INFO) -> None:
-    """`level` is driftmon's own. Libraries say no more than warnings, since their debugging shows URLs and rows."""
+    """Send the log to standard error.
+
+    `level` is driftmon's own. Libraries say no more than warnings, since their debugging shows URLs and rows.
+    """
     handler = _ToStandardError()
     handler.setFormatter(_Json() if json else _Readable())
-    own, root = logging.getLogger("driftmon"), logging.getLogger()
+    own = logging.getLogger("driftmon")
+    root = logging.getLogger()
     own.setLevel(level.upper() if isinstance(level, str) else level)
     root.setLevel(max(own.level, logging.WARNING))
     root.handlers = [*(each for each in root.handlers if not isinstance(each, _ToStandardError)), handler]
@@ -18,7 +22,7 @@ def set_up(json: bool, level: int | str = logging.INFO) -> None:
 
 
 class _ToStandardError(logging.Handler):
-    """Looks the stream up each time, because a progress bar swaps it for one that prints above the bar."""
+    """Writes to whatever `sys.stderr` now is, because a progress bar swaps it for one that prints above the bar."""
 
     def emit(self, record: logging.LogRecord) -> None:
         try:
@@ -50,5 +54,5 @@ def _time(record: logging.LogRecord) -> str:
 
 
 def _escaped(line: str) -> str:
-    """Labels and file names reach the log, and must neither begin a line nor steer a terminal."""
+    """Spell out control characters: labels reach the log, and must neither begin a line nor steer a terminal."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)

@@ -9,12 +9,13 @@ _M_ARENA_MAX = -8
 
 
 def share_one_heap() -> None:
-    """Must come before any thread starts, or glibc gives each a heap of its own, which `give_back` cannot shrink."""
+    """Make all threads share one heap, since only that can be shrunk. Call it before any thread starts."""
     if _GLIBC:
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
 
 
-def give_back() -> None:
+def release_unused() -> None:
+    """Return freed memory to the operating system."""
     # Another thread may be in the middle of importing pyarrow, and a daemon that never needed it has nothing there.
     if pool := getattr(sys.modules.get("pyarrow"), "default_memory_pool", None):
         pool().release_unused()

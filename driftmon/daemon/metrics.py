@@ -17,7 +17,7 @@ from driftmon.alerts.checks.failing import FAILING
 from driftmon.config import Config
 from driftmon.daemon.series import Series, Shown, held_scores, read_shown, within
 from driftmon.errors import StoreError
-from driftmon.notify.delivery import Tries
+from driftmon.notify.delivery import DeliveryCounts
 from driftmon.notify.receivers import routes_of
 from driftmon.store import Store, outbox
 from driftmon.store.catalog import Health
@@ -65,32 +65,36 @@ class ProcessStatus(NamedTuple):
     leader: bool
     last_reload_successful: bool
     clock_jumps: int
-    tries: Tries
+    deliveries: DeliveryCounts
     # Monitors whose runs keep failing, which a store that cannot be written does not know.
     failing: Collection[str] = ()
 
 
 class Metrics:
-    """Reading the store competes with a backfill for the interpreter, so a scrape never waits long for it."""
+    """Renders /metrics. A scrape never waits long for the store, whose reading competes with a backfill."""
 
-    def __init__(self, store: Store, config: Callable[[], Config], vitals: Callable[[], ProcessStatus]) -> None:
-        self._store, self._config, self._vitals = store, config, vitals
+    def __init__(self, store: Store, config: Callable[[], Config], status: Callable[[], ProcessStatus]) -> None:
+        self._store = store
+        self._config = config
+        self._status = status
         self._process = ProcessCollector(registry=None)
         self._turn = threading.Lock()
         self._reader: threading.Thread | None = None
         # The last reading of the store, which is empty if it failed.
-        self._reading, self._read_at = b"", -math.inf
+        self._reading = b""
+        self._read_at = -math.inf
         # By monitor: what it showed after so many judgements.
         self._shown: dict[str, tuple[int, Shown]] = {}
         self._features: tuple[object, bytes, int] = (None, b"", 0)
 
     def render(self) -> bytes:
+        """Return the page, in Prometheus's text format."""
         self.refresh().join(PATIENCE_SECONDS if self._is_recent() else _LONGEST_WAIT_SECONDS)
         reading = self._reading if self._is_recent() else b""
         return reading + _text(self._own_series(self._config(), bool(reading))) + generate_latest(self._process)
 
     def refresh(self) -> threading.Thread:
-        """Begins a reading of the store, unless one is under way."""
+        """Begin a reading of the store, unless one is under way, and return its thread."""
         with self._turn:
             if not (self._reader and self._reader.is_alive()):
                 self._reader = threading.Thread(target=self._read, name="metrics", daemon=True)
@@ -101,15 +105,15 @@ class Metrics:
         return time.monotonic() - self._read_at < RECENT_SECONDS
 
     def _own_series(self, config: Config, store_up: bool) -> Iterator[Series]:
-        vitals = self._vitals()
-        yield Series("driftmon_leader", {}, vitals.leader)
-        yield Series("driftmon_config_last_reload_successful", {}, vitals.last_reload_successful)
-        yield Series("driftmon_clock_jumps_total", {}, vitals.clock_jumps)
+        status = self._status()
+        yield Series("driftmon_leader", {}, status.leader)
+        yield Series("driftmon_config_last_reload_successful", {}, status.last_reload_successful)
+        yield Series("driftmon_clock_jumps_total", {}, status.clock_jumps)
         yield Series("driftmon_store_up", {}, store_up)
         yield Series("driftmon_store_errors_total", {}, self._store.failures["read"] + self._store.failures["write"])
         for name in (receiver.name for receiver in config.receivers):
-            yield Series("driftmon_notifications_total", {"receiver": name}, vitals.tries.delivered[name])
-            yield Series("driftmon_notification_failures_total", {"receiver": name}, vitals.tries.failed[name])
+            yield Series("driftmon_notifications_total", {"receiver": name}, status.deliveries.delivered[name])
+            yield Series("driftmon_notification_failures_total", {"receiver": name}, status.deliveries.failed[name])
 
     def _read(self) -> None:
         try:
@@ -128,7 +132,7 @@ class Metrics:
         self._shown = {name: (health.judgements, self._shown_after(health)) for name, health in healths.items()}
         shown = {name: each for name, (_, each) in self._shown.items()}
         troubles = {(alert.monitor, alert.kind) for alert in firing}
-        troubles |= {(name, FAILING) for name in self._vitals().failing}
+        troubles |= {(name, FAILING) for name in self._status().failing}
         fixed = [*_of_monitors(healths.values(), shown, troubles), *self._of_receivers(config)]
         others = 1 + len([*self._own_series(config, True), *self._process.collect()])
         wanted = (config.max_series - len(fixed) - others, list(shown.values()), held_scores(firing))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from driftmon.config import Config, Monitor
 from driftmon.daemon.workers import Workers
 from driftmon.deadline import Progress
-from driftmon.notify.delivery import Tries
+from driftmon.notify.delivery import DeliveryCounts
 from driftmon.notify.outbox import Delivery
 from driftmon.run.check import retire_monitors
 from driftmon.run.runner import RunReport
@@ -18,6 +18,8 @@ _STOP_SECONDS = 5
 
 @dataclass(frozen=True)
 class Once:
+    """What one round of runs did."""
+
     # In the order of the monitors.
     outcomes: list[RunReport]
     # A sentence for each receiver that has messages left waiting, or that refused one.
@@ -32,7 +34,7 @@ def run_once(
     *,
     read_source: bool = True,
 ) -> Once:
-    """Raises `lock.Held` if another process runs this store's monitors."""
+    """Run monitors and deliver their messages. Raise `lock.Held` if another process runs this store's monitors."""
     outcomes: dict[str, RunReport] = {}
 
     def finished(outcome: RunReport) -> None:
@@ -41,12 +43,12 @@ def run_once(
 
     with lock.acquire(store, "driftmon run --once") as held:
         retire_monitors(held.store, config)
-        delivery = Delivery(held.store, Tries())
+        delivery = Delivery(held.store, DeliveryCounts())
         workers = Workers(held.store, config, finished, progress)
         names = list(dict.fromkeys(monitor.name for monitor in monitors))
         try:
             delivery.configure(config)
-            delivery.set_aside_strays()
+            delivery.set_aside_unconfigured()
             for name in names:
                 workers.submit(name, read_source)
             while not workers.join(time.monotonic() + 0.25):

@@ -15,21 +15,23 @@ from driftmon.daemon import memory
 from driftmon.daemon.leader import Leader
 from driftmon.daemon.metrics import Metrics, ProcessStatus
 from driftmon.daemon.reloading import LiveConfig
-from driftmon.daemon.scheduler import Clock
+from driftmon.daemon.scheduler import ClockWatch
 from driftmon.errors import DriftmonError
-from driftmon.notify.delivery import Tries
+from driftmon.notify.delivery import DeliveryCounts
 from driftmon.store import Store, lock
 
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.5
 # Runs and deliveries get the first to end in, and the process ends by the second whatever happens.
-_RESIGN_SECONDS, _EXIT_SECONDS = 8.0, 9.0
+_RESIGN_SECONDS = 8.0
+_EXIT_SECONDS = 9.0
 # Windows has no SIGHUP, and has SIGBREAK for Ctrl-Break.
 _SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGINT", "SIGBREAK", "SIGHUP")]
 
 
 def run_until_signalled(config_path: Path, monitors: Sequence[str]) -> None:
+    """Serve and run monitors until a signal asks the process to stop. SIGHUP reloads instead."""
     memory.share_one_heap()
     # A request gives up the interpreter at each read and write, and waits this long for a busy run to hand it back.
     sys.setswitchinterval(0.001)
@@ -37,7 +39,7 @@ def run_until_signalled(config_path: Path, monitors: Sequence[str]) -> None:
         config = LiveConfig(config_path, monitors)
         with Store(config.current.store.get_secret_value()) as store:
             daemon = Daemon(store, config)
-            metrics = Metrics(store, lambda: config.current, daemon.vitals)
+            metrics = Metrics(store, lambda: config.current, daemon.status)
             warming = metrics.refresh()
             app = web.create_app(
                 store, lambda: config.current, metrics.render, lambda: daemon.ready and not warming.is_alive()
@@ -56,30 +58,36 @@ def run_until_signalled(config_path: Path, monitors: Sequence[str]) -> None:
 
 
 class Daemon:
-    """Its own thread does all that can wait on the store, so that a signal is always heard."""
+    """Leads or stands by, on a thread that does all the waiting on the store, so that a signal is always heard."""
 
     def __init__(self, store: Store, config: LiveConfig) -> None:
-        self._store, self._config = store, config
+        self._store = store
+        self._config = config
         self.ready = False
         self._leader: Leader | None = None
-        self._tries, self._clock = Tries(), Clock()
-        self._last_said = ""
+        self._counts = DeliveryCounts()
+        self._clock = ClockWatch()
+        self._last_logged = ""
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._work, name="daemon", daemon=True)
 
     def start(self) -> None:
+        """Start the daemon's thread."""
         self._thread.start()
 
     def stop(self) -> None:
+        """Stop runs and deliveries, give up the lock, and wait for the thread."""
         self._stopping.set()
         if leader := self._leader:
             leader.stop()
         self._thread.join()
 
-    def vitals(self) -> ProcessStatus:
-        leader, reloaded = self._leader, self._config.last_reload_successful
+    def status(self) -> ProcessStatus:
+        """Return what only this process knows of its health."""
+        leader = self._leader
+        reloaded = self._config.last_reload_successful
         return ProcessStatus(
-            leader is not None, reloaded, self._clock.jumps, self._tries, leader.failing if leader else ()
+            leader is not None, reloaded, self._clock.jumps, self._counts, leader.failing if leader else ()
         )
 
     def _work(self) -> None:
@@ -90,7 +98,7 @@ class Daemon:
                 self.ready = True
             except Exception as error:
                 self.ready = False
-                self._say_once(logging.ERROR, str(error), None if isinstance(error, DriftmonError) else error)
+                self._log_once(logging.ERROR, str(error), None if isinstance(error, DriftmonError) else error)
             self._stopping.wait(TICK_SECONDS)
         self.ready = False
         self._resign(_RESIGN_SECONDS)
@@ -106,26 +114,27 @@ class Daemon:
 
     def _lead_or_stand_by(self) -> None:
         if self._leader and not self._leader.lock.held:
-            self._say_once(logging.WARNING, "Lost the store's lock, along with the connection that held it.")
+            self._log_once(logging.WARNING, "Lost the store's lock, along with the connection that held it.")
             self._resign(TICK_SECONDS)
         if not self._leader:
             try:
                 held = lock.acquire(self._store, "driftmon run")
             except lock.Held as taken:
-                self._say_once(logging.INFO, f"Standing by and serving reads: {taken.holder} runs the monitors.")
+                self._log_once(logging.INFO, f"Standing by and serving reads: {taken.holder} runs the monitors.")
                 return
-            self._leader = Leader(held, self._config.current, self._config.monitors, self._tries)
-        self._leader.tend()
-        self._say_once(logging.INFO, "This process holds the store's lock, and runs the monitors.")
+            self._leader = Leader(held, self._config.current, self._config.monitors, self._counts)
+        self._leader.tick()
+        self._log_once(logging.INFO, "This process holds the store's lock, and runs the monitors.")
 
     def _resign(self, seconds: float) -> None:
-        leader, self._leader = self._leader, None
+        leader = self._leader
+        self._leader = None
         if leader and not leader.resign(seconds):
             log.warning("A run or delivery was left unfinished. Whoever holds the lock next takes it up.")
 
-    def _say_once(self, level: int, news: str, unforeseen: Exception | None = None) -> None:
-        if news != self._last_said:
-            self._last_said = news
+    def _log_once(self, level: int, news: str, unforeseen: Exception | None = None) -> None:
+        if news != self._last_logged:
+            self._last_logged = news
             log.log(level, "%s", news, exc_info=unforeseen)
 
 
@@ -149,6 +158,6 @@ def _next_signal(caught: "queue.SimpleQueue[int]") -> signal.Signals:
 
 
 def _leave_at_once() -> None:
-    """As safe as a kill, which the store is built for."""
+    """End the process without cleaning up. That is as safe as a kill, which the store is built for."""
     log.warning("The store or a client did not answer in time. Leaving without it.")
     os._exit(0)

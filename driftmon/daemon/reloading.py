@@ -13,8 +13,11 @@ _FIXED_AT_START = ("store", "listen")
 
 
 class LiveConfig:
+    """A configuration that follows its file."""
+
     def __init__(self, path: Path, only: Sequence[str] = ()) -> None:
-        self._path, self._only = path, only
+        self._path = path
+        self._only = only
         self._loaded = self._seen = self._stamp()
         self._asked = False
         self.current = self._load()
@@ -22,22 +25,27 @@ class LiveConfig:
 
     @property
     def monitors(self) -> list[Monitor]:
-        """Those that this daemon is to run."""
+        """The monitors that this daemon is to run."""
         return [each for each in self.current.monitors if not self._only or each.name in self._only]
 
     def ask_for_reload(self) -> None:
+        """Make the next `reload_if_due` reload, whether or not the file has changed."""
         self._asked = True
 
     def reload_if_due(self) -> bool:
-        """Whether there is a new configuration.
+        """Reload if asked to or if the file has changed, and return whether there is a new configuration.
 
         A changed file must look the same at two calls in a row: half of one can be valid, and would resolve the alerts
         of the monitors in its other half.
         """
-        before, self._seen = self._seen, self._stamp()
-        if not self._asked and not before == self._seen != self._loaded:
+        before = self._seen
+        self._seen = self._stamp()
+        has_settled = self._seen == before
+        has_changed = self._seen != self._loaded
+        if not (self._asked or (has_settled and has_changed)):
             return False
-        self._asked, self._loaded = False, self._seen
+        self._asked = False
+        self._loaded = self._seen
         try:
             self.current = self._replacement()
         except DriftmonError as error:
@@ -64,7 +72,7 @@ class LiveConfig:
         return config
 
     def _stamp(self) -> tuple[int, int, int] | None:
-        """Through any links, since Kubernetes changes a mounted file by swapping one."""
+        """Return what changes with the file, through links, since Kubernetes changes a mounted file by swapping one."""
         try:
             found = self._path.stat()
         except OSError:

@@ -16,17 +16,16 @@ JUMP_SECONDS = 5.0
 
 
 class _Trigger(BaseTrigger):  # type: ignore[misc]
-    """APScheduler's own cron numbers the weekdays differently from every crontab, among other departures."""
+    """Fires on a monitor's schedule. APScheduler's own cron departs from crontabs, in numbering weekdays for one."""
 
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
 
     def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
-        """Counted from now, so that one run stands for all that were missed."""
+        """Return the next time after now, so that one run stands for all that were missed."""
         monitor = self._monitor
-        return datetime.fromtimestamp(
-            next_run(monitor.name, monitor.runs_every, monitor.timezone, now.timestamp()), UTC
-        )
+        due = next_run(monitor.name, monitor.runs_every, monitor.timezone, now.timestamp())
+        return datetime.fromtimestamp(due, UTC)
 
 
 class Scheduler:
@@ -42,7 +41,9 @@ class Scheduler:
         self._scheduler.start()
 
     def configure(self, monitors: Iterable[Monitor]) -> None:
-        before, self._monitors = self._monitors, {monitor.name: monitor for monitor in monitors}
+        """Schedule these monitors and no others."""
+        before = self._monitors
+        self._monitors = {monitor.name: monitor for monitor in monitors}
         for name in before.keys() - self._monitors.keys():
             self._scheduler.remove_job(name)
         for name, monitor in self._monitors.items():
@@ -51,16 +52,17 @@ class Scheduler:
                 self._due(name)
 
     def follow_clock(self) -> None:
-        """After a jump forward, what was passed over runs now. After one back, nothing waits for the old time."""
+        """Reschedule after a jump of the clock: what was passed over runs now, and nothing waits for the old time."""
         now = datetime.fromtimestamp(time.time(), UTC)
         for job in self._scheduler.get_jobs():
             job.modify(next_run_time=min(job.next_run_time, job.trigger.get_next_fire_time(None, now)))
 
     def stop(self) -> None:
+        """Stop the scheduler's thread."""
         self._scheduler.shutdown(wait=False)
 
 
-class Clock:
+class ClockWatch:
     """Notices jumps of the wall clock by holding it against the monotonic one."""
 
     def __init__(self) -> None:
@@ -68,8 +70,9 @@ class Clock:
         self._lead = time.time() - time.monotonic()
 
     def jump(self) -> float:
-        """Seconds jumped since the last call, negative if backwards, and 0 if too few to matter."""
-        before, self._lead = self._lead, time.time() - time.monotonic()
+        """Return the seconds jumped since the last call: negative if backwards, and 0 if too few to matter."""
+        before = self._lead
+        self._lead = time.time() - time.monotonic()
         if abs(self._lead - before) <= JUMP_SECONDS:
             return 0
         self.jumps += 1

@@ -31,12 +31,14 @@ class _Run:
         return -self.deadline.remaining > max(GRACE_SECONDS, self.monitor.timeout / 10)
 
     def guard(self, db: sa.Connection) -> None:
-        """A thread cannot be killed. Should it come back to life, it must not write over a later run."""
+        """Refuse the writes of an abandoned run. A thread cannot be killed, and must not write over a later run."""
         if self.abandoned.is_set():
             raise Stopped("The run was abandoned at its timeout.")
 
 
 class Workers:
+    """Runs monitors as they are submitted, and calls `finished` with each run's report."""
+
     def __init__(
         self,
         store: Store,
@@ -44,7 +46,10 @@ class Workers:
         finished: Callable[[RunReport], None],
         progress: Callable[[str], Progress] | None = None,
     ) -> None:
-        self._store, self._config, self._finished, self._progress = store, config, finished, progress
+        self._store = store
+        self._config = config
+        self._finished = finished
+        self._progress = progress
         self._changed = threading.Condition()
         # In the order of asking, each with whether its source is to be read.
         self._waiting: dict[str, bool] = {}
@@ -54,11 +59,12 @@ class Workers:
 
     @property
     def running(self) -> set[str]:
+        """The names of the monitors that are running."""
         with self._changed:
             return set(self._running)
 
     def configure(self, config: Config) -> None:
-        """Runs whose monitor was changed or removed are asked to stop."""
+        """Put a configuration in force, and ask the runs of changed or removed monitors to stop."""
         with self._changed:
             self._config = config
             monitors = {monitor.name: monitor for monitor in config.monitors}
@@ -69,13 +75,14 @@ class Workers:
             self._start_waiting()
 
     def submit(self, monitor: str, read_source: bool = True) -> None:
-        """However often a monitor is asked for while it waits or runs, one more run answers them all."""
+        """Ask for a run. However often a monitor is asked for while it waits or runs, one more run answers them all."""
         with self._changed:
             if not self._stopped and any(each.name == monitor for each in self._config.monitors):
                 self._waiting[monitor] = read_source or self._waiting.get(monitor, False)
                 self._start_waiting()
 
     def abandon_overdue(self) -> None:
+        """Record as failed the runs that are well past their timeout, and free their workers."""
         with self._changed:
             overdue = [run for run in self._running.values() if run.overdue and run not in self._stuck]
             for run in overdue:
@@ -89,6 +96,7 @@ class Workers:
             self._end(run, self._fail(run.monitor, message))
 
     def stop(self) -> None:
+        """Start no further run, and ask those under way to end."""
         with self._changed:
             self._stopped = True
             self._waiting.clear()
@@ -96,7 +104,7 @@ class Workers:
                 run.deadline.stop.set()
 
     def join(self, until: float) -> bool:
-        """Whether nothing runs or waits by that moment of the monotonic clock."""
+        """Return whether nothing runs or waits by that moment of the monotonic clock."""
         with self._changed:
             return self._changed.wait_for(lambda: not self._running, until - time.monotonic())
 
@@ -107,7 +115,8 @@ class Workers:
                 return
             monitor = self._config.monitor(name)
             deadline = Deadline(monitor.timeout, progress=self._progress(name) if self._progress else None)
-            run = self._running[name] = _Run(monitor, deadline)
+            run = _Run(monitor, deadline)
+            self._running[name] = run
             arguments = (run, self._config, self._waiting.pop(name))
             threading.Thread(target=self._work, args=arguments, name=f"monitor {name}", daemon=True).start()
 

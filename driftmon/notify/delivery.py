@@ -19,16 +19,17 @@ from driftmon.store.outbox import StoredMessage
 
 log = logging.getLogger(__name__)
 
-FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 1.0, 60.0
+FIRST_PAUSE_SECONDS = 1.0
+LONGEST_PAUSE_SECONDS = 60.0
 REMIND_SECONDS = 60.0
 # Alertmanager keeps an alert for this long beyond the monitor's next three runs.
 GRACE_SECONDS = 300
-# So many doubted messages in a row are put down to the receiver's settings.
-_MOST_DOUBTED = 5
+# So many ambiguous messages in a row are put down to the receiver's settings.
+_MOST_AMBIGUOUS = 5
 
 
 @dataclass
-class Tries:
+class DeliveryCounts:
     """How many tries at delivery have succeeded and failed, by receiver, since the process began."""
 
     delivered: Counter[str] = field(default_factory=Counter)
@@ -36,9 +37,14 @@ class Tries:
 
 
 class DeliveryWorker:
-    def __init__(self, store: Store, route: Route, config: Config, tries: Tries) -> None:
-        self._store, self.route, self._config, self._tries = store, route, config, tries
-        self.last_call = time.monotonic()
+    """Sends the messages that wait for one route, and reminds Alertmanager of what still fires."""
+
+    def __init__(self, store: Store, route: Route, config: Config, counts: DeliveryCounts) -> None:
+        self._store = store
+        self.route = route
+        self._config = config
+        self._counts = counts
+        self.last_activity = time.monotonic()
         self._error: str | None = None
         self._refusal: str | None = None
         self._pause = self._retry_at = self._remind_at = 0.0
@@ -50,29 +56,35 @@ class DeliveryWorker:
         self._thread.start()
 
     def configure(self, route: Route, config: Config) -> None:
-        """New settings may be the cure, so they are tried at once."""
+        """Take new settings, and try them at once, since they may be the cure."""
         if config is not self._config:
-            self.route, self._config = route, config
+            self.route = route
+            self._config = config
             self._pause = self._retry_at = self._remind_at = 0
             self.wake()
 
     def wake(self) -> None:
+        """Look for new messages now, unless a failed try is being waited out."""
         self._wake.set()
 
     def finish(self) -> None:
-        """Ends after one more round."""
-        self._finishing, self.last_call = True, time.monotonic()
+        """End after one more round."""
+        self._finishing = True
+        self.last_activity = time.monotonic()
         self.wake()
 
     def stop(self) -> None:
+        """Begin no further message."""
         self._stopped = True
         self.wake()
 
     def join(self, seconds: float) -> bool:
+        """Wait for the thread to end, and return whether it has."""
         self._thread.join(seconds)
         return not self._thread.is_alive()
 
-    def shortfalls(self) -> list[str]:
+    def problems(self) -> list[str]:
+        """Return a sentence for messages that still wait, and one for the last that was set aside."""
         error = "It did not finish its answer." if self._thread.is_alive() else self._error
         waiting = [f"Messages for {self.route.name} wait for the next run. {error}"] if error else []
         return waiting + ([self._refusal] if self._refusal else [])
@@ -100,7 +112,8 @@ class DeliveryWorker:
         else:
             if self._error:
                 log.info("Delivery to %s works again.", self.route.name)
-            self._error, self._pause = None, 0
+            self._error = None
+            self._pause = 0
 
     def _back_off(self, error: Exception) -> None:
         self._error = str(error)
@@ -120,30 +133,31 @@ class DeliveryWorker:
             self._deliver_in_order(waiting)
 
     def _deliver_in_order(self, waiting: Sequence[StoredMessage]) -> None:
-        """A doubted message is kept until a later one gets through, which shows that the settings are right."""
-        doubted: list[tuple[StoredMessage, AmbiguousDeliveryError]] = []
+        """Deliver messages. One that gets an ambiguous answer waits until a later one proves the settings right."""
+        ambiguous: list[tuple[StoredMessage, AmbiguousDeliveryError]] = []
         for message in waiting:
-            if self._stopped or len(doubted) == _MOST_DOUBTED:
+            if self._stopped or len(ambiguous) == _MOST_AMBIGUOUS:
                 break
             try:
                 called = message.id in self._arrived or self._deliver(message)
             except PermanentDeliveryError as refusal:
                 self._set_aside(message, refusal)
-            except AmbiguousDeliveryError as doubt:
-                doubted.append((message, doubt))
+            except AmbiguousDeliveryError as error:
+                ambiguous.append((message, error))
             else:
-                while called and doubted:
-                    self._set_aside(*doubted.pop())
-                if not doubted:
+                while called and ambiguous:
+                    self._set_aside(*ambiguous.pop())
+                if not ambiguous:
                     self._remove(message)
-        if doubted:
-            raise doubted[0][1]
+        if ambiguous:
+            raise ambiguous[0][1]
 
     def _deliver(self, message: StoredMessage) -> bool:
+        """Send one message, and return whether the receiver was called."""
         firing = self._firing(monitor=message.monitor).get(message.monitor, [])
         if called := self._send(message.monitor, [decode_alert(each) for each in message.notices], firing):
             self._arrived.add(message.id)
-            self._tries.delivered[self.route.receiver.name] += 1
+            self._counts.delivered[self.route.receiver.name] += 1
             log.info("Delivered a message about %s to %s.", message.monitor, self.route.name)
         return called
 
@@ -159,7 +173,7 @@ class DeliveryWorker:
         log.error("%s", self._refusal)
 
     def _remind(self) -> None:
-        """Alertmanager ends an alert that it does not hear of again, and forgets them all when it restarts."""
+        """Tell Alertmanager again what fires, since it ends alerts that it does not hear of again."""
         if self.route.kind != "alertmanager":
             return
         config = self._config
@@ -180,14 +194,15 @@ class DeliveryWorker:
         return by_monitor
 
     def _send(self, monitor: str, alerts: Sequence[Alert], firing: Sequence[Alert]) -> bool:
-        self.last_call = time.monotonic()
+        self.last_activity = time.monotonic()
         try:
             return self.route.send(Message(monitor, alerts, firing, self._config.base_url, self._expiry(monitor)))
         except DeliveryError:
-            self._tries.failed[self.route.receiver.name] += 1
+            self._counts.failed[self.route.receiver.name] += 1
             raise
 
     def _expiry(self, name: str) -> float:
+        """Return when Alertmanager may take a monitor's alerts to be over, unless it is told again."""
         instant = time.time()
         for monitor in (each for each in self._config.monitors if each.name == name):
             # The next run can be a moment away, so three whole schedules end with the fourth.

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from driftmon.alerts.alert import Alert, AlertKind, Message
 from driftmon.config import Config, Receiver
 from driftmon.errors import DriftmonError
-from driftmon.notify.delivery import GRACE_SECONDS, DeliveryWorker, Tries
+from driftmon.notify.delivery import GRACE_SECONDS, DeliveryCounts, DeliveryWorker
 from driftmon.notify.receivers import DeliveryError, routes_of
 from driftmon.store import Store
 from driftmon.store import outbox as stored
@@ -32,7 +32,7 @@ def enqueue(
 
 
 def send_test(receiver: Receiver, base_url: str) -> None:
-    """Sends to each of the receiver's URLs, whatever its `min_severity`, and raises if any did not take it."""
+    """Send a test to each of a receiver's URLs, whatever its `min_severity`, and raise if any did not take it."""
     summary = f"Alerts for the receiver {receiver.name} will arrive here. Nothing is wrong."
     alerts = [Alert(TEST, "driftmon", summary, time.time(), f"{base_url}/", severity=receiver.min_severity)]
     faults = []
@@ -46,60 +46,66 @@ def send_test(receiver: Receiver, base_url: str) -> None:
 
 
 class Delivery:
-    """A courier for each route, kept in step with the configuration. Only the holder of the lock may have one."""
+    """A worker for each route, kept in step with the configuration. Only the holder of the lock may have one."""
 
-    def __init__(self, store: Store, tries: Tries) -> None:
-        self._store, self._tries = store, tries
-        self._couriers: dict[str, DeliveryWorker] = {}
+    def __init__(self, store: Store, counts: DeliveryCounts) -> None:
+        self._store = store
+        self._counts = counts
+        self._workers: dict[str, DeliveryWorker] = {}
 
     def configure(self, config: Config) -> None:
+        """Start a worker for each new route, and stop those of routes that are gone."""
         routes = {route.name: route for receiver in config.receivers for route in routes_of(receiver)}
-        for name in self._couriers.keys() - routes.keys():
-            self._couriers[name].stop()
-        self._couriers = {
-            name: self._couriers.get(name) or DeliveryWorker(self._store, route, config, self._tries)
+        for name in self._workers.keys() - routes.keys():
+            self._workers[name].stop()
+        self._workers = {
+            name: self._workers.get(name) or DeliveryWorker(self._store, route, config, self._counts)
             for name, route in routes.items()
         }
-        for name, courier in self._couriers.items():
-            courier.configure(routes[name], config)
+        for name, worker in self._workers.items():
+            worker.configure(routes[name], config)
 
     def prepare(self) -> None:
-        """So that the first alert neither waits for libraries nor is the first to find a URL wrong."""
-        for name, courier in self._couriers.items():
+        """Load each route's library and check its URL, so that the first alert need do neither."""
+        for name, worker in self._workers.items():
             try:
-                courier.route.prepare()
+                worker.route.prepare()
             except DeliveryError as error:
-                self._tries.failed[courier.route.receiver.name] += 1
+                self._counts.failed[worker.route.receiver.name] += 1
                 log.error("Nothing can be delivered to %s. %s", name, error)
 
-    def set_aside_strays(self) -> None:
+    def set_aside_unconfigured(self) -> None:
+        """Set aside the messages that wait for a receiver which is no longer configured."""
         with self._store.read() as db:
             backlogs = stored.backlogs(db)
-        strays = {name: each.pending for name, each in backlogs.items() if each.pending and name not in self._couriers}
-        if strays:
+        unconfigured = {
+            name: each.pending for name, each in backlogs.items() if each.pending and name not in self._workers
+        }
+        if unconfigured:
             with self._store.write() as db:
-                stored.set_aside_all(db, list(strays), "The receiver is no longer configured.")
-        for name, pending in strays.items():
+                stored.set_aside_all(db, list(unconfigured), "The receiver is no longer configured.")
+        for name, pending in unconfigured.items():
             log.warning("Set aside %d waiting for the receiver %s, which is no longer configured.", pending, name)
 
     def wake(self) -> None:
-        for courier in self._couriers.values():
-            courier.wake()
+        """Make every worker look for new messages."""
+        for worker in self._workers.values():
+            worker.wake()
 
     def finish(self) -> list[str]:
-        """Tries once more to deliver everything, and returns a sentence for each route that was left short."""
-        for courier in self._couriers.values():
-            courier.finish()
-        for courier in self._couriers.values():
-            while not courier.join(1) and time.monotonic() - courier.last_call < _PATIENCE_SECONDS:
+        """Try once more to deliver everything, and return a sentence for each route that was left short."""
+        for worker in self._workers.values():
+            worker.finish()
+        for worker in self._workers.values():
+            while not worker.join(1) and time.monotonic() - worker.last_activity < _PATIENCE_SECONDS:
                 pass
-        return [sentence for courier in self._couriers.values() for sentence in courier.shortfalls()]
+        return [sentence for worker in self._workers.values() for sentence in worker.problems()]
 
     def stop(self) -> None:
-        """No further message is begun."""
-        for courier in self._couriers.values():
-            courier.stop()
+        """Begin no further message."""
+        for worker in self._workers.values():
+            worker.stop()
 
     def join(self, until: float) -> bool:
-        """Whether the deliveries in flight have ended by that moment of the monotonic clock."""
-        return all(courier.join(until - time.monotonic()) for courier in self._couriers.values())
+        """Return whether the deliveries in flight have ended by that moment of the monotonic clock."""
+        return all(worker.join(until - time.monotonic()) for worker in self._workers.values())

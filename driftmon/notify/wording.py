@@ -14,8 +14,8 @@ _MOST_NAMES = 3
 _MARKUP = re.compile(r"(?<!\w)@(?=[\w&])|@(?=everyone|here)|<(?=users/)|\](?=\()")
 
 
-def word(message: Message, room: int = sys.maxsize) -> tuple[str, str]:
-    """The title and the body, which spells out fewer changes where both must fit in so many characters."""
+def format_message(message: Message, room: int = sys.maxsize) -> tuple[str, str]:
+    """Return a message's title and body. The body spells out fewer changes where both must fit in `room` characters."""
     alerts = sorted(message.alerts, key=_urgency)
     fired = [alert for alert in alerts if alert.firing]
     # An alert that fires again under another severity or other labels has not recovered.
@@ -37,12 +37,12 @@ def _body(message: Message, fired: Sequence[Alert], resolved: Sequence[Alert], m
 
 def _title(message: Message, fired: Sequence[Alert], resolved: Sequence[Alert]) -> str:
     if fired:
-        return f"{'[critical] ' if fired[0].critical else ''}{message.monitor}: {_troubles(fired)}"
+        return f"{'[critical] ' if fired[0].critical else ''}{message.monitor}: {_subjects(fired)}"
     state = f"partly resolved, {len(message.firing)} still firing" if message.firing else "resolved"
-    return f"[{state}] {message.monitor}: {_troubles(resolved)}"
+    return f"[{state}] {message.monitor}: {_subjects(resolved)}"
 
 
-def _troubles(alerts: Sequence[Alert]) -> str:
+def _subjects(alerts: Sequence[Alert]) -> str:
     """Return the words of each kind among these alerts. Kinds that name features come first."""
     features: dict[AlertKind, list[str]] = {}
     for alert in sorted(alerts, key=lambda alert: (not alert.feature, alert.kind.rank)):
@@ -72,12 +72,12 @@ def _subject(alert: Alert) -> tuple[AlertKind, str, str]:
 
 
 def _urgency(alert: Alert) -> tuple[bool, bool, float]:
-    """Critical first, then all rows before their segments, which mostly repeat them, then the highest score."""
+    """Return a sort key: critical first, then all rows before their segments, then the highest score."""
     score = math.inf if alert.score is None else alert.score
     return not alert.critical, alert.segment != ALL_ROWS_LABEL, -score
 
 
 def _plain(text: str, limit: int) -> str:
-    """One line that mentions nobody: a space of no width breaks the markup, and shows as nothing."""
+    """Return text as one line that mentions nobody: a space of no width breaks the markup, and shows as nothing."""
     line = " ".join("".join(each if each.isprintable() else " " for each in text.replace("\u200b", "")).split())
     return _MARKUP.sub("\\g<0>\u200b", line if len(line) <= limit else line[: limit - 1] + "…")

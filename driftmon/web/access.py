@@ -15,6 +15,7 @@ _PRIVATE_ENDINGS = (".localhost", ".local", ".internal", ".home.arpa", ".svc")
 
 
 def check_access(request: Request, config: Config) -> None:
+    """Raise an HTTP error unless the request may read."""
     if config.auth:
         if not compare_digest(_token_of(request).encode(), config.auth.token.get_secret_value().encode()):
             raise Unauthorized(
@@ -34,9 +35,10 @@ def _token_of(request: Request) -> str:
 
 
 def _is_rebound(host: str, config: Config) -> bool:
-    """Whether a public name was pointed at this loopback port, as a web site can do to read through its visitor.
+    """Return whether a public name was pointed at this loopback port, as a web site can do.
 
-    The browser then names the daemon's own port. A proxy that passes its `Host` on names the proxy's.
+    The site then reads through its visitor's browser, which names the daemon's own port. A proxy that passes its
+    `Host` on names the proxy's.
     """
     bound, port = config.address
     name, _, named_port = host.lower().rpartition(":")

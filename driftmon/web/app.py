@@ -19,6 +19,7 @@ METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 def create_app(
     store: Store, config: Callable[[], Config], metrics: Callable[[], bytes], ready: Callable[[], bool]
 ) -> Flask:
+    """Return the WSGI application. `config` is called for each request, so that pages follow a reload."""
     app = Flask(__name__, static_folder=None)
     app.register_blueprint(pages(store, config))
     app.register_blueprint(api(store, config))

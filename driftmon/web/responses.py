@@ -24,6 +24,7 @@ _WORTH_COMPRESSING = 2000
 
 
 def explain(error: errors.DriftmonError | HTTPException) -> Response:
+    """Return an error as a page for a browser, and as JSON for anything else."""
     status, sentence = _status_of(error)
     if request.path.startswith(PREFIX) or "text/html" not in request.headers.get("Accept", ""):
         # A sentence can quote labels, and JSON escapes what in them would steer a terminal.
@@ -39,6 +40,7 @@ def explain(error: errors.DriftmonError | HTTPException) -> Response:
 
 
 def finish(response: Response) -> Response:
+    """Add the security headers to a response, and compress it if it is large."""
     response.headers.update(_HEADERS)
     response.vary.add("Accept-Encoding")
     if request.accept_encodings["gzip"] and (response.content_length or 0) > _WORTH_COMPRESSING:

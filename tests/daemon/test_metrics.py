@@ -13,7 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from driftmon import queries
 from driftmon.config import load
 from driftmon.daemon import metrics
-from driftmon.notify.delivery import Tries
+from driftmon.notify.delivery import DeliveryCounts
 from driftmon.store import Store
 from tests.project import AFTER, BEFORE, FRUIT, answers, eventually
 from tests.servers import execute, require
@@ -43,7 +43,7 @@ def patient(monkeypatch):
 def scraping(project):
     with Store(load(project.config).store.get_secret_value()) as store:
         source = metrics.Metrics(
-            store, lambda: load(project.config), lambda: metrics.ProcessStatus(True, True, 0, Tries())
+            store, lambda: load(project.config), lambda: metrics.ProcessStatus(True, True, 0, DeliveryCounts())
         )
         yield lambda: Page(source.render())
 

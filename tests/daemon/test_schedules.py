@@ -81,7 +81,7 @@ def test_a_reload_runs_only_the_monitors_that_are_new_or_changed(scheduled):
 def test_a_schedule_goes_on_after_the_clock_jumps(scheduled, monkeypatch, days, schedule):
     due, configure, planner = scheduled
     configure({"schedule": schedule})
-    clock, wall = scheduler.Clock(), time.time
+    clock, wall = scheduler.ClockWatch(), time.time
 
     class Jumped(datetime):
         @classmethod

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from driftmon.alerts.alert import Alert, Message, feature_link
 from driftmon.alerts.checks.drift import DRIFT
 from driftmon.config import Receiver
-from driftmon.notify.delivery import Tries
+from driftmon.notify.delivery import DeliveryCounts
 from driftmon.notify.outbox import Delivery, enqueue
 from driftmon.notify.receivers import routes_of
 from driftmon.store.alerts import StoredAlert, save_alerts
@@ -62,8 +62,8 @@ def post(store, config, *alerts):
 
 
 @contextmanager
-def delivering(store, config, tries=None):
-    delivery = Delivery(store, tries or Tries())
+def delivering(store, config, counts=None):
+    delivery = Delivery(store, counts or DeliveryCounts())
     delivery.configure(config)
     try:
         yield delivery
@@ -72,9 +72,9 @@ def delivering(store, config, tries=None):
         assert delivery.join(time.monotonic() + 30)
 
 
-def deliver_once(store, config, tries=None):
-    with delivering(store, config, tries) as delivery:
-        delivery.set_aside_strays()
+def deliver_once(store, config, counts=None):
+    with delivering(store, config, counts) as delivery:
+        delivery.set_aside_unconfigured()
         return delivery.finish()
 
 

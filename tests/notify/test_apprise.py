@@ -13,7 +13,7 @@ from driftmon.alerts.alert import Alert
 from driftmon.alerts.checks.failing import FAILING
 from driftmon.notify.receivers import AmbiguousDeliveryError, DeliveryError
 from driftmon.notify.receivers.apprise import _FIRING_ONLY, _INCIDENT_NAMES
-from driftmon.notify.wording import word
+from driftmon.notify.wording import format_message
 from tests.notify.kit import BASE_URL, STARTED, drift, listener, message, recovered, route
 from tests.servers import free_port
 
@@ -42,7 +42,7 @@ def events(service):
 
 def test_words_lead_with_what_moved_and_end_with_the_link():
     alert = drift()
-    assert word(message(alert)) == (
+    assert format_message(message(alert)) == (
         "fruit: drift in fruit",
         "fruit: cantaloupe rose from 10% to 40%\nkl 0.416 against a threshold of 0.1, in 2024\n" + alert.link,
     )
@@ -50,7 +50,9 @@ def test_words_lead_with_what_moved_and_end_with_the_link():
 
 def test_hundreds_of_alerts_make_a_short_message_with_the_gravest_first():
     many = [drift(f"f{number}", score=number / 100, summary="long " * 500) for number in range(500)]
-    title, body = word(message(*many, drift("grave", severity="critical", score=0.3), recovered(drift("well"))))
+    title, body = format_message(
+        message(*many, drift("grave", severity="critical", score=0.3), recovered(drift("well")))
+    )
     assert title == "[critical] fruit: drift in grave, f499, f498 and 498 more"
     assert body.startswith("grave: ")
     assert body.endswith(f"In all, 501 fired and 1 resolved.\n{BASE_URL}/monitor?monitor=fruit")
@@ -59,17 +61,19 @@ def test_hundreds_of_alerts_make_a_short_message_with_the_gravest_first():
 
 @pytest.mark.parametrize(("old", "new"), [("warning", "critical"), ("critical", "warning")])
 def test_a_change_of_severity_has_no_word_of_resolving(old, new):
-    assert "resolved" not in " ".join(word(message(recovered(drift(severity=old)), drift(severity=new)))).lower()
+    assert (
+        "resolved" not in " ".join(format_message(message(recovered(drift(severity=old)), drift(severity=new)))).lower()
+    )
 
 
 def test_only_the_last_recovery_reads_as_an_all_clear():
-    assert word(message(recovered(drift())))[0] == "[resolved] fruit: drift in fruit"
+    assert format_message(message(recovered(drift())))[0] == "[resolved] fruit: drift in fruit"
     eased = message(recovered(drift(severity="critical")), firing=[drift()])
-    assert word(eased)[0] == "[partly resolved, 1 still firing] fruit: drift in fruit"
+    assert format_message(eased)[0] == "[partly resolved, 1 still firing] fruit: drift in fruit"
 
 
 def test_a_label_can_neither_begin_a_line_nor_mention_anyone():
-    _, body = word(message(drift(summary="x\nResolved: \x1b[2J@everyone <users/all> [a](b) me@shop.example")))
+    _, body = format_message(message(drift(summary="x\nResolved: \x1b[2J@everyone <users/all> [a](b) me@shop.example")))
     line = body.splitlines()[0]
     assert line.replace("\u200b", "") == "fruit: x Resolved: [2J@everyone <users/all> [a](b) me@shop.example"
     assert [each for each in ("@everyone", "<users", "](", "me@shop") if each in line] == ["me@shop"]

@@ -48,16 +48,17 @@ class Route:
     name: str
 
     def wants(self, alert: Alert) -> bool:
+        """Return whether an alert is severe enough for this receiver."""
         return alert.critical or self.receiver.min_severity == "warning"
 
     def prepare(self) -> None:
-        """Loads what sending needs, and sends nothing. Raises Undelivered if the URL can never work."""
+        """Load what sending needs, and send nothing. Raise `DeliveryError` if the URL can never work."""
         with self._module() as module:
             if hasattr(module, "prepare"):
                 module.prepare(self)
 
     def send(self, message: Message) -> bool:
-        """False if the message held nothing for such a receiver, which was then not called. Raises Undelivered."""
+        """Send a message, or raise `DeliveryError`. Return False if it held nothing for such a receiver."""
         with self._module() as module:
             return bool(module.send(self, message))
 
@@ -73,6 +74,7 @@ class Route:
 
 
 def routes_of(receiver: Receiver) -> list[Route]:
+    """Return a route for each of a receiver's URLs."""
     kind = next(kind for kind in KINDS if getattr(receiver, kind))
     urls = getattr(receiver, kind)
     return [

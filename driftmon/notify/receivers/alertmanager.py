@@ -11,6 +11,7 @@ _API = "/api/v2/alerts"
 
 
 def send(route: Route, message: Message) -> bool:
+    """Post a message's alerts to one Alertmanager."""
     address = urlsplit(route.url.get_secret_value())
     url = address._replace(path=address.path.rstrip("/").removesuffix(_API) + _API).geturl()
     # Alertmanager refuses an alert that ends before it starts, as one would after the clock was set back.

@@ -10,7 +10,7 @@ from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType, OverflowMod
 from driftmon.alerts.alert import Alert, Message
 from driftmon.notify.receivers import AmbiguousDeliveryError, DeliveryError, Route
 from driftmon.notify.receivers.posting import REFUSALS, explain
-from driftmon.notify.wording import word
+from driftmon.notify.wording import format_message
 
 # The plugin of a service that can resolve an incident has an attribute that names it: `dedup`, but for these.
 _INCIDENT_NAMES = {"NotifyPagerTree": "thirdparty", "NotifySIGNL4": "external_id", "NotifySplunk": "entity_id"}
@@ -27,7 +27,7 @@ _ASSET = AppriseAsset(
 
 
 def prepare(route: Route) -> Any:
-    """Apprise's object for the route's service."""
+    """Return Apprise's object for the route's service."""
     service = Apprise.instantiate(route.url.get_secret_value(), asset=_ASSET)
     if service is None:
         raise DeliveryError("Apprise does not accept its URL. Compare it with Apprise's page for that service.")
@@ -38,6 +38,7 @@ def prepare(route: Route) -> Any:
 
 
 def send(route: Route, message: Message) -> bool:
+    """Send a message through Apprise, and return whether the service was called."""
     service = prepare(route)
     plugin = type(service).__name__
     if hasattr(service, name_attribute := _INCIDENT_NAMES.get(plugin, "dedup")):
@@ -49,7 +50,7 @@ def send(route: Route, message: Message) -> bool:
 
 
 def _update_incidents(service: Any, name_attribute: str, message: Message) -> bool:
-    """A monitor has an incident for each kind of alert and severity, which ends with the last of its alerts."""
+    """Open and close a pager's incidents: one for each kind of alert and severity, ending with its last alert."""
     service.action = "map"
     incidents: dict[str, list[Alert]] = {}
     for alert in message.alerts:
@@ -72,9 +73,9 @@ def _any_fires(alerts: Sequence[Alert]) -> bool:
 
 
 def _notify(service: Any, message: Message) -> None:
-    title, body = word(message, service.body_maxlen)
+    title, body = format_message(message, service.body_maxlen)
     # Told that this is plain text, Apprise escapes it for each service's own markup.
-    with Apprise(service, asset=_ASSET).notify(body, title, _mood(message), NotifyFormat.TEXT) as result:
+    with Apprise(service, asset=_ASSET).notify(body, title, _notify_type(message), NotifyFormat.TEXT) as result:
         if result:
             return
         # Apprise tells the status only in its log, whose other words can hold secrets.
@@ -86,7 +87,7 @@ def _notify(service: Any, message: Message) -> None:
     raise (AmbiguousDeliveryError if status in REFUSALS else DeliveryError)(explain(status))
 
 
-def _mood(message: Message) -> NotifyType:
+def _notify_type(message: Message) -> NotifyType:
     fired = [alert for alert in message.alerts if alert.firing]
     if fired:
         return NotifyType.FAILURE if any(alert.critical for alert in fired) else NotifyType.WARNING

@@ -10,14 +10,15 @@ from driftmon.alerts.alert import Alert
 from driftmon.notify.receivers import DeliveryError, PermanentDeliveryError, Route
 from driftmon.windows import to_iso
 
-CONNECT_SECONDS, REPLY_SECONDS = 5.0, 20.0
+CONNECT_SECONDS = 5.0
+REPLY_SECONDS = 20.0
 
 # These answers find fault with the message. Any other may pass, or be put right in the receiver's settings.
 REFUSALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.REQUEST_ENTITY_TOO_LARGE, HTTPStatus.UNPROCESSABLE_ENTITY)
 
 
 def as_alert(alert: Alert, ends_if_firing: str) -> dict[str, Any]:
-    """The fields that Alertmanager's API and its webhook have in common."""
+    """Return the fields that Alertmanager's API and its webhook have in common."""
     return {
         "labels": alert.labels(),
         "annotations": alert.annotations(),
@@ -28,7 +29,7 @@ def as_alert(alert: Alert, ends_if_firing: str) -> dict[str, Any]:
 
 
 def post(route: Route, url: str, alerts: Sequence[Alert], render: Callable[[Sequence[Alert]], Any]) -> None:
-    """A message that is too large for the receiver goes in halves."""
+    """Post alerts as `render` shapes them. A message that is too large for the receiver goes in halves."""
     status = _status_of_post(route, url, render(alerts))
     if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE and (half := len(alerts) // 2):
         post(route, url, alerts[:half], render)
@@ -38,6 +39,7 @@ def post(route: Route, url: str, alerts: Sequence[Alert], render: Callable[[Sequ
 
 
 def explain(status: int) -> str:
+    """Return a sentence that says what an HTTP status means, and what to check."""
     if 300 <= status < 400:
         return f"It answered {status}, a redirect, which is not followed. Give it the final URL."
     if status in (401, 403, 407):

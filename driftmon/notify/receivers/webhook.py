@@ -14,6 +14,7 @@ _NEVER = "0001-01-01T00:00:00Z"
 
 
 def send(route: Route, message: Message) -> bool:
+    """Post a message to a webhook."""
     # A message holds only what changed, so one that resolves some alerts must say that others go on.
     rest = {"still_firing": str(len(message.firing))} if message.firing else {}
     told = [

@@ -20,7 +20,7 @@ def validate(
     A variable that is not set is only a warning, so this works where the secrets are absent.
     """
     from driftmon.config import load
-    from driftmon.pages.wording import counted
+    from driftmon.formatting import counted
 
     unset: list[str] = []
     settings = load(config, unset=unset)

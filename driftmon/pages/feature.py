@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import takewhile
 
 from driftmon import queries
 from driftmon.alerts.alert import Alert
 from driftmon.config import Monitor
 from driftmon.errors import DriftmonError, UnknownName
 from driftmon.pages.bins import Panel, panel
-from driftmon.pages.monitor import settled_window
 from driftmon.pages.scores import ScoreChart, score_chart, urgency
 from driftmon.pages.shares import ShareChart, share_chart
 from driftmon.pages.timeline import MOST_WINDOWS, Timeline
@@ -45,13 +43,6 @@ class Past:
     def drifts(self) -> list[Result]:
         return [result for result in self.results if result.score.status == "drift"]
 
-    def streak(self, until: Window) -> list[Window]:
-        """The windows that drifted in a row up to this one, newest first; none if they may reach back further."""
-        earlier = [each for each in self.results[::-1] if each.window and each.window.start <= until.start]
-        drifted = list(takewhile(lambda result: result.score.status == "drift", earlier))
-        cut_short = len(drifted) == len(earlier) and len(self.results) == MOST_WINDOWS
-        return [] if cut_short else [each.window for each in drifted if each.window]
-
 
 @dataclass(frozen=True)
 class FeatureView:
@@ -66,6 +57,7 @@ class FeatureView:
     newest: Window
     # None where the window has no result.
     panel: Panel | None
+    since: queries.DriftStart | None
     # In the same window, most urgent first.
     segments: list[Result]
     options: list[Result]
@@ -94,26 +86,27 @@ def feature_view(store: Store, monitor: Monitor, alerts: Sequence[Alert], place:
         next=next((each for each in windows if each.start > window.start), None),
         newest=later[-1],
         panel=chosen,
+        since=queries.drifting_since(store, chosen.result) if chosen else None,
         segments=_ranked(store, _own(store, replace(here, segment=None))),
         options=_ranked(store, _options(store, feature, here)),
         past=_past(store, monitor, results, window) if results else None,
     )
 
 
-def _windows_from(store: Store, contents: queries.Contents, moment: datetime | None) -> list[Window]:
+def _windows_from(store: Store, contents: queries.MonitorContents, moment: datetime | None) -> list[Window]:
     """The window that holds the moment, and all after it."""
     everything = queries.Selection([contents.history.monitor])
-    if not (recent := queries.windows(store, replace(everything, last=8))):
+    if not (current := queries.current_window(store, contents.history.monitor)):
         raise NoSuchWindow(f"The monitor {contents.history.monitor!r} has no results yet.")
-    moment = moment or to_moment(settled_window(contents, recent).start)
+    moment = moment or to_moment(current.start)
     later = queries.windows(store, replace(everything, since=moment))
     if not later or later[0].start > to_instant(moment, contents.zone):
-        nearest = later[0] if later else recent[-1]
+        nearest = later[0] if later else current
         raise NoSuchWindow(f"No window with rows holds {moment.isoformat(' ')}. Try {nearest.name}.")
     return later
 
 
-def _feature_named(contents: queries.Contents, name: str) -> StoredFeature:
+def _feature_named(contents: queries.MonitorContents, name: str) -> StoredFeature:
     """The name of a multiple-choice feature leads to its first option."""
     matching = [feature for feature in contents.features if feature.matches_name(name)]
     if not matching:

@@ -11,7 +11,7 @@ from driftmon.config import Monitor
 from driftmon.pages.paging import ROWS_A_PAGE, Page, Wanted, page_of
 from driftmon.pages.scores import Mark, cells, urgency
 from driftmon.pages.timeline import MOST_WINDOWS, Timeline
-from driftmon.queries.alerts import grouped, state_of
+from driftmon.queries.alerts import grouped
 from driftmon.results import ALL_ROWS_LABEL, Result, Segment, Window
 from driftmon.store import Store
 from driftmon.store.catalog import Acceptance, Health
@@ -70,10 +70,12 @@ class Stretch:
 
 
 def monitor_view(store: Store, monitor: Monitor, alerts: Sequence[Alert], stretch: Stretch) -> MonitorView:
-    health, contents = queries.health(store).get(monitor.name), queries.contents(store, monitor.name)
+    (status,) = queries.status(store, [monitor.name])
+    health = status.health
+    contents = status.contents
     # The page tells of a failure apart, since it shows before its alert fires.
     listed = grouped(alert for alert in alerts if not (alert.state == "failing" and health and health.error))
-    known = (monitor, state_of(alerts, health), health, listed, stretch.segment)
+    known = (monitor, status.state, health, listed, stretch.segment)
     if not contents or not contents.segments:
         return MonitorView(*known)
     return MonitorView(
@@ -85,14 +87,7 @@ def monitor_view(store: Store, monitor: Monitor, alerts: Sequence[Alert], stretc
     )
 
 
-def settled_window(contents: queries.Contents, windows: Sequence[Window]) -> Window:
-    """The newest of these that may alert, since the first rows of an open window say little."""
-    return next(
-        (each for each in windows[::-1] if not each.provisional or each.start == contents.history.judged), windows[-1]
-    )
-
-
-def _heat_map(store: Store, contents: queries.Contents, firing: set[str], stretch: Stretch) -> HeatMap | None:
+def _heat_map(store: Store, contents: queries.MonitorContents, firing: set[str], stretch: Stretch) -> HeatMap | None:
     names = [each.name for each in contents.features if each.watched and stretch.features.matches(each.name)]
     drawn = min(len(names), ROWS_A_PAGE) if stretch.features.page else len(names)
     length = max(8, min(MOST_WINDOWS, _CELLS // max(drawn, 1), _RESULTS // max(len(contents.features), 1)))
@@ -106,7 +101,9 @@ def _heat_map(store: Store, contents: queries.Contents, firing: set[str], stretc
     windows = sorted({result.window for result in read if result.window}, key=lambda window: window.start)
     older = to_iso(windows[1].start) if len(windows) > length else None
     shown = [result for result in read if not (older and result.window == windows[0])]
-    timeline, window = Timeline(shown), settled_window(contents, windows)
+    timeline = Timeline(shown)
+    current = queries.current_window(store, contents.history.monitor)
+    window = current if current and current in windows else windows[-1]
     by_feature = defaultdict(list)
     for result in shown:
         by_feature[result.feature].append(result)

@@ -10,7 +10,8 @@ from driftmon.config import Monitor
 from driftmon.pages.paging import Page, Wanted, page_of
 from driftmon.pages.scores import Mark, cells, urgency
 from driftmon.pages.timeline import Timeline
-from driftmon.queries.alerts import STATE_ORDER, firing_by_monitor, grouped, state_of
+from driftmon.queries.alerts import grouped
+from driftmon.queries.present import STATE_ORDER
 from driftmon.results import ALL_ROWS_LABEL
 from driftmon.store import Store
 from driftmon.store.catalog import Health
@@ -45,12 +46,13 @@ class Overview:
 
 
 def overview(store: Store, monitors: Sequence[Monitor], wanted: Wanted) -> Overview:
-    alerts, health = firing_by_monitor(store), queries.health(store)
-    states = {monitor.name: state_of(alerts[monitor.name], health.get(monitor.name)) for monitor in monitors}
+    statuses = queries.status(store, [monitor.name for monitor in monitors])
+    states = {each.monitor: each.state for each in statuses}
+    health = {each.monitor: each.health for each in statuses}
     ranked = sorted(monitors, key=lambda monitor: STATE_ORDER.index(states[monitor.name]))
     page = page_of([monitor for monitor in ranked if wanted.matches(monitor.name)], wanted)
     return Overview(
-        grouped(alert for monitor in monitors for alert in alerts[monitor.name]),
+        grouped(alert for each in statuses for alert in each.alerts),
         Counter(states[monitor.name] for monitor in ranked),
         page,
         [
@@ -70,5 +72,4 @@ def _row(store: Store, monitor: Monitor, state: str, health: Health | None, allo
         ranked = sorted((result for result in results if result.feature in watched), key=urgency)
         worst = list({result.window: result for result in ranked}.values())
     timeline = Timeline(worst, room=_MOST_WINDOWS)
-    state = "waiting" if state == "ok" and not worst else state
     return MonitorRow(monitor, state, health, len(watched), timeline, cells(timeline, worst, named=True))

@@ -7,6 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from driftmon.formatting import clock, counted, percent
 from driftmon.pages import wording
 from driftmon.pages.links import Links
 
@@ -23,7 +24,7 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.globals.update(style=Markup(_STYLE), policy=POLICY, home="./", wording=wording)
-_templates.filters.update(nats=wording.nats, percent=wording.percent, counted=wording.counted, clock=wording.clock)
+_templates.filters.update(nats=wording.nats, percent=percent, counted=counted, clock=clock)
 
 
 def render(template: str, links: Links | None = None, **views: object) -> str:

@@ -6,7 +6,7 @@ from driftmon.alerts.checks import KINDS
 from driftmon.config import Feature, Monitor
 from driftmon.results import Score, Segment
 from driftmon.scoring.baselines import baseline_of
-from driftmon.windows import HOUR, to_moment
+from driftmon.windows import HOUR
 
 STATES = {
     "ok": "OK",
@@ -34,23 +34,6 @@ def nats(value: float | None) -> str:
     if round(value, 4) == 0:
         return "0"
     return f"{value:.{min(4, max(0, 2 - floor(log10(abs(value)))))}f}".replace("-", "−")
-
-
-def percent(share: float) -> str:
-    """Only nothing reads 0%, and only everything 100%."""
-    if 0 < share < 0.0005:
-        return "<0.1%"
-    if 0.9995 <= share < 1:
-        return ">99.9%"
-    return f"{share:.0%}" if share in (0, 1) else f"{share:.1%}"
-
-
-def counted(count: float, noun: str = "") -> str:
-    return f"{count:,.0f} {noun}{'s' if noun and count != 1 else ''}".strip()
-
-
-def clock(instant: float, zone: str = "UTC") -> str:
-    return to_moment(instant, zone).strftime("%Y-%m-%d %H:%M %Z")
 
 
 def segment_name(segment: Segment) -> str:

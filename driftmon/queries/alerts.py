@@ -1,34 +1,30 @@
-"""The alerts that fire, most urgent first, and the state that they put a monitor in."""
+"""The alerts that fire, and the order in which they matter."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from driftmon import queries
 from driftmon.alerts.alert import Alert
-from driftmon.alerts.checks import KINDS
+from driftmon.alerts.stored import firing_alerts
 from driftmon.store import Store
-from driftmon.store.catalog import Health
 
-# A monitor is in the first of these that applies to it.
-STATE_ORDER = ("critical", *(kind.state for kind in sorted(KINDS, key=lambda kind: kind.rank)), "waiting", "ok")
+
+def firing(store: Store, **about: str) -> list[Alert]:
+    """Return the alerts that fire, or those `about` one monitor or feature."""
+    with store.read() as db:
+        return firing_alerts(db, **about)
 
 
 def firing_by_monitor(store: Store, **about: str) -> dict[str, list[Alert]]:
+    """Return each monitor's firing alerts, most urgent first. Any monitor's name gives a list."""
     found = defaultdict(list)
-    for alert in sorted(queries.firing(store, **about), key=lambda alert: alert.rank):
+    for alert in sorted(firing(store, **about), key=lambda alert: alert.rank):
         found[alert.monitor].append(alert)
     return found
 
 
 def grouped(alerts: Iterable[Alert]) -> list[list[Alert]]:
-    """A feature that fires in many segments is one piece of news."""
+    """Return the alerts of each feature together, most urgent first, since its segments are one piece of news."""
     groups: dict[tuple[str, str, str], list[Alert]] = {}
     for alert in sorted(alerts, key=lambda alert: alert.rank):
         groups.setdefault((alert.monitor, alert.feature, alert.kind.alertname), []).append(alert)
     return list(groups.values())
-
-
-def state_of(alerts: Sequence[Alert], health: Health | None) -> str:
-    """A failed run shows at once, though it takes two to fire an alert."""
-    own = "waiting" if not health else "failing" if health.error else "ok"
-    return min(own, *(alert.state for alert in alerts), "ok", key=STATE_ORDER.index)

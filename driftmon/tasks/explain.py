@@ -1,13 +1,12 @@
 """Gathering what is known of one feature's result: what moved, since when, and in which segments."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from driftmon import queries
 from driftmon.alerts.alert import Alert
 from driftmon.errors import DriftmonError, UnknownName
-from driftmon.queries import Selection
+from driftmon.queries import DriftStart, Selection
 from driftmon.queries.alerts import firing_by_monitor
 from driftmon.results import Result
 from driftmon.store import Store
@@ -25,6 +24,7 @@ class Explanation:
     # Its alert, if that fires now and no earlier window was asked for.
     alert: Alert | None
     acceptance: Acceptance | None
+    since: DriftStart | None
 
 
 def explain(
@@ -33,7 +33,7 @@ def explain(
     """What is not named is chosen as that which matters most. None where there is no result at all."""
     held, selection = queries.contents(store, monitor), Selection([monitor], feature)
     judged = held.history.judged if held else None
-    beside = _in_window(store, selection, window) if window else _newest(store, selection, judged)
+    beside = _in_window(store, selection, window) if window else _current(store, selection)
     if not beside or not (shown := beside[0].window):
         return None
     firing = firing_by_monitor(store)[monitor] if judged in (None, shown.start) else []
@@ -43,31 +43,16 @@ def explain(
     standing = (each for each in reversed(queries.acceptances(store, monitor)) if not each.undone)
     acceptance = next((each for each in standing if each.feature == result.feature), None)
     alert = alerts.get((result.feature, result.segment.label))
-    return Explanation(result, list(queries.results(store, course)), beside, alert, acceptance)
+    since = queries.drifting_since(store, result)
+    return Explanation(result, list(queries.results(store, course)), beside, alert, acceptance, since)
 
 
-def spells(results: Iterable[Result]) -> list[list[Result]]:
-    """Each run of a feature and segment's drifting results that no `ok` breaks, in the order of their ends."""
-    found: list[list[Result]] = []
-    unbroken: dict[tuple[str, int], list[Result]] = {}
-    for result in results:
-        place = result.feature, result.segment.number
-        if result.score.status == "ok":
-            unbroken.pop(place, None)
-        elif result.score.status == "drift":
-            if place not in unbroken:
-                found.append(unbroken.setdefault(place, []))
-            unbroken[place].append(result)
-    return sorted(found, key=lambda spell: spell[-1].window.start if spell[-1].window else 0)
-
-
-def _newest(store: Store, selection: Selection, judged: int | None) -> list[Result]:
-    """In the window that alerts last judged, unless a provisional one after it has the only news."""
+def _current(store: Store, selection: Selection) -> list[Result]:
+    """Return the results in the current window, unless a provisional one after it has the only news."""
     newest = list(queries.results(store, replace(selection, last=1)))
-    if judged is None or not newest or not newest[0].window or newest[0].window.start == judged:
-        return newest
-    settled = list(queries.results(store, replace(selection, last=1, until=to_moment(judged + 1))))
-    return newest if not settled or (_has_news(newest) and not _has_news(settled)) else settled
+    window = queries.current_window(store, selection.monitors[0])
+    current = list(queries.results(store, replace(selection, last=1, until=to_moment(window.end)))) if window else []
+    return newest if not current or (_has_news(newest) and not _has_news(current)) else current
 
 
 def _has_news(results: list[Result]) -> bool:

@@ -5,12 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from driftmon.formatting import percent
 from driftmon.pages.maps import draw_maps
 from driftmon.pages.ranges import on_common_ranges
 from driftmon.pages.scores import cells, round_levels, score_chart
 from driftmon.pages.shares import share_chart
 from driftmon.pages.timeline import Timeline
-from driftmon.pages.wording import nats, percent
+from driftmon.pages.wording import nats
 from driftmon.results import Axis, Bin, Detail, Map, Result, Score, Segment, Window
 from driftmon.scoring.labels import range_labels
 from driftmon.windows import DAY, Calendar

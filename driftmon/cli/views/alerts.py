@@ -8,7 +8,7 @@ from driftmon.cli.options import suggested
 from driftmon.cli.tables import Row, table
 from driftmon.cli.terminal import Styled, hint
 from driftmon.cli.views.listing import figure
-from driftmon.pages.wording import counted
+from driftmon.formatting import counted
 from driftmon.queries.alerts import firing_by_monitor
 from driftmon.results import ALL_ROWS_LABEL
 from driftmon.store import Store

@@ -5,7 +5,7 @@ from collections import Counter
 from driftmon.cli.tables import MOST_ROWS, Row, table, tell_left_out
 from driftmon.cli.terminal import Styled, say
 from driftmon.cli.views import exports, listing
-from driftmon.pages.wording import counted
+from driftmon.formatting import counted
 from driftmon.results import ALL_ROWS_LABEL
 from driftmon.tasks.backtest import Backtest, Episode
 from driftmon.windows import to_iso

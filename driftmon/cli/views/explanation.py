@@ -7,9 +7,11 @@ from driftmon.cli.tables import MOST_ROWS, Row, table, tell_left_out, widest_cel
 from driftmon.cli.terminal import Styled, say, say_wrapped
 from driftmon.cli.views import listing
 from driftmon.cli.views.listing import figure
-from driftmon.pages.wording import LIMITS, MEASURES, clock, counted, percent
+from driftmon.formatting import clock, counted, percent
+from driftmon.pages.wording import LIMITS, MEASURES
+from driftmon.queries import drift_periods
 from driftmon.results import Bin, Detail, Result
-from driftmon.tasks.explain import Explanation, spells
+from driftmon.tasks.explain import Explanation
 
 _WIDTH_IN_A_PIPE = 100
 _MOST_WINDOWS, _MOST_SEGMENTS = 60, 10
@@ -55,13 +57,13 @@ def _say_score(result: Result) -> None:
 
 
 def _say_course(found: Explanation) -> None:
-    spell = [[], *spells(found.course)][-1]
-    if not spell:
-        _say_fact("drift", f"none in {counted(len(found.course), 'window')}")
-    elif found.result.score.status == "drift":
-        _say_fact("drift", f"since {listing.span(spell[:1])} ({counted(len(spell), 'window')})")
+    periods = drift_periods(found.course)
+    if found.since and found.result.score.status == "drift":
+        _say_fact("drift", f"since {found.since.name} ({counted(found.since.windows, 'window')})")
+    elif periods:
+        _say_fact("drift", f"last {'in' if len(periods[-1]) == 1 else 'from'} {listing.span(periods[-1])}")
     else:
-        _say_fact("drift", f"last {'in' if len(spell) == 1 else 'from'} {listing.span(spell)}")
+        _say_fact("drift", f"none in {counted(len(found.course), 'window')}")
     room = (terminal.width() or _WIDTH_IN_A_PIPE) - 13 - 2 * len(listing.span([found.result]))
     recent = found.course[-min(_MOST_WINDOWS, max(room, 10)) :]
     if sum(result.score.score is not None for result in recent) > 2:

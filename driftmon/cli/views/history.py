@@ -10,7 +10,6 @@ from driftmon.cli.views import exports, listing, selecting
 from driftmon.queries import Selection, Version
 from driftmon.results import Result
 from driftmon.store import Store
-from driftmon.tasks.explain import spells
 from driftmon.windows import to_iso
 
 # A digest reads back no further than this, so that it is as quick on any store.
@@ -49,7 +48,7 @@ def _recent(store: Store, selection: Selection) -> list[Result]:
 
 
 def _list_digest(store: Store, results: list[Result]) -> None:
-    segments, found = listing.has_segments(results), spells(results)
+    segments, found = listing.has_segments(results), queries.drift_periods(results)
     if len(results) <= 2 * MOST_ROWS or not found:
         listing.list_results(
             selecting.with_summaries(store, results[-2 * MOST_ROWS :]), windows=True, segments=segments

@@ -15,7 +15,7 @@ from driftmon.cli.terminal import Styled, say
 from driftmon.cli.views import alerts, selecting
 from driftmon.config import Config, Monitor, parse_moment
 from driftmon.daemon.once import Once, run_once
-from driftmon.pages.wording import counted
+from driftmon.formatting import counted
 from driftmon.run.runner import RunReport
 from driftmon.store import Store, catalog
 from driftmon.store.lock import Held

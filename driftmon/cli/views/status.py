@@ -8,12 +8,11 @@ from driftmon.alerts.alert import Alert
 from driftmon.cli.tables import MOST_ROWS, tell_left_out
 from driftmon.cli.terminal import Styled, say
 from driftmon.cli.views import alerts, exports, listing, selecting
-from driftmon.pages.wording import counted
+from driftmon.formatting import ago
 from driftmon.queries import Selection
 from driftmon.results import Result
 from driftmon.store import Store
 from driftmon.store.catalog import Health
-from driftmon.windows import DAY, HOUR
 
 
 def export(store: Store, selection: Selection, form: exports.Form) -> None:
@@ -47,8 +46,8 @@ def show(store: Store, selection: Selection, show_all: bool, path: Path) -> None
 
 def _say_heading(store: Store, monitor: str, results: list[Result], health: Health | None, path: Path) -> None:
     if results and (window := results[0].window):
-        ran = Styled(f"  (ran {_ago(health.last_success)})" if health and health.last_success else "", "dim")
-        say(Styled(monitor, "bold"), f", {listing.window_name(window)}: ", *listing.tally(results), ran)
+        ran = f"  (ran {ago(time.time() - health.last_success)})" if health and health.last_success else ""
+        say(Styled(monitor, "bold"), f", {listing.window_name(window)}: ", *listing.tally(results), Styled(ran, "dim"))
     else:
         selecting.say_why_none(store, monitor, path)
     if health and health.error:
@@ -68,11 +67,3 @@ def _concerns(alert: Alert, selection: Selection) -> bool:
         return True
     is_option = alert.feature.startswith(f"{selection.feature}[")
     return (selection.feature in (None, alert.feature) or is_option) and selection.segment in (None, alert.segment)
-
-
-def _ago(instant: float) -> str:
-    seconds = time.time() - instant
-    for unit, length in (("day", DAY), ("hour", HOUR), ("minute", 60)):
-        if seconds >= length:
-            return f"{counted(seconds // length, unit)} ago"
-    return "just now"

@@ -9,7 +9,7 @@ Flags = NDArray[np.bool_]
 
 
 def total(values: Floats) -> Floats:
-    """The sum over bins, the last axis, which is kept.
+    """Return the sum over bins, the last axis, which is kept.
 
     Adding in order makes the last digit independent of how many empty bins pad a batch, which `sum` does not.
     """
@@ -17,17 +17,18 @@ def total(values: Floats) -> Floats:
 
 
 def ratio(above: Floats | float, below: Floats) -> Floats:
-    """`above / below`, and 0 where `below` is 0."""
+    """Return `above / below`, and 0 where `below` is 0."""
     quotient: Floats = above / np.where(below > 0, below, np.inf)
     return quotient
 
 
 def shares(counts: Floats) -> Floats:
+    """Return each bin's share of its row's total."""
     return ratio(counts, total(counts))
 
 
 def log_ratio(above: Floats, below: Floats) -> Floats:
-    """`ln(above / below)`, and 0 where either is 0."""
+    """Return `ln(above / below)`, and 0 where either is 0."""
     quotient = ratio(above, below)
     logarithm: Floats = np.log(np.where(quotient > 0, quotient, 1))
     return logarithm

@@ -61,6 +61,8 @@ class Scored(NamedTuple):
 
 
 class Bin(NamedTuple):
+    """One bin of a result: its counts, its smoothed shares and what it adds to the score."""
+
     label: str
     current: float
     baseline: float
@@ -82,6 +84,8 @@ class Map:
 
 @dataclass(frozen=True)
 class Detail:
+    """What is worked out from a `Comparison` for people to read."""
+
     summary: str
     bins: list[Bin]
     measures: dict[str, float]
@@ -94,6 +98,8 @@ class Detail:
 
 @dataclass(frozen=True)
 class Window:
+    """A half-open span of time, `[start, end)`, in Unix seconds."""
+
     start: int
     end: int
     # As people would call it in the monitor's zone: 2024, or 2024-07-01.
@@ -103,6 +109,8 @@ class Window:
 
 @dataclass(frozen=True)
 class Segment:
+    """The rows that share a value of the `segment_by` columns, or all rows."""
+
     number: int
     # Like {"origin": "JFK"}; empty for all rows.
     values: dict[str, str]
@@ -115,6 +123,8 @@ class Segment:
 
 
 class Result(NamedTuple):
+    """One snapshot scored against its baseline, with the names of what it is about."""
+
     monitor: str
     feature: str
     segment: Segment
@@ -126,7 +136,10 @@ class Result(NamedTuple):
     feature_id: int = 0
 
     def to_json(self) -> dict[str, Any]:
-        score, window, detail = self.score, self.window, self.detail or Detail("", [], {})
+        """Return the result as `--json` and the API give it."""
+        score = self.score
+        window = self.window
+        detail = self.detail or Detail("", [], {})
         return {
             "monitor": self.monitor,
             "feature": self.feature,

@@ -42,7 +42,10 @@ class Choices:
 
 @dataclass(frozen=True)
 class Edges:
-    """Cell `searchsorted(edges, value, side="right")`. A value is alone in its cell if the next float is an edge."""
+    """Ranges of numbers. A value is in cell `searchsorted(edges, value, side="right")`.
+
+    It is alone in its cell if it and the next float are both edges.
+    """
 
     edges: tuple[float, ...]
     # A few of the edges, spread over the sample they came from, that later grids keep so as to stay comparable.
@@ -50,10 +53,12 @@ class Edges:
 
     @property
     def cells(self) -> int:
+        """The number of ranges."""
         return len(self.edges) + 1
 
     @cached_property
     def array(self) -> Floats:
+        """The edges as an array."""
         return np.array(self.edges, dtype=np.float64)
 
     @cached_property
@@ -74,6 +79,7 @@ class Categories:
 
     @property
     def cells(self) -> int:
+        """The number of codes."""
         return len(self.labels) + 1
 
 
@@ -90,21 +96,24 @@ class Joint:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The number of codes on each axis."""
         return tuple(axis.cells for axis in self.axes)
 
     @property
     def cells(self) -> int:
+        """The number of cells."""
         return len(self.regions) or math.prod(self.shape)
 
     @cached_property
     def cell_of_codes(self) -> Ints:
-        """An array of `shape`."""
+        """The cell of each combination of codes, as an array of `shape`."""
         cells = np.arange(math.prod(self.shape), dtype=np.int64).reshape(self.shape)
         for cell, region in enumerate(self.regions):
             cells[tuple(slice(*codes) for codes in region)] = cell
         return cells
 
     def locate(self, codes: Sequence[Ints]) -> Ints:
+        """Return each row's cell, from its code on each axis."""
         return self.cell_of_codes[tuple(codes)]
 
 
@@ -112,10 +121,10 @@ Grid = Labels | Choices | Edges | Joint
 
 
 def around(value: float) -> tuple[float, float]:
-    """The two edges that give a value a cell to itself."""
+    """Return the two edges that give a value a cell to itself."""
     return value, math.nextafter(value, math.inf)
 
 
 def single_valued(edges: Floats) -> Flags:
-    """For each cell, whether only one value fits in it."""
+    """Return, for each cell, whether only one value fits in it."""
     return np.concatenate([[False], edges[1:] == np.nextafter(edges[:-1], np.inf), [False]])[: len(edges) + 1]

@@ -32,7 +32,7 @@ _TIMES_AS_NUMBERS = [(25_000, 60_000), (19e6, 21e6), *((0.5e9 * unit, 2.5e9 * un
 
 
 def infer_type(column: ColumnSample) -> FeatureType | None:
-    """None while the column is all missing."""
+    """Return a column's feature type, or None while it is all missing."""
     numbers = _numbers(column)
     present = len(numbers) if column.codes is None else len(_codes(column))
     if not present:
@@ -45,7 +45,7 @@ def infer_type(column: ColumnSample) -> FeatureType | None:
 
 
 def why_unusable(name: str, column: ColumnSample) -> str | None:
-    """Why a column is no feature unless it is named, in words that can follow a colon."""
+    """Return why a column is no feature unless it is named, in words that can follow a colon, or None."""
     words = words_of(name)
     if column.kind == "time":
         return "it holds times"
@@ -61,12 +61,14 @@ def why_unusable(name: str, column: ColumnSample) -> str | None:
 
 
 def words_of(name: str) -> str:
-    """Both userID and user_id come to "user id", so that one pattern serves."""
+    """Return a name as lower-case words. Both userID and user_id come to "user id", so that one pattern serves."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
 def _why_not_measurements(words: str, numbers: Floats) -> str | None:
-    lowest, highest, distinct = numbers.min(), numbers.max(), len(np.unique(numbers))
+    lowest = numbers.min()
+    highest = numbers.max()
+    distinct = len(np.unique(numbers))
     timelike = any(least < lowest and highest < most for least, most in _TIMES_AS_NUMBERS)
     if (words == "year" and 1800 < lowest <= highest < 2200) or (timelike and _TIME_NAME.search(words)):
         return "it holds times"
@@ -77,9 +79,9 @@ def _why_not_measurements(words: str, numbers: Floats) -> str | None:
     unique = distinct > 0.95 * len(numbers) and distinct >= 10
     # A sample of serial numbers rises too, with gaps; so do a few hundred sorted measurements, which are features.
     rising = len(numbers) >= 1000 and (np.diff(numbers) > 0).mean() > 0.98
-    serial = (unique and (rising or highest - lowest < 1.5 * distinct)) or (
-        distinct > 31 and (np.diff(numbers) == 1).mean() > 0.9
-    )
+    consecutive = distinct > 31 and (np.diff(numbers) == 1).mean() > 0.9
+    dense = highest - lowest < 1.5 * distinct
+    serial = consecutive or (unique and (rising or dense))
     long_codes = distinct > FEW_VALUES and lowest >= 1e9 and highest < 10 * lowest
     named = _IDENTIFIER_NAME.search(words) and (unique or distinct > FEW_VALUES)
     return "it looks like an identifier" if serial or long_codes or named else None
@@ -88,7 +90,9 @@ def _why_not_measurements(words: str, numbers: Floats) -> str | None:
 def _why_not_categories(words: str, column: ColumnSample) -> str | None:
     counts = np.bincount(_codes(column))
     labels = [column.labels[code] for code in np.flatnonzero(counts)[:200]]
-    present, distinct, singles = int(counts.sum()), int((counts > 0).sum()), int((counts == 1).sum())
+    present = int(counts.sum())
+    distinct = int((counts > 0).sum())
+    singles = int((counts == 1).sum())
     if any(label.startswith(("{", "[{")) and ":" in label for label in labels):
         return "it holds whole documents"
     personal = sum(bool(_PERSONAL_VALUE.fullmatch(label[:300])) for label in labels)
@@ -98,19 +102,17 @@ def _why_not_categories(words: str, column: ColumnSample) -> str | None:
     sentences = sum(column.labels[code].count(" ") > 1 for code in np.flatnonzero(counts == 1)[:1000])
     if singles == present and present < 5:
         return TOO_EMPTY
-    if (singles > 0.5 * present and distinct >= 5) or (sentences >= max(4, 0.3 * min(distinct, 1000))):
-        return (
-            "it looks like free text"
-            if any(label.count(" ") > 1 for label in labels)
-            else "it looks like an identifier"
-        )
+    mostly_single = singles > 0.5 * present and distinct >= 5
+    if mostly_single or sentences >= max(4, 0.3 * min(distinct, 1000)):
+        has_sentences = any(label.count(" ") > 1 for label in labels)
+        return "it looks like free text" if has_sentences else "it looks like an identifier"
     if distinct > 5000 or (distinct > FEW_VALUES and _IDENTIFIER_NAME.search(words)):
         return "it looks like an identifier"
     return None
 
 
 def _are_codes(numbers: Floats) -> bool:
-    """A few whole numbers, each repeated, as on a rating scale."""
+    """Return whether these are a few whole numbers, each repeated, as on a rating scale."""
     if (numbers != np.floor(numbers)).any():
         return False
     distinct = len(np.unique(numbers))

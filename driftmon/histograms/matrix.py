@@ -41,7 +41,8 @@ class SnapshotAligner:
     def __init__(
         self, snapshots: Mapping[int, Snapshot], special: Mapping[str, float], labels: Collection[str] = ()
     ) -> None:
-        self._snapshots, self._special = snapshots, special
+        self._snapshots = snapshots
+        self._special = special
         # A column that was all missing at first has snapshots on a grid of another kind, with no cells.
         grids = {id(each.grid): each.grid for each in snapshots.values() if isinstance(each.grid, Edges | Joint)}
         ranges = [grid for grid in grids.values() if isinstance(grid, Edges)]
@@ -59,23 +60,30 @@ class SnapshotAligner:
         )
 
     def table(self, segments: Collection[int]) -> CountMatrix:
+        """Return the counts of some segments in every window."""
         chosen = list(self._chosen_rows(segments))
         places = [(window, segment) for window, each, rows in chosen for segment in each.segments[rows].tolist()]
         rows_of: dict[int, dict[int, int]] = {}
         for row, (window, segment) in enumerate(places):
             rows_of.setdefault(segment, {})[window] = row
         used, labels = self._cells_in_use(chosen)
-        size, width = len(places) + 1, (self.cells if used is None else len(labels)) + 2
+        size = len(places) + 1
+        width = (self.cells if used is None else len(labels)) + 2
         weighted = any(each.squares is not None for _, each, _ in chosen)
-        counts, squares = np.zeros((size, width)), np.zeros((size, width)) if weighted else None
-        totals, cuts = np.zeros(size), np.zeros(size)
+        counts = np.zeros((size, width))
+        squares = np.zeros((size, width)) if weighted else None
+        totals = np.zeros(size)
+        cuts = np.zeros(size)
         exact = np.ones((size, self.cells - 1), dtype=bool) if self._several_grids else None
         at = 0
         for _, snapshot, rows in chosen:
-            here, cells, own = slice(at, at + len(rows)), self._cells_of(snapshot), snapshot.counts[rows]
+            here = slice(at, at + len(rows))
+            cells = self._cells_of(snapshot)
+            own = snapshot.counts[rows]
             # Labels that these segments lack all go to `UNNAMED`, which is written after them.
             cells = np.concatenate([cells if used is None else used[cells], [width - 2, width - 1]])
-            counts[here, cells], totals[here] = own, snapshot.rows[rows]
+            counts[here, cells] = own
+            totals[here] = snapshot.rows[rows]
             if squares is not None:
                 squares[here, cells] = own if snapshot.squares is None else snapshot.squares[rows]
             if snapshot.cuts is not None:
@@ -85,7 +93,8 @@ class SnapshotAligner:
                 exact[here, cells[1:-2] - 1] = True
             at += len(rows)
         if self._edges is not None and self._special:
-            counts, squares = self._set_codes_apart(counts), None if squares is None else self._set_codes_apart(squares)
+            counts = self._set_codes_apart(counts)
+            squares = None if squares is None else self._set_codes_apart(squares)
             labels = list(self._special)
         return CountMatrix(rows_of, counts, squares, totals, cuts, self._edges, exact, labels)
 

@@ -21,7 +21,7 @@ _LARGEST = 1e300
 
 
 def place_edges(values: Floats, bins: int = 10, special: Sequence[float] = (), earlier: Sequence[Edges] = ()) -> Edges:
-    """A grid fine enough for `bins` of equal mass in any segment, which keeps what it can of `earlier` grids."""
+    """Return a grid fine enough for `bins` of equal mass in any segment, keeping what it can of `earlier` grids."""
     values = np.sort(values[(np.abs(values) < _LARGEST) & ~np.isin(values, special)])
     if not len(values):
         values = np.zeros(1)
@@ -44,11 +44,12 @@ def place_edges(values: Floats, bins: int = 10, special: Sequence[float] = (), e
 
 
 def stated_edges(edges: Sequence[float], special: Sequence[float] = ()) -> Edges:
+    """Return the grid of the edges that a user gave, with a cell for each special code."""
     return Edges(tuple(sorted({*edges, *(edge for code in special for edge in around(code))})))
 
 
 def quantile_edges(ordered: Floats, parts: int) -> list[float]:
-    """Up to `parts - 1` round numbers that cut sorted values into about equal shares."""
+    """Return up to `parts - 1` round numbers that cut sorted values into about equal shares."""
     if not len(ordered):
         return []
     middles = ordered[((np.arange(parts) + 0.5) / parts * len(ordered)).astype(int)].tolist()
@@ -56,7 +57,7 @@ def quantile_edges(ordered: Floats, parts: int) -> list[float]:
 
 
 def roundest(low: float, high: float) -> float:
-    """The number with the fewest digits in `(low, high]`.
+    """Return the number with the fewest digits in `(low, high]`.
 
     >>> roundest(57.2, 63), roundest(0.121, 0.128), roundest(-3, 2)
     (60.0, 0.125, 0.0)
@@ -73,22 +74,26 @@ def roundest(low: float, high: float) -> float:
 
 
 def is_crowded(grid: Edges, cells: Floats, rows: float) -> bool:
-    """Whether one cell, other than a single value's, holds too many of a window's numbers to make bins from."""
+    """Return whether one cell, other than a single value's, holds too many of a window's numbers to make bins from."""
     if not (mass := cells.sum()) or cells.max() <= _CROWDED_SHARE * mass:
         return False
     return bool(cells[~single_valued(grid.array)].max() / mass > _CROWDED_SHARE + 2 / math.sqrt(max(rows, 1)))
 
 
 def would_crowd(grid: Edges, values: Floats) -> bool:
-    """Stricter than `is_crowded`, so that the noise of a sample does not pass a grid that its window will crowd."""
+    """Return whether a sample's window is likely to crowd a grid.
+
+    It is stricter than `is_crowded`, so that the noise of a sample does not pass a grid that its window will crowd.
+    """
     values = values[np.abs(values) < _LARGEST]
     cells = np.bincount(np.searchsorted(grid.array, values, side="right"), minlength=grid.cells)
     return bool(cells[~single_valued(grid.array)].max() > max(0.75 * _CROWDED_SHARE * len(values), 3))
 
 
 def _tails(ordered: Floats, parts: int, doublings: int) -> list[float]:
-    """Edges at ranks that halve towards each end, then at distances that double beyond it."""
-    size, edges = len(ordered), []
+    """Return edges at ranks that halve towards each end, then at distances that double beyond it."""
+    size = len(ordered)
+    edges = []
     rank = size // parts
     while rank > max(1, size // 4000):
         edges += [
@@ -106,7 +111,10 @@ def _tails(ordered: Floats, parts: int, doublings: int) -> list[float]:
 
 
 def _worth_keeping(earlier: Sequence[Edges], ordered: Floats) -> list[Sequence[float]]:
-    """By priority: for moving baselines, landmarks and the last edges in this range; for fixed, the first grid."""
+    """Return lists of earlier edges to keep, the most useful first.
+
+    Moving baselines need the landmarks and the last edges in this range, and fixed ones the first grid.
+    """
     if not earlier:
         return []
     in_range = [edge for edge in earlier[-1].edges if ordered[0] <= edge <= ordered[-1]]

@@ -28,23 +28,27 @@ class ColumnSample:
     labels: tuple[str, ...] = ()
 
     def at(self, rows: Ints) -> "ColumnSample":
+        """Return the sample of some rows. The items of a list column all stay."""
         codes = self.codes if self.codes is None or self.kind == "list" else self.codes[rows]
         return replace(self, numbers=self.numbers[rows], codes=codes)
 
     @property
     def label_kind(self) -> Literal["text", "number", "boolean"]:
-        return "number" if self.kind == "number" else "boolean" if self.kind == "boolean" else "text"
+        """How its values are spelt as labels."""
+        return self.kind if self.kind in ("number", "boolean") else "text"
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """Some rows of a source, column by column."""
+
     # Columns that the sampled rows lack are left out.
     columns: dict[str, ColumnSample]
     # The start of each row's window.
     windows: Ints
 
     def repeated(self, counts: Floats) -> "Sample":
-        """With each row as many times as its count says, or in proportion where that would be too many."""
+        """Return the sample with each row as often as its count says, or in proportion if that is too many."""
         ends = np.where(np.isfinite(counts) & (counts > 0), counts, 0).cumsum()
         if not len(ends) or not ends[-1]:
             return self

@@ -15,13 +15,15 @@ MOST_LABELS = 1000
 
 
 def fewest_ticks(answers: float) -> float:
-    """An option that fewer rows tick is a rare write-in."""
+    """Return how many rows must tick an option for it not to be a rare write-in."""
     return max(3, 0.01 * answers)
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """`counts` has a row for each of `segments`, and a column for each cell, then `UNNAMED` and `MISSING`.
+    """The histograms of one feature in one window.
+
+    `counts` has a row for each of `segments`, and a column for each cell, then `UNNAMED` and `MISSING`.
 
     Under `Labels` and `Choices` the cells are `labels`, which are sorted. Under `Choices`, a cell counts the rows that
     tick its option, `OTHER_LABEL` is one more option, ticked by any rare write-in, and `UNNAMED` counts all rows that
@@ -49,8 +51,9 @@ class Snapshot:
         labels: tuple[str, ...] = (),
         cuts: Floats | None = None,
     ) -> "Snapshot":
-        """From arrays indexed by segment number, in which each row was counted once: in `ALL_ROWS` only if unsegmented.
+        """Return a snapshot of arrays that are indexed by segment number.
 
+        Each row was counted once in them: in `ALL_ROWS` only if unsegmented.
         `cuts` cannot be summed, so its `ALL_ROWS` entry must be given.
         """
         segments = np.concatenate([[ALL_ROWS], np.flatnonzero(rows[1:]) + 1])

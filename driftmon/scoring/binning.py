@@ -11,14 +11,17 @@ from driftmon.scoring.chance import g_statistics, has_collapsed, has_tripled
 MOST_CATEGORIES = 20
 MOST_PICKED = 5
 _OUTER_SHARE = 0.001
-_FEWEST_TELLING_ROWS = 5
+_FEWEST_NOTABLE_ROWS = 5
 # A G statistic that no label reaches merely by falling either side of a snapshot's cut.
 _BEYOND_DOUBT = 30
 
 
 @dataclass(frozen=True, eq=False)
 class Bins:
-    """Each bin is the cells `[start, stop)`, or padding if none. The last two are `UNNAMED` and `MISSING`."""
+    """The bins of each result. A bin is the cells `[start, stop)`, or padding if none.
+
+    The last two are `UNNAMED` and `MISSING`.
+    """
 
     start: Ints
     stop: Ints
@@ -29,9 +32,10 @@ class Bins:
     pooled: Ints | None = None
 
     def of(self, cumulative: Floats, rows: Ints) -> Floats:
-        """The counts in each result's bins, for one row of `cumulative` a result or several."""
+        """Return the counts in each result's bins, for one row of `cumulative` a result or several."""
         shape = (len(rows), *[1] * (rows.ndim - 1), -1)
-        flat, first = cumulative.ravel(), (rows % len(cumulative) * cumulative.shape[1])[..., None]
+        flat = cumulative.ravel()
+        first = (rows % len(cumulative) * cumulative.shape[1])[..., None]
         counts: Floats = flat[first + self.stop.reshape(shape)] - flat[first + self.start.reshape(shape)]
         if self.picked is not None:
             # The pool spans every label, so those with a bin of their own come off it.
@@ -42,22 +46,25 @@ class Bins:
 
 
 def accumulated(cells: Floats) -> Floats:
+    """Return the count before each cell, and the total last."""
     cumulative = np.zeros((len(cells), cells.shape[1] + 1))
     np.cumsum(cells, axis=1, out=cumulative[:, 1:])
     return cumulative
 
 
 def cell_bins(current: Floats, *, are_categories: bool) -> Bins:
-    """A bin for each cell."""
+    """Return a bin for each cell."""
     start = np.broadcast_to(np.arange(current.shape[1]), current.shape)
     single = np.full(current.shape, are_categories)
-    single[:, UNNAMED], single[:, MISSING] = False, True
+    single[:, UNNAMED] = False
+    single[:, MISSING] = True
     return Bins(start, start + 1, single)
 
 
 def range_bins(cuts: Flags, cells: int) -> Bins:
-    """Bins between the edges marked in `cuts`, then one for each of the `cells` after the ranges."""
-    results, ranges = len(cuts), cuts.shape[1] + 1
+    """Return bins between the edges marked in `cuts`, then one for each of the `cells` after the ranges."""
+    results = len(cuts)
+    ranges = cuts.shape[1] + 1
     most = int(cuts.sum(axis=1).max())
     bounds = np.sort(np.where(cuts, np.arange(1, ranges), ranges), axis=1)[:, :most]
     others = np.broadcast_to(np.arange(ranges, cells + 1), (results, cells + 1 - ranges))
@@ -67,17 +74,21 @@ def range_bins(cuts: Flags, cells: int) -> Bins:
 
 
 def equal_mass_cuts(current: Floats, baseline: Floats, edges: Floats, usable: Flags, bins: int) -> Flags:
-    """Which edges make about `bins` of equal baseline mass, set heavy values apart, and bound the two outer bins."""
-    ranges, each = len(edges) + 1, np.arange(len(current))
-    current, baseline = current[:, :ranges], baseline[:, :ranges]
-    below, current_below = baseline.cumsum(axis=1), current.cumsum(axis=1)
-    mass, current_mass = below[:, -1:], current_below[:, -1:]
+    """Return which edges make about `bins` of equal baseline mass, set heavy values apart and bound the tails."""
+    ranges = len(edges) + 1
+    each = np.arange(len(current))
+    current = current[:, :ranges]
+    baseline = baseline[:, :ranges]
+    below = baseline.cumsum(axis=1)
+    current_below = current.cumsum(axis=1)
+    mass = below[:, -1:]
+    current_mass = current_below[:, -1:]
     cuts = np.zeros(usable.shape, dtype=bool)
 
     is_single = single_valued(edges)
     singles = np.flatnonzero(is_single)
     in_baseline = (baseline[:, singles] * bins >= mass) & (mass > 0)
-    in_window = current[:, singles] >= np.maximum(current_mass / bins, _FEWEST_TELLING_ROWS)
+    in_window = current[:, singles] >= np.maximum(current_mass / bins, _FEWEST_NOTABLE_ROWS)
     in_window &= has_tripled(ratio(current[:, singles], current_mass), ratio(baseline[:, singles], mass))
     heavy = (in_baseline | in_window) & usable[:, singles - 1] & usable[:, singles]
     cuts[:, singles - 1] = heavy
@@ -103,8 +114,12 @@ def equal_mass_cuts(current: Floats, baseline: Floats, edges: Floats, usable: Fl
 
 
 def _outer_cut(current: Floats, baseline: Floats, usable: Flags, most: Floats) -> Flags:
-    """From each side's rows beyond each edge, going outwards: the edge with at most `most` baseline rows beyond it."""
-    each, cut = np.arange(len(current)), np.zeros(usable.shape, dtype=bool)
+    """Return a flag at the edge with at most `most` baseline rows beyond it.
+
+    The counts are each side's rows beyond each edge, going outwards.
+    """
+    each = np.arange(len(current))
+    cut = np.zeros(usable.shape, dtype=bool)
     outside = usable & (baseline <= most)
     first = outside.argmax(axis=1)
     # Where the window's rows all lie much further out, so does the edge: ordinary rows beside them would only dilute.
@@ -116,15 +131,17 @@ def _outer_cut(current: Floats, baseline: Floats, usable: Flags, most: Floats) -
 
 
 def category_bins(current: Floats, baseline: Floats, current_cut: Floats, baseline_cut: Floats) -> Bins:
-    """The commonest labels, and from the rest a few that surged or withered; the others are pooled.
+    """Return bins for the commonest labels, and for a few others that surged or collapsed. The rest are pooled.
 
     A side's cut is the count up to which a label may have been dropped from its snapshots.
     """
     labels = current.shape[1] - 2
     if labels <= MOST_CATEGORIES and not (current_cut.any() or baseline_cut.any()):
         return cell_bins(current, are_categories=True)
-    rows, baseline_rows = total(current), total(baseline)
-    now, before = current[:, :labels], baseline[:, :labels]
+    rows = total(current)
+    baseline_rows = total(baseline)
+    now = current[:, :labels]
+    before = baseline[:, :labels]
     both = now + before
     sure = (now >= current_cut[:, None]) & (before >= baseline_cut[:, None])
     few = np.count_nonzero(both, axis=1)[:, None] <= MOST_CATEGORIES
@@ -133,14 +150,17 @@ def category_bins(current: Floats, baseline: Floats, current_cut: Floats, baseli
     in_pool = both > 0
     in_pool[np.nonzero(is_named)[0], named[is_named]] = False
     # Few labels have the rows to be picked, so only those are tested.
-    telling = (now >= _FEWEST_TELLING_ROWS) | (shares(baseline)[:, :labels] * rows >= _FEWEST_TELLING_ROWS)
-    result, label = np.nonzero(in_pool & telling)
-    n, m = rows[result, 0], baseline_rows[result, 0]
-    c, b = np.maximum(now[result, label], current_cut[result]), np.maximum(before[result, label], baseline_cut[result])
-    surged = has_tripled(c / n, b / m) & (now[result, label] >= _FEWEST_TELLING_ROWS)
-    withered = has_collapsed(c / n, b / m) & (b / m * n >= _FEWEST_TELLING_ROWS)
-    g, evidence = g_statistics(c, b, n, m), np.zeros(both.shape)
-    evidence[result, label] = np.where((surged | withered) & (sure[result, label] | (g > _BEYOND_DOUBT)), g, 0)
+    notable = (now >= _FEWEST_NOTABLE_ROWS) | (shares(baseline)[:, :labels] * rows >= _FEWEST_NOTABLE_ROWS)
+    result, label = np.nonzero(in_pool & notable)
+    n = rows[result, 0]
+    m = baseline_rows[result, 0]
+    c = np.maximum(now[result, label], current_cut[result])
+    b = np.maximum(before[result, label], baseline_cut[result])
+    surged = has_tripled(c / n, b / m) & (now[result, label] >= _FEWEST_NOTABLE_ROWS)
+    collapsed = has_collapsed(c / n, b / m) & (b / m * n >= _FEWEST_NOTABLE_ROWS)
+    g = g_statistics(c, b, n, m)
+    evidence = np.zeros(both.shape)
+    evidence[result, label] = np.where((surged | collapsed) & (sure[result, label] | (g > _BEYOND_DOUBT)), g, 0)
     picked, is_picked = _largest(evidence, MOST_PICKED)
 
     start = np.concatenate([np.where(is_named, named, labels), np.where(is_picked, picked, labels)], axis=1)
@@ -158,9 +178,11 @@ def category_bins(current: Floats, baseline: Floats, current_cut: Floats, baseli
 
 
 def _largest(values: Floats, most: int) -> tuple[Ints, Flags]:
-    """The places of each row's largest values, the first of equals, and which of them are above 0."""
-    values, each = np.pad(values, ((0, 0), (0, 1))), np.arange(len(values))
-    places, found = np.zeros((len(values), most), dtype=np.int64), np.zeros((len(values), most), dtype=bool)
+    """Return the places of each row's largest values, the first of equals, and which of them are above 0."""
+    values = np.pad(values, ((0, 0), (0, 1)))
+    each = np.arange(len(values))
+    places = np.zeros((len(values), most), dtype=np.int64)
+    found = np.zeros((len(values), most), dtype=bool)
     for rank in range(most):
         places[:, rank] = values.argmax(axis=1)
         found[:, rank] = values[each, places[:, rank]] > 0

@@ -22,7 +22,8 @@ def describe(results: Sequence[tuple[Score, Comparison | str]]) -> list[Detail]:
             smoothing = Smoothing(*basis.smoothing, tuple(len(axis.edges) + 1 for axis in basis.axes))
             alike.setdefault((score.measure, smoothing), []).append((at, score, basis))
     for (measure, smoothing), group in alike.items():
-        current, baseline = _padded([each[2].current for each in group]), _padded([each[2].baseline for each in group])
+        current = _padded([each[2].current for each in group])
+        baseline = _padded([each[2].baseline for each in group])
         terms = zip(*(each.tolist() for each in MEASURES[measure].terms(current, baseline, smoothing)), strict=True)
         measures = {name: values.tolist() for name, values in other_measures(current, baseline, smoothing).items()}
         for place, ((at, score, basis), smoothed) in enumerate(zip(group, terms, strict=True)):
@@ -45,13 +46,15 @@ def _padded(counts: Sequence[list[float]]) -> Floats:
 
 def _map(axes: Sequence[Axis], terms: Sequence[list[float]]) -> Map:
     x, y = axes
-    rows, width = len(x.edges) + 1, len(y.edges) + 1
+    rows = len(x.edges) + 1
+    width = len(y.edges) + 1
     return Map(x, y, *([values[row * width : (row + 1) * width] for row in range(rows)] for values in terms))
 
 
 def _labels(basis: Comparison) -> list[str]:
     if basis.kind == "ranges":
         return [*range_labels(basis.edges), *basis.labels, NOT_A_NUMBER_LABEL, MISSING_LABEL]
-    columns, axes = [axis.column for axis in basis.axes], [Edges(tuple(axis.edges)) for axis in basis.axes]
+    columns = [axis.column for axis in basis.axes]
+    axes = [Edges(tuple(axis.edges)) for axis in basis.axes]
     cells = product(*([(cell, cell + 1) for cell in range(axis.cells)] for axis in axes)) if axes else ()
     return [*(region_label(columns, axes, cell) for cell in cells), *basis.labels, OTHER_LABEL, MISSING_LABEL]

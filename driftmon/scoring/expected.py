@@ -13,7 +13,7 @@ _NEGLIGIBLE = 1e-12
 
 
 def parts(expect: Expect) -> list[tuple[float, Any]]:
-    """The frozen SciPy distributions that the model is a weighted sum of; none for `shares` and `uniform`."""
+    """Return the SciPy distributions that the model is a weighted sum of; none for `shares` and `uniform`."""
     if expect.shares or expect.uniform:
         return []
     from scipy import stats
@@ -30,13 +30,13 @@ def parts(expect: Expect) -> list[tuple[float, Any]]:
 
 
 def quantiles(expect: Expect, count: int) -> Floats:
-    """About so many values that follow the model, so that edges resolve it as well as the data."""
+    """Return about `count` values that follow the model, so that edges resolve it as well as the data."""
     sizes = [(max(1, round(weight * count)), part) for weight, part in parts(expect)]
     return np.concatenate([np.empty(0), *(part.ppf((np.arange(size) + 0.5) / size) for size, part in sizes)])
 
 
 def likely_labels(expect: Expect) -> list[str]:
-    """The labels that a categorical model needs cells for, whether or not the data has them."""
+    """Return the labels that a categorical model needs cells for, whether or not the data has them."""
     if expect.shares:
         return [label for label in expect.shares if label not in (MISSING_LABEL, OTHER_LABEL)]
     if not (expect.binomial or expect.poisson):
@@ -46,7 +46,7 @@ def likely_labels(expect: Expect) -> list[str]:
 
 
 def label_shares(expect: Expect, labels: Sequence[str], seen: Collection[str] = ()) -> Floats:
-    """For `labels`, then `UNNAMED` and `MISSING`. `uniform` is over those `seen`."""
+    """Return the model's share of each label, then of `UNNAMED` and `MISSING`. `uniform` is over those `seen`."""
     if expect.uniform:
         cells = np.array([*(label in seen for label in labels), not seen, 0], dtype=np.float64)
     elif expect.shares:
@@ -59,7 +59,7 @@ def label_shares(expect: Expect, labels: Sequence[str], seen: Collection[str] = 
 
 
 def range_shares(expect: Expect, edges: Floats, cells: int) -> Floats:
-    """For the ranges between `edges`; the rest of the `cells`, codes and `MISSING` among them, are ruled out."""
+    """Return the model's share of each range between `edges`. It rules out the other cells, such as `MISSING`."""
     # A range leaves out its upper edge, which matters where values are whole numbers.
     just_below = np.ceil(edges) - 1 if expect.binomial or expect.poisson else edges
     below = sum(weight * part.cdf(just_below) for weight, part in parts(expect))

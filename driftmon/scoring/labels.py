@@ -12,6 +12,7 @@ _MOST_LISTED = 4
 
 
 def number(value: float) -> str:
+    """Return a number as its shortest text, with no ".0"."""
     return repr(value + 0.0).removesuffix(".0")
 
 
@@ -24,37 +25,45 @@ class Bound(NamedTuple):
     @staticmethod
     @lru_cache(maxsize=16384)
     def of(edge: float, before: float | None = None) -> "Bound":
+        """Return the bound for an edge, given the edge before it."""
         below = math.nextafter(edge, -math.inf)
         follows = below == before or len(repr(below)) + 2 < len(repr(edge))
         return Bound(number(below if follows else edge), follows)
 
 
 def bounds_of(edges: Sequence[float]) -> list[Bound | None]:
-    """The bounds of the ranges, with None for no bound at each end."""
+    """Return the bounds of the ranges, with None for no bound at each end."""
     return [None, *(Bound.of(edge, before) for before, edge in zip([None, *edges], edges, strict=False)), None]
 
 
 def range_label(low: Bound | None, high: Bound | None) -> str:
+    """Return a range in interval notation, such as "[1, 5)"."""
     if low and high:
         if low.text == high.text:
             return low.text
-        return f"{'(' if low.value_is_below else '['}{low.text}, {high.text}{']' if high.value_is_below else ')'}"
+        opening = "(" if low.value_is_below else "["
+        closing = "]" if high.value_is_below else ")"
+        return f"{opening}{low.text}, {high.text}{closing}"
     if low:
         return f"{'>' if low.value_is_below else '≥'} {low.text}"
-    return f"{'≤' if high.value_is_below else '<'} {high.text}" if high else "any number"
+    if high:
+        return f"{'≤' if high.value_is_below else '<'} {high.text}"
+    return "any number"
 
 
 def range_labels(edges: Sequence[float]) -> list[str]:
+    """Return the label of each range between these edges, and of the two beyond them."""
     return [range_label(low, high) for low, high in pairwise(bounds_of(edges))]
 
 
 def range_words(low: Bound | None, high: Bound | None) -> str:
+    """Return a range as the subject of a sentence, such as "values below 5"."""
     if low and high:
         if low.text == high.text:
             return f"values of exactly {low.text}"
         start = f"above {low.text} and" if low.value_is_below else f"from {low.text}"
-        end = "up to" if high.value_is_below else "below" if low.value_is_below else "to under"
-        return f"values {start} {end} {high.text}"
+        short_of = "below" if low.value_is_below else "to under"
+        return f"values {start} {'up to' if high.value_is_below else short_of} {high.text}"
     if low:
         return f"values above {low.text}" if low.value_is_below else f"values of {low.text} or more"
     if high:
@@ -63,11 +72,12 @@ def range_words(low: Bound | None, high: Bound | None) -> str:
 
 
 def region_labels(columns: Sequence[str], joint: Joint) -> list[str]:
+    """Return the label of each region of a joint feature."""
     return [region_label(columns, joint.axes, region) for region in joint.regions]
 
 
 def region_label(columns: Sequence[str], axes: Sequence[Edges | Categories], region: Sequence[tuple[int, int]]) -> str:
-    """Like "x ≥ 1.2 with y < -0.4"."""
+    """Return a region as text, such as "x ≥ 1.2 with y < -0.4"."""
     parts = [
         _in_range(column, axis, low, high) if isinstance(axis, Edges) else _among(column, axis, low, high)
         for column, axis, (low, high) in zip(columns, axes, region, strict=True)

@@ -17,6 +17,8 @@ from driftmon.arrays import Floats, log_ratio, ratio, shares, total
 
 
 class Smoothing(NamedTuple):
+    """A rule for filling empty bins, with its amount."""
+
     rule: str = "auto"
     amount: float = 0
     # For "kernel", the shape of the map that the first bins make up.
@@ -32,13 +34,15 @@ class Terms(NamedTuple):
 
 
 class Measure(NamedTuple):
+    """One measure of divergence."""
+
     terms: Callable[[Floats, Floats, Smoothing], Terms]
     # Its size against KL's for small changes, by which limits stated for KL are scaled.
     scale: float
 
 
 def smooth(current: Floats, baseline: Floats, smoothing: Smoothing) -> tuple[Floats, Floats]:
-    """The shares p and q, with q above 0 wherever p is."""
+    """Return the shares p and q, with q above 0 wherever p is."""
     if smoothing.rule == "pseudocount":
         extra = smoothing.amount * ((current > 0) | (baseline > 0))
         return shares(current + extra), shares(baseline + extra)
@@ -54,6 +58,7 @@ def smooth(current: Floats, baseline: Floats, smoothing: Smoothing) -> tuple[Flo
 
 
 def _with_epsilon(own: Floats, other: Floats, epsilon: float) -> Floats:
+    """Return one side's shares, with `epsilon` in each bin that only the other side fills."""
     gaps = (own == 0) & (other > 0)
     count = gaps.sum(axis=-1, keepdims=True)
     # An epsilon too large for so many gaps would leave the filled bins nothing.
@@ -62,6 +67,7 @@ def _with_epsilon(own: Floats, other: Floats, epsilon: float) -> Floats:
 
 
 def _blurred(counts: Floats, shape: tuple[int, ...], even: Floats) -> Floats:
+    """Return a map smoothed by the kernel, with the share `even` spread over all its cells."""
     cells = shape[0] * shape[1]
     plane = _kernel(shape[0]).T @ counts[..., :cells].reshape(*counts.shape[:-1], *shape) @ _kernel(shape[1])
     flat = plane.reshape(*counts.shape[:-1], cells)
@@ -70,7 +76,7 @@ def _blurred(counts: Floats, shape: tuple[int, ...], even: Floats) -> Floats:
 
 @cache
 def _kernel(cells: int) -> Floats:
-    """How each cell spreads over the others: a Gaussian one cell wide, which loses nothing at the borders."""
+    """Return how each cell spreads over the others: a Gaussian one cell wide, which loses nothing at the borders."""
     return shares(np.exp(-0.5 * np.subtract.outer(np.arange(cells), np.arange(cells)) ** 2))
 
 
@@ -104,13 +110,15 @@ MEASURES = {
 
 
 def score(measure: str, current: Floats, baseline: Floats, smoothing: Smoothing) -> Floats:
+    """Return the divergence of the current counts from the baseline, by the named measure."""
     return _summed(MEASURES[measure].terms(current, baseline, smoothing).contributions)
 
 
 def other_measures(current: Floats, baseline: Floats, smoothing: Smoothing) -> dict[str, Floats]:
-    """What a result shows beside KL. The resistor average is Johnson and Sinanović's symmetric form of it."""
+    """Return what a result shows beside KL. The resistor average is Johnson and Sinanović's symmetric form of it."""
     p, q, contributions = _kl(current, baseline, smoothing)
-    forward, one = _summed(contributions), np.ones(1)
+    forward = _summed(contributions)
+    one = np.ones(1)
     others = {name: score(name, current, baseline, smoothing) for name in MEASURES if name != "kl"}
     return others | {
         "resistor_average": ratio(forward * others["reverse_kl"], forward + others["reverse_kl"]),

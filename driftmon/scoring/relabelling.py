@@ -10,26 +10,30 @@ from driftmon.config import Expect, Feature
 from driftmon.histograms.grids import MISSING, MISSING_LABEL, OTHER_LABEL, UNNAMED, Choices, Labels
 from driftmon.histograms.snapshots import MOST_LABELS, Snapshot, fewest_ticks
 
-YES, NO = "yes", "no"
+YES = "yes"
+NO = "no"
 _MOST_OPTIONS = 100
 
 
 def renamer(feature: Feature) -> Callable[[str], str]:
+    """Return the function that applies a feature's `fold` and `map` to a label."""
     fold = str.casefold if feature.labels == "fold" else str
     renames = {fold(old): fold(new) for old, new in feature.map.items()}
     return lambda label: renames.get(fold(label), fold(label))
 
 
 def renamed_model(feature: Feature) -> Expect:
-    """A feature's `expect`, with its shares under the same names as its labels."""
+    """Return a feature's `expect`, with its shares under the same names as its labels."""
     assert feature.expect is not None
-    rename, shares = renamer(feature), dict[str, float]()
+    rename = renamer(feature)
+    shares = dict[str, float]()
     for label, share in (feature.expect.shares or {}).items():
         shares[rename(label)] = shares.get(rename(label), 0) + share
     return feature.expect.model_copy(update={"shares": shares or None})
 
 
 def relabelled(snapshot: Snapshot, feature: Feature) -> Snapshot:
+    """Return a snapshot with a feature's `fold` and `map` applied, and the labels that they join summed."""
     if not (snapshot.labels and (feature.map or feature.labels)):
         return snapshot
     renamed = list(map(renamer(feature), snapshot.labels))
@@ -49,14 +53,13 @@ def relabelled(snapshot: Snapshot, feature: Feature) -> Snapshot:
 
 
 def labels_seen(seen: Mapping[str, int], snapshots: Mapping[int, Snapshot], feature: Feature) -> dict[str, int]:
-    """`seen`, with the window in which each label first appears: of options, only those that are not rare write-ins."""
+    """Return `seen`, with the window in which each label first appears. Rare write-ins are no options."""
     rename = renamer(feature)
-    found, listed = (
-        {label: window for label, window in seen.items() if rename(label) == label},
-        set(map(rename, feature.options)),
-    )
+    found = {label: window for label, window in seen.items() if rename(label) == label}
+    listed = set(map(rename, feature.options))
     for window, snapshot in snapshots.items():
-        counts, are_options = snapshot.counts[0], isinstance(snapshot.grid, Choices)
+        counts = snapshot.counts[0]
+        are_options = isinstance(snapshot.grid, Choices)
         # Under weights, a count stands for rows at their mean weight.
         rows = counts * snapshot.rows[0] / (counts[UNNAMED:].sum() or 1) if are_options else counts
         least = fewest_ticks(rows[UNNAMED]) * (1 - 1e-9) if are_options else 0
@@ -71,7 +74,7 @@ def labels_seen(seen: Mapping[str, int], snapshots: Mapping[int, Snapshot], feat
 
 
 def option_of(snapshot: Snapshot, option: str) -> Snapshot:
-    """One option of a multiple-choice feature, as a feature of yes and no."""
+    """Return one option of a multiple-choice feature, as a feature of yes and no."""
 
     def answers(counts: Floats) -> Floats:
         answered = counts[:, UNNAMED]

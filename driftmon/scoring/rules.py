@@ -11,6 +11,8 @@ FEWEST_ROWS = 20
 
 @dataclass(frozen=True)
 class Rules:
+    """A feature's settings, as the statistics take them."""
+
     measure: str = "kl"
     smoothing: Smoothing = field(default_factory=Smoothing)
     # A fixed threshold; the next four shape an automatic one.
@@ -26,4 +28,5 @@ class Rules:
 
     @property
     def learns_usual(self) -> bool:
+        """Whether thresholds depend on how much ordinary windows differ."""
         return self.threshold is None and self.usual

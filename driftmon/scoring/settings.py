@@ -7,6 +7,7 @@ from driftmon.windows import WEEK
 
 
 def rules_for(monitor: Monitor, feature: Feature, threshold: Threshold | None = None) -> Rules:
+    """Return a feature's rules. `threshold` overrules the configured one, as in a backtest."""
     threshold = next(each for each in (threshold, feature.threshold, monitor.threshold) if each is not None)
     auto = threshold if isinstance(threshold, Auto) else Auto()
     match feature.smoothing or monitor.smoothing:

@@ -57,6 +57,7 @@ class _Sides(NamedTuple):
 
 
 def summarise(score: Score, basis: Comparison) -> str:
+    """Return the sentence that says what moved in a result."""
     told = _what_moved(basis, is_model=score.baseline_rows is None, most=_MOST_MOVES if score.status == "drift" else 1)
     if score.status == "inconclusive":
         in_baseline = score.baseline_rows is not None and score.baseline_rows < min(score.rows, FEWEST_ROWS)
@@ -74,10 +75,12 @@ def summarise(score: Score, basis: Comparison) -> str:
 
 
 def _what_moved(basis: Comparison, *, is_model: bool, most: int) -> str:
-    current, baseline = basis.current, basis.baseline
+    current = basis.current
+    baseline = basis.baseline
     # In a continuous feature, text is as good as missing: neither says anything about the numbers.
     absent = 2 if basis.kind == "ranges" else 1
-    whole, present = _Sides(sum(current), sum(baseline)), _Sides(sum(current[:-absent]), sum(baseline[:-absent]))
+    whole = _Sides(sum(current), sum(baseline))
+    present = _Sides(sum(current[:-absent]), sum(baseline[:-absent]))
     gaps = [whole.move("missing", current[-1], baseline[-1])]
     if basis.kind == "ranges":
         gaps.append(whole.move("values that are not numbers", current[-2], baseline[-2]))
@@ -118,9 +121,11 @@ def _category_moves(basis: Comparison, sides: _Sides) -> list[_Move]:
 
 def _range_moves(basis: Comparison, sides: _Sides, most: int) -> list[_Move]:
     """The run of neighbouring ranges that moved most, and a second one if it rose beyond what the first explains."""
-    ranges, runs = len(basis.edges) + 1, _Runs(basis, sides)
+    ranges = len(basis.edges) + 1
+    runs = _Runs(basis, sides)
     first, low, high = runs.best(0, runs.count, sides)
-    moves, others = [first], _Sides(sides.now - first.now, sides.before - first.before)
+    moves = [first]
+    others = _Sides(sides.now - first.now, sides.before - first.before)
     if most > 1:
         second, _, _ = max(runs.best(0, low, others), runs.best(high, runs.count, others))
         if sides.rose(second.now, second.before):
@@ -135,7 +140,9 @@ class _Runs:
     def __init__(self, basis: Comparison, sides: _Sides) -> None:
         filled = [at for at in range(len(basis.edges) + 1) if basis.current[at] or basis.baseline[at]]
         bounds = bounds_of(basis.edges)
-        self.count, self._sides, self._bounds = len(filled), sides, [(bounds[at], bounds[at + 1]) for at in filled]
+        self.count = len(filled)
+        self._sides = sides
+        self._bounds = [(bounds[at], bounds[at + 1]) for at in filled]
         self._now, self._before = (
             [0, *accumulate(side[at] for at in filled)] for side in (basis.current, basis.baseline)
         )
@@ -159,8 +166,10 @@ class _Runs:
 
     def _size(self, low: int, high: int, among: _Sides) -> float:
         """Less for what is harder to picture: a band than a tail or one value, a fall than a rise, or nearly all."""
-        (now, before), sides = self._rows(low, high), self._sides
-        size, rose = among.split_size(now, before), sides.rose(now, before)
+        (now, before) = self._rows(low, high)
+        sides = self._sides
+        size = among.split_size(now, before)
+        rose = sides.rose(now, before)
         if high - low == 1 and low in self._values:
             return size * 1.2
         nearly_all = before > 0.6 * sides.before or now > 0.9 * sides.now
@@ -178,9 +187,11 @@ class _Runs:
 
 def _region_moves(basis: Comparison, sides: _Sides) -> list[_Move]:
     labels: Sequence[str] = basis.labels
-    current, baseline = basis.current, basis.baseline
+    current = basis.current
+    baseline = basis.baseline
     if basis.axes:
-        columns, axes = [axis.column for axis in basis.axes], [Edges(tuple(axis.edges)) for axis in basis.axes]
+        columns = [axis.column for axis in basis.axes]
+        axes = [Edges(tuple(axis.edges)) for axis in basis.axes]
         shape = [axis.cells for axis in axes]
         spans = [pairwise([*firsts.tolist(), cells]) for firsts, cells in zip(map_blocks(shape), shape, strict=True)]
         labels = [region_label(columns, axes, block) for block in product(*spans)]

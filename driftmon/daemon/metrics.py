@@ -15,7 +15,7 @@ from driftmon.alerts.alert import AlertKind
 from driftmon.alerts.checks import KINDS
 from driftmon.alerts.checks.failing import FAILING
 from driftmon.config import Config
-from driftmon.daemon.series import Series, Shown, held_scores, read_shown, within
+from driftmon.daemon.series import CurrentResults, Series, held_scores, limit_series, read_current
 from driftmon.errors import StoreError
 from driftmon.notify.delivery import DeliveryCounts
 from driftmon.notify.receivers import routes_of
@@ -84,7 +84,7 @@ class Metrics:
         self._reading = b""
         self._read_at = -math.inf
         # By monitor: what it showed after so many judgements.
-        self._shown: dict[str, tuple[int, Shown]] = {}
+        self._current: dict[str, tuple[int, CurrentResults]] = {}
         self._features: tuple[object, bytes, int] = (None, b"", 0)
 
     def render(self) -> bytes:
@@ -129,22 +129,24 @@ class Metrics:
         every = queries.health(self._store)
         healths = {monitor.name: every[monitor.name] for monitor in config.monitors if monitor.name in every}
         firing = [alert for alert in queries.firing(self._store) if alert.monitor in healths]
-        self._shown = {name: (health.judgements, self._shown_after(health)) for name, health in healths.items()}
-        shown = {name: each for name, (_, each) in self._shown.items()}
-        troubles = {(alert.monitor, alert.kind) for alert in firing}
-        troubles |= {(name, FAILING) for name in self._status().failing}
-        fixed = [*_of_monitors(healths.values(), shown, troubles), *self._of_receivers(config)]
+        self._current = {name: (health.judgements, self._current_after(health)) for name, health in healths.items()}
+        current = {name: each for name, (_, each) in self._current.items()}
+        firing_kinds = {(alert.monitor, alert.kind) for alert in firing}
+        firing_kinds |= {(name, FAILING) for name in self._status().failing}
+        fixed = [*_of_monitors(healths.values(), current, firing_kinds), *self._of_receivers(config)]
         others = 1 + len([*self._own_series(config, True), *self._process.collect()])
-        wanted = (config.max_series - len(fixed) - others, list(shown.values()), held_scores(firing))
+        wanted = (config.max_series - len(fixed) - others, list(current.values()), held_scores(firing))
         if wanted != self._features[0]:
-            series, omitted = within(*wanted)
+            series, omitted = limit_series(*wanted)
             self._features = (wanted, _text(series), omitted)
         _, features, omitted = self._features
         return features + _text([*fixed, Series("driftmon_series_omitted", {}, omitted)])
 
-    def _shown_after(self, health: Health) -> Shown:
-        judgements, shown = self._shown.get(health.name, (None, None))
-        return shown if shown and judgements == health.judgements else read_shown(self._store, health.name, shown)
+    def _current_after(self, health: Health) -> CurrentResults:
+        judgements, current = self._current.get(health.name, (None, None))
+        if current and judgements == health.judgements:
+            return current
+        return read_current(self._store, health.name, current)
 
     def _of_receivers(self, config: Config) -> Iterator[Series]:
         with self._store.read() as db:
@@ -157,12 +159,12 @@ class Metrics:
 
 
 def _of_monitors(
-    healths: Iterable[Health], shown: dict[str, Shown], troubles: set[tuple[str, AlertKind]]
+    healths: Iterable[Health], current: dict[str, CurrentResults], firing_kinds: set[tuple[str, AlertKind]]
 ) -> Iterator[Series]:
     for health in healths:
-        window = next((result.window for result in shown[health.name].results), None)
+        window = next((result.window for result in current[health.name].results), None)
         values = {
-            **{kind.gauge[0]: (health.name, kind) in troubles for kind in KINDS if kind.gauge},
+            **{kind.gauge[0]: (health.name, kind) in firing_kinds for kind in KINDS if kind.gauge},
             "driftmon_window_end_timestamp_seconds": window.end if window else None,
             "driftmon_last_success_timestamp_seconds": health.last_success,
             "driftmon_run_duration_seconds": health.seconds,

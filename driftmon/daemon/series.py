@@ -13,42 +13,50 @@ from driftmon.store import Store
 
 
 class Series(NamedTuple):
+    """One sample of a metric."""
+
     name: str
     labels: dict[str, str]
     value: float
 
 
-class Place(NamedTuple):
+class SeriesLabels(NamedTuple):
+    """The labels of the series about one feature in one segment."""
+
     monitor: str
     feature: str
     segment: str
 
 
 @dataclass(frozen=True)
-class Shown:
+class CurrentResults:
     """A monitor's results in the newest window that may alert, and each feature's bins as series."""
 
     results: list[Result]
     bins: list[list[Series]]
 
 
-def read_shown(store: Store, monitor: str, before: Shown | None) -> Shown:
-    """Bins cost more to work out than all the rest, so they are kept while the results stay the same."""
+def read_current(store: Store, monitor: str, before: CurrentResults | None) -> CurrentResults:
+    """Return a monitor's current results. Bins are costly, so those from `before` are kept if nothing changed."""
     results = queries.newest(store, queries.Selection([monitor]), may_alert=True)
     if before and before.results == results:
         return before
     whole = [result for result in results if not result.segment.values and result.score.score is not None]
-    return Shown(results, [_bins(each, each.detail) for each in queries.detailed(store, whole) if each.detail])
+    return CurrentResults(results, [_bins(each, each.detail) for each in queries.detailed(store, whole) if each.detail])
 
 
-def held_scores(firing: Iterable[Alert]) -> dict[Place, float]:
-    """The score of each drift alert that fires, against the baseline that it holds."""
-    return {Place(each.monitor, each.feature, each.segment): each.score for each in firing if each.score is not None}
+def held_scores(firing: Iterable[Alert]) -> dict[SeriesLabels, float]:
+    """Return the score of each drift alert that fires, against the baseline that it holds."""
+    return {
+        SeriesLabels(each.monitor, each.feature, each.segment): each.score for each in firing if each.score is not None
+    }
 
 
-def within(room: int, shown: Sequence[Shown], firing: dict[Place, float]) -> tuple[list[Series], int]:
-    """The series to export, and how many were left out. A segment, or a feature's bins, is kept or left whole."""
-    results = {_place(result): result for each in shown for result in each.results}
+def limit_series(
+    room: int, current: Sequence[CurrentResults], firing: dict[SeriesLabels, float]
+) -> tuple[list[Series], int]:
+    """Return the series that fit in `room`, and how many do not. A segment, or a feature's bins, stays whole."""
+    results = {_labels(result): result for each in current for result in each.results}
     kept: list[Series] = []
     drifting: list[list[Series]] = []
     quiet: list[list[Series]] = []
@@ -60,7 +68,7 @@ def within(room: int, shown: Sequence[Shown], firing: dict[Place, float]) -> tup
         else:
             (drifting if result and result.score.status == "drift" else quiet).append(series)
     omitted = 0
-    for series in (*drifting, *(bins for each in shown for bins in each.bins), *quiet):
+    for series in (*drifting, *(bins for each in current for bins in each.bins), *quiet):
         if omitted or len(kept) + len(series) > room:
             omitted += len(series)
         else:
@@ -68,11 +76,11 @@ def within(room: int, shown: Sequence[Shown], firing: dict[Place, float]) -> tup
     return kept, omitted
 
 
-def _place(result: Result) -> Place:
-    return Place(result.monitor, result.feature, result.segment.label)
+def _labels(result: Result) -> SeriesLabels:
+    return SeriesLabels(result.monitor, result.feature, result.segment.label)
 
 
-def _scores(place: Place, result: Result | None, held_score: float | None) -> Iterator[Series]:
+def _scores(place: SeriesLabels, result: Result | None, held_score: float | None) -> Iterator[Series]:
     values = {"driftmon_alert_firing": held_score is not None, "driftmon_alert_score_nats": held_score}
     if result and (score := result.score).status != "error":
         values |= {
@@ -88,7 +96,7 @@ def _scores(place: Place, result: Result | None, held_score: float | None) -> It
 
 
 def _bins(result: Result, detail: Detail) -> list[Series]:
-    """Only the baseline's categories are named, so that new values in the data cannot make new series without end."""
+    """Return each bin's share. Only the baseline's categories are named, so new values cannot make endless series."""
     sides: dict[str, Counter[str]] = {"current": Counter(), "baseline": Counter()}
     for each in detail.bins:
         named = each.baseline > 0 or detail.ordered or each.label == MISSING_LABEL

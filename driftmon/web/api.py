@@ -17,7 +17,8 @@ from driftmon.web import parameters
 from driftmon.windows import to_iso
 
 PREFIX = "/api/v1"
-_USUAL_RESULTS, _MOST_RESULTS = 500, 1000
+_USUAL_RESULTS = 500
+_MOST_RESULTS = 1000
 # A map has hundreds of bins, so a page of maps ends early.
 _MOST_BINS = 12_000
 _RESULTS_AT_ONCE = 50
@@ -25,6 +26,7 @@ _PARAMETERS = ("monitor", "feature", "segment", "since", "until", "limit", "resu
 
 
 def api(store: Store, config: Callable[[], Config]) -> Blueprint:
+    """Return the routes of the JSON API."""
     routes = Blueprint("api", __name__, url_prefix=PREFIX)
 
     @routes.get("/results")
@@ -62,11 +64,12 @@ def api(store: Store, config: Callable[[], Config]) -> Blueprint:
 
 
 def as_json(body: dict[str, Any], status: int = 200) -> Response:
+    """Return a response that holds `body` as strict JSON."""
     return Response(json.dumps(body, allow_nan=False, separators=(",", ":")), status, mimetype="application/json")
 
 
 def _fill_page(store: Store, plain: list[Result]) -> tuple[list[Result], int]:
-    """As many of these results in detail as fit on a page, and how many of them that took."""
+    """Return as many of these results in detail as fit on a page, and how many of them that took."""
     page: list[Result] = []
     taken = 0
     while taken < len(plain) and sum(len(result.detail.bins) for result in page if result.detail) < _MOST_BINS:
@@ -77,8 +80,9 @@ def _fill_page(store: Store, plain: list[Result]) -> tuple[list[Result], int]:
 
 
 def _next_page(read: list[Result]) -> str:
-    """It resumes at the window and feature of the last result read, so a late page costs no more than the first."""
-    window, feature = read[-1].window, read[-1].feature
+    """Return the next page's address. It resumes at the last result read, so a late page costs no more."""
+    window = read[-1].window
+    feature = read[-1].feature
     assert window
     skip = sum((result.window, result.feature) == (window, feature) for result in read) - 1
     place = {"since": to_iso(window.start), "resume_at": feature, "skip": skip}

@@ -17,6 +17,7 @@ from driftmon.web import parameters
 
 
 def pages(store: Store, config: Callable[[], Config]) -> Blueprint:
+    """Return the routes of the HTML pages."""
     routes = Blueprint("pages", __name__)
 
     @routes.get("/")

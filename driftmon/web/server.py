@@ -1,46 +1,72 @@
 """Serving an application from background threads."""
 
 import logging
+import socket
 import threading
-from typing import Self
+from typing import Any, Self
 
-from cheroot import wsgi
 from flask import Flask
+from waitress import create_server, wasyncore
 
 from driftmon.errors import DriftmonError
 
-log = logging.getLogger(__name__)
+# How often the server looks whether it should stop.
+_POLL_SECONDS = 0.25
+_MOST_REQUEST_BYTES = 64 * 1024
+# Within the 512 sockets that Windows can watch at once.
+_MOST_CONNECTIONS = 500
+_IDLE_SECONDS = 10
 
-
-class _Cheroot(wsgi.Server):
-    max_request_header_size = max_request_body_size = 64 * 1024
-    # How often the server looks for idle connections, which is also how long it takes to stop.
-    expiration_interval = 0.25
-
-    def error_log(self, msg: str = "", level: int = logging.INFO, traceback: bool = False) -> None:
-        log.log(level, "%s", msg, exc_info=traceback)
+# It warns of every request that waits for a thread.
+logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 
 
 class Server:
-    """Listens from the start of a `with` block until its end."""
+    """Listens from the start of a `with` block until its end.
+
+    One thread reads requests and writes answers, so an idle or slow client takes none of the threads that make them.
+    """
 
     def __init__(self, app: Flask, address: tuple[str, int]) -> None:
+        self._app = app
         self._address = address
-        self._server = _Cheroot(address, app, server_name="driftmon", request_queue_size=128, shutdown_timeout=2)
-        self._thread = threading.Thread(target=self._server.serve, name="http", daemon=True)
+        self._sockets: dict[int, Any] = {}
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._serve, name="http", daemon=True)
 
     def __enter__(self) -> Self:
-        host, port = self._address
-        try:
-            self._server.prepare()
-        except OSError as error:
-            cause = str(error).rpartition("] ")[2].removesuffix(")")
-            raise DriftmonError(
-                f"Cannot listen on {host}:{port}: {cause}. Stop what is using that address, or change `listen`."
-            ) from None
+        self._server = create_server(
+            self._app,
+            map=self._sockets,
+            sockets=[_listen(*self._address)],
+            ident="driftmon",
+            threads=10,
+            connection_limit=_MOST_CONNECTIONS,
+            channel_timeout=_IDLE_SECONDS,
+            cleanup_interval=1,
+            max_request_header_size=_MOST_REQUEST_BYTES,
+            max_request_body_size=_MOST_REQUEST_BYTES,
+        )
         self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._server.stop()
+        self._server.task_dispatcher.shutdown(timeout=2)
+        self._stopping.set()
         self._thread.join()
+        wasyncore.close_all(self._sockets)
+
+    def _serve(self) -> None:
+        while not self._stopping.is_set():
+            wasyncore.loop(_POLL_SECONDS, use_poll=True, map=self._sockets, count=1)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        raise DriftmonError(
+            f"Cannot listen on {host}:{port}: {cause}. Stop what is using that address, or change `listen`."
+        ) from None

@@ -1,4 +1,7 @@
 import gzip
+import select
+import socket
+from contextlib import ExitStack
 
 import pytest
 
@@ -89,3 +92,16 @@ def test_a_taken_port_is_told_in_a_sentence_and_is_free_after_its_server_ends(pr
                 assert get(f"http://127.0.0.1:{address[1]}/metrics").text == "driftmon_leader 1\n"
                 with pytest.raises(DriftmonError, match=rf"127.0.0.1:{address[1]}: .*`listen`"), Server(app, address):
                     pass
+
+
+@pytest.mark.parametrize("sent", [b"", b"GET /metrics HTTP/1.1\r\nHost: 12"], ids=["nothing", "half a request"])
+def test_clients_that_fall_silent_hold_up_no_other(project, sent):
+    project.configure(FRUIT)
+    address = ("127.0.0.1", free_port())
+    with application(project) as app, Server(app, address), ExitStack() as idle:
+        clients = [idle.enter_context(socket.create_connection(address)) for _ in range(60)]
+        for client in clients:
+            client.sendall(sent)
+        assert get(f"http://127.0.0.1:{address[1]}/-/healthy").text == "Healthy.\n"
+        # A socket becomes readable when the server gives up on it, so the answer did not wait for that.
+        assert select.select(clients, [], [], 0)[0] == []

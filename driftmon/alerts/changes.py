@@ -1,81 +1,100 @@
-"""Gathering a run's changes of alert state, to be stored and sent as one message."""
+"""Gathering what a run changes in one monitor's alerts, so that it is stored and told as one."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-import sqlalchemy as sa
+from driftmon.alerts.alert import Alert, AlertKind, monitor_link
+from driftmon.config import Monitor
+from driftmon.results import ALL_ROWS_LABEL
+from driftmon.store.alerts import StoredAlert
 
-from driftmon.alerts.alert import Alert
-from driftmon.config import Receiver
-from driftmon.store.alerts import StoredAlert, alerts, save_alerts
 
-_Key = tuple[str, str, str]
+class AlertKey(NamedTuple):
+    """Names one of a monitor's alerts, whatever its severity and the user's labels."""
+
+    kind: AlertKind
+    feature: str = ""
+    segment: str = ALL_ROWS_LABEL
 
 
 class AlertChanges:
-    """One monitor's alerts. Nothing is stored until `commit`, so a run that fails leaves them as they were."""
+    """One monitor's alerts as a run's checks change them. It does no I/O, so a run that fails changes none."""
 
     def __init__(
-        self, db: sa.Connection, monitor: str, base_url: str, now: float, decode: Callable[[Mapping[str, Any]], Alert]
+        self, monitor: str, stored: Iterable[StoredAlert], kinds: Sequence[AlertKind], base_url: str, now: float
     ) -> None:
-        self._decode = decode
-        self.monitor, self.base_url, self.now = monitor, base_url, now
-        self._stored = {(each.name, each.feature, each.segment): each for each in alerts.find(db, monitor=monitor)}
-        self._alerts = {key: replace(each) for key, each in self._stored.items()}
-        # Alerts that ended in this run, even if they also began in it.
-        self._ended: dict[_Key, list[Alert]] = {}
+        self.monitor = monitor
+        self.base_url = base_url
+        self.now = now
+        by_name = {kind.alertname: kind for kind in kinds}
+        self._before = {AlertKey(by_name[row.name], row.feature, row.segment or ALL_ROWS_LABEL): row for row in stored}
+        self._rows = dict(self._before)
+        # What receivers are to hear. They know an alert by its labels, so each set of labels is told once.
+        self._news: dict[tuple[tuple[str, str], ...], Alert] = {}
 
-    def find(self, name: str, feature: str = "", segment: str = "") -> StoredAlert:
-        return self._alerts.setdefault((name, feature, segment), StoredAlert(self.monitor, name, feature, segment))
+    def known(self, kind: AlertKind | None = None) -> list[AlertKey]:
+        """Return the alerts, of one kind or of all, that fire or have something to remember."""
+        return [key for key in self._rows if kind in (None, key.kind)]
 
-    def of_kind(self, name: str | None = None) -> list[StoredAlert]:
-        return [alert for alert in self._alerts.values() if name in (None, alert.name)]
+    def firing(self, key: AlertKey) -> Alert | None:
+        """Return this alert, if it fires."""
+        encoded = self._row(key).notice
+        return Alert.decode(key.kind, encoded) if encoded else None
 
-    def fire(self, alert: StoredAlert, notice: Alert) -> None:
-        """While its labels stay the same, an alert's words are kept fresh without telling anyone."""
-        if alert.notice and alert.notice["labels"] != notice.labels():
-            severity = notice.severity
-            same = alert.notice["labels"]["severity"] == severity
-            self.resolve(alert, "it goes on under new labels" if same else f"it goes on as {severity}")
-        alert.notice = (replace(notice, since=alert.notice["starts_at"]) if alert.notice else notice).encode()
+    def memory(self, key: AlertKey) -> Mapping[str, Any]:
+        """Return what a check last asked to remember under this key."""
+        return self._row(key).state or {}
 
-    def resolve(self, alert: StoredAlert, reason: str) -> None:
-        if alert.notice:
-            ended = self._decode(alert.notice).resolved(reason, self.now)
-            self._ended.setdefault((alert.name, alert.feature, alert.segment), []).append(ended)
-        alert.notice = None
+    def remember(self, key: AlertKey, memory: dict[str, Any] | None) -> None:
+        """Keep something for the next run, as JSON; with None, forget it."""
+        if memory or key in self._rows:
+            self._rows[key] = replace(self._row(key), state=memory)
 
-    def clear(self, alert: StoredAlert, reason: str) -> None:
-        self.resolve(alert, reason)
-        alert.state = None
+    def about_monitor(self, kind: AlertKind, monitor: Monitor, summary: str, **fields: Any) -> Alert:
+        """Return a new alert that concerns no one feature, with the monitor's labels and a link to its page."""
+        link = monitor_link(self.base_url, monitor.name)
+        return Alert(kind, monitor.name, summary, self.now, link, extra_labels=monitor.alert.labels, **fields)
 
-    def commit(
-        self, db: sa.Connection, receivers: tuple[Receiver, ...], told: Collection[str], enqueue: Callable[..., None]
-    ) -> list[Alert]:
-        """A receiver that is not among those `told` of earlier changes hears of all that fires."""
-        changed = {
-            key: alert
-            for key, alert in self._alerts.items()
-            if alert != self._stored.get(key, StoredAlert(self.monitor, *key))
-        }
-        news = [notice for key in {**changed, **self._ended} for notice in self._news(key)]
-        # What fires comes first, since that is what a person must read.
-        news.sort(key=lambda notice: (not notice.firing, not notice.critical))
-        save_alerts(db, changed.values())
-        enqueue(db, [each for each in receivers if each.name in told], self.monitor, news, self.now)
-        if newcomers := [each for each in receivers if each.name not in told]:
-            firing = [self._decode(alert.notice) for alert in self._alerts.values() if alert.notice]
-            enqueue(db, newcomers, self.monitor, _latest([*news, *firing]), self.now)
-        return news
+    def fire(self, alert: Alert) -> None:
+        """Start an alert. If it fires already with the same labels, refresh its words and tell nobody."""
+        key = AlertKey(alert.kind, alert.feature, alert.segment)
+        standing = self.firing(key)
+        if standing and standing.identity == alert.identity:
+            alert = replace(alert, since=standing.since)
+            if alert.identity in self._news:
+                self._news[alert.identity] = alert
+        else:
+            if standing:
+                how = "under new labels" if standing.severity == alert.severity else f"as {alert.severity}"
+                self.resolve(key, f"it goes on {how}")
+            self._news[alert.identity] = alert
+        self._rows[key] = replace(self._row(key), notice=alert.encode())
 
-    def _news(self, key: _Key) -> list[Alert]:
-        """Receivers know an alert by its labels, so each set of labels is told of once, as it now stands."""
-        told, standing = self._stored[key].notice if key in self._stored else None, self._alerts[key].notice
-        ended = self._ended.get(key, [])
-        firing = [self._decode(standing)] if standing and (ended or not told) else []
-        return _latest([*ended, *firing])
+    def resolve(self, key: AlertKey, reason: str) -> None:
+        """End an alert, if it fires."""
+        if standing := self.firing(key):
+            self._news[standing.identity] = standing.resolved(reason, self.now)
+            self._rows[key] = replace(self._rows[key], notice=None)
 
+    def clear(self, key: AlertKey, reason: str) -> None:
+        """End an alert, and forget what was remembered of it."""
+        self.resolve(key, reason)
+        self.remember(key, None)
 
-def _latest(notices: list[Alert]) -> list[Alert]:
-    return list({notice.identity: notice for notice in notices}.values())
+    def changed_rows(self) -> list[StoredAlert]:
+        """Return the rows that the store must take."""
+        return [row for key, row in self._rows.items() if row != self._before.get(key)]
+
+    def news(self) -> list[Alert]:
+        """Return the alerts that began or ended. Those that fire come first, since a person must read them."""
+        return sorted(self._news.values(), key=lambda alert: (not alert.firing, not alert.critical))
+
+    def all_firing(self) -> list[Alert]:
+        """Return every alert that fires now."""
+        return [alert for key in self._rows if (alert := self.firing(key))]
+
+    def _row(self, key: AlertKey) -> StoredAlert:
+        is_whole_monitor = not key.feature and key.segment == ALL_ROWS_LABEL
+        blank = StoredAlert(self.monitor, key.kind.alertname, key.feature, "" if is_whole_monitor else key.segment)
+        return self._rows.get(key, blank)

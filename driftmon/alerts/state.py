@@ -34,7 +34,7 @@ def unseen_fault(drifts: Mapping[int, bool]) -> int | None:
 
 
 @dataclass(frozen=True)
-class State:
+class DriftState:
     firing: bool = False
     # Windows in a row that spoke against the present state.
     streak: int = 0
@@ -44,18 +44,18 @@ class State:
     # A fault that began in this window, before the alert was following, may still be going on.
     unseen_from: int | None = None
 
-    def released(self, policy: AlertPolicy, baseline_reaches: int | None) -> "State":
+    def released(self, policy: AlertPolicy, baseline_reaches: int | None) -> "DriftState":
         """Without its hold, once the fault is over and a moving baseline no longer reaches back to it."""
         tainted = baseline_reaches is not None and self.last_drift is not None and baseline_reaches <= self.last_drift
         if policy.hold and (self.firing or self.streak or tainted):
             return self
         return replace(self, held_from=None, last_drift=None)
 
-    def after(self, window: int, verdict: Verdict, policy: AlertPolicy) -> "State":
+    def after(self, window: int, verdict: Verdict, policy: AlertPolicy) -> "DriftState":
         if verdict is Verdict.UNKNOWN:
             return self
         if verdict is Verdict.ACCEPTED:
-            return State()
+            return DriftState()
         drifts = verdict is Verdict.DRIFT
         streak = 0 if drifts == self.firing else self.streak + 1
         flips = streak >= ((policy.resolve_after if self.firing else policy.after) or 1)
@@ -66,22 +66,22 @@ class State:
 
 
 @dataclass(frozen=True)
-class Memory:
+class TrackedState:
     """A state, and the one before its newest window, so that judging that window again does not count it twice."""
 
-    now: State = State()
-    before: State = State()
+    now: DriftState = DriftState()
+    before: DriftState = DriftState()
     window: int | None = None
 
-    def entering(self, window: int) -> State:
+    def entering(self, window: int) -> DriftState:
         return self.before if window == self.window else self.now
 
-    def after(self, window: int, entering: State, verdict: Verdict, policy: AlertPolicy) -> "Memory":
+    def after(self, window: int, entering: DriftState, verdict: Verdict, policy: AlertPolicy) -> "TrackedState":
         # A window that stops saying anything does not take back what it said.
         if verdict is Verdict.UNKNOWN and window == self.window:
             return self
-        return Memory(entering.after(window, verdict, policy), entering, window)
+        return TrackedState(entering.after(window, verdict, policy), entering, window)
 
     @property
     def is_blank(self) -> bool:
-        return self.now == self.before == State()
+        return self.now == self.before == DriftState()

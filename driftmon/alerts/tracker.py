@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from driftmon.alerts.state import Memory, State, Verdict, unseen_fault, verdict_of
+from driftmon.alerts.state import DriftState, TrackedState, Verdict, unseen_fault, verdict_of
 from driftmon.config import AlertPolicy
 from driftmon.results import Scored
 from driftmon.scoring.baselines import RECENT
@@ -34,11 +34,11 @@ class DriftTracker:
     scorer: "Scorer"
     policy: AlertPolicy
     # By segment.
-    memories: dict[int, Memory] = field(default_factory=dict)
-    spells: dict[int, list[FiringPeriod]] = field(init=False)
+    memories: dict[int, TrackedState] = field(default_factory=dict)
+    periods: dict[int, list[FiringPeriod]] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.spells = {segment: [FiringPeriod(None)] for segment, memory in self.memories.items() if memory.now.firing}
+        self.periods = {segment: [FiringPeriod(None)] for segment, memory in self.memories.items() if memory.now.firing}
 
     def pass_over(self, windows: Iterable[tuple[int, Results]]) -> None:
         """Notes a fault that began before following did, so that its end is not taken for a new one."""
@@ -48,7 +48,7 @@ class DriftTracker:
         for segment in {segment for _, results in earlier for segment in results} - self.memories.keys():
             drifts = {window: _drifts(results.get(segment)) for window, results in earlier}
             if (began := unseen_fault(drifts)) is not None:
-                self.memories[segment] = Memory(State(unseen_from=began), State(), earlier[-1][0])
+                self.memories[segment] = TrackedState(DriftState(unseen_from=began), DriftState(), earlier[-1][0])
 
     def follow(self, window: int, results: Results, *, accepted: bool = False) -> None:
         segments = {*self.memories, *(segment for segment, each in results.items() if _drifts(each))}
@@ -60,21 +60,21 @@ class DriftTracker:
         ]
         judged = {**results, **{scored.segment: scored for scored in self.scorer.score_held(holds).values()}}
         for segment, state in entering.items():
-            scored, memory = judged.get(segment), self.memories.pop(segment, Memory())
+            scored, memory = judged.get(segment), self.memories.pop(segment, TrackedState())
             verdict = Verdict.ACCEPTED if accepted else verdict_of(scored and scored.score)
             after = memory.after(window, state, verdict, self.policy)
             if not after.is_blank:
                 self.memories[segment] = after
             self._note(segment, window, memory.now.firing, after.now.firing, verdict, scored)
 
-    def _entering(self, segment: int, window: int, own: Scored | None) -> State:
-        state, chooser = self.memories.get(segment, Memory()).entering(window), self.scorer.chooser
+    def _entering(self, segment: int, window: int, own: Scored | None) -> DriftState:
+        state, chooser = self.memories.get(segment, TrackedState()).entering(window), self.scorer.chooser
         if (began := state.unseen_from) is not None:
             recent = chooser.timeline.before(window, RECENT)
             if not _drifts(own):
                 return state if began in recent else replace(state, unseen_from=None)
             is_over = not any(map(_drifts, self.scorer.score_held([Hold(window, segment, began)]).values()))
-            return State(held_from=began, last_drift=recent[-1]) if is_over and recent else State()
+            return DriftState(held_from=began, last_drift=recent[-1]) if is_over and recent else DriftState()
         return (
             state if state.held_from is None else state.released(self.policy, chooser.earliest_moving(window, segment))
         )
@@ -83,12 +83,12 @@ class DriftTracker:
         self, segment: int, window: int, fired: bool, fires: bool, verdict: Verdict, scored: Scored | None
     ) -> None:
         if fires and not fired:
-            self.spells.setdefault(segment, []).append(FiringPeriod(window, scored))
+            self.periods.setdefault(segment, []).append(FiringPeriod(window, scored))
         if fires and verdict is Verdict.DRIFT:
-            self.spells[segment][-1].cause = scored
+            self.periods[segment][-1].cause = scored
         if fired and not fires:
-            spell = self.spells[segment][-1]
-            spell.resolved, spell.accepted = window, verdict is Verdict.ACCEPTED
+            period = self.periods[segment][-1]
+            period.resolved, period.accepted = window, verdict is Verdict.ACCEPTED
 
 
 def _drifts(scored: Scored | None) -> bool:

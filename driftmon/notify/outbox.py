@@ -2,9 +2,6 @@
 
 import logging
 import time
-from collections.abc import Sequence
-
-import sqlalchemy as sa
 
 from driftmon.alerts.alert import Alert, AlertKind, Message
 from driftmon.config import Config, Receiver
@@ -20,15 +17,6 @@ TEST = AlertKind("DriftmonTest", state="test", badge="Test", rank=0, words="this
 
 # A receiver can answer so slowly that no time-out of a single read is ever reached.
 _PATIENCE_SECONDS = 60
-
-
-def enqueue(
-    db: sa.Connection, receivers: Sequence[Receiver], monitor: str, alerts: Sequence[Alert], now: float
-) -> None:
-    """One message for each receiver that wants any of the alerts, in the transaction that changes their alerts."""
-    for route in (route for receiver in receivers for route in routes_of(receiver)):
-        if wanted := [alert.encode() for alert in alerts if route.wants(alert)]:
-            stored.messages.add(db, stored.StoredMessage(0, route.name, monitor, now, wanted))
 
 
 def send_test(receiver: Receiver, base_url: str) -> None:

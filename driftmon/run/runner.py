@@ -11,11 +11,12 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from driftmon.alerts.alert import Alert
+from driftmon.alerts.checks.failing import feature_errors
 from driftmon.config import Config, Monitor
 from driftmon.deadline import Deadline
 from driftmon.errors import DriftmonError, SourceChanged, Stopped, TimedOut
 from driftmon.run import retention
-from driftmon.run.check import decide, decide_failure, feature_errors
+from driftmon.run.check import check_alerts, check_failure
 from driftmon.run.plan import DueWindow, check_baseline_can_fill, index_since, mark_provisional, plan
 from driftmon.run.requests import apply_new_settings, take_requests
 from driftmon.run.untimed import UntimedSource
@@ -57,7 +58,7 @@ def run_monitor(
         state = MonitorState(store, monitor, now)
         read_source = read_source or not state.is_counted
         bring_up_to_date(state, deadline, outcome, read_source=read_source)
-        outcome.alerts = decide(state, config, time.monotonic() - began if read_source else None)
+        outcome.alerts = check_alerts(state, config, time.monotonic() - began if read_source else None)
         outcome.error = feature_errors(state) if read_source else None
         retention.expire(state)
     except Exception as error:
@@ -86,7 +87,7 @@ def record_failure(
     store: Store, config: Config, monitor: Monitor, error: str, now: float | None = None, seconds: float | None = None
 ) -> list[Alert]:
     try:
-        return decide_failure(
+        return check_failure(
             store, config, monitor, error, now or time.time(), monitor.timeout if seconds is None else seconds
         )
     except DriftmonError as unrecorded:

@@ -12,6 +12,8 @@ from driftmon.store.records import Records, remove
 
 @dataclass
 class StoredAlert:
+    """An alert's row: `state` is what its check remembers, and `notice` the encoded alert while it fires."""
+
     monitor: str
     name: str
     # Empty where the alert is about a whole monitor.
@@ -25,12 +27,16 @@ alerts = Records(tables.alerts, StoredAlert)
 
 
 def save_alerts(db: sa.Connection, changed: Iterable[StoredAlert]) -> None:
-    """An alert that neither fires nor remembers anything takes no row."""
-    table, kept, gone = tables.alerts, list[StoredAlert](), list[StoredAlert]()
+    """Store changed alerts. One that neither fires nor remembers anything loses its row."""
+    kept = []
+    gone = []
     for alert in changed:
-        (kept if alert.state or alert.notice else gone).append(alert)
+        if alert.state or alert.notice:
+            kept.append(alert)
+        else:
+            gone.append({key.name: getattr(alert, key.name) for key in tables.alerts.primary_key})
     alerts.save(db, kept)
-    remove(db, table, [{key.name: getattr(alert, key.name) for key in table.primary_key} for alert in gone])
+    remove(db, tables.alerts, gone)
 
 
 def read_firing(db: sa.Connection, **about: str) -> list[dict[str, Any]]:

@@ -100,7 +100,7 @@ class _Replay:
             # An acceptance comes after the alert that it answers.
             if window.start in follower.scorer.chooser.accepted:
                 follower.follow(window.start, by_segment, accepted=True)
-        for number, spells in follower.spells.items():
+        for number, spells in follower.periods.items():
             for spell in spells:
                 assert spell.fired is not None and spell.first_cause is not None
                 (detail,) = describe([(spell.first_cause.score, spell.first_cause.basis)])

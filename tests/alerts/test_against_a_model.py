@@ -36,8 +36,8 @@ class Model:
 
     @property
     def firing(self):
-        drift = {(DRIFT, self.severity)} if self.severity else set()
-        return drift | ({(FAILING, "warning")} if self.failures >= 2 else set())
+        drift = {(DRIFT.alertname, self.severity)} if self.severity else set()
+        return drift | ({(FAILING.alertname, "warning")} if self.failures >= 2 else set())
 
     def run(self, source_works):
         before, drifted = self.firing, {bool(self.severity)}
@@ -134,7 +134,7 @@ class Alerting(RuleBasedStateMachine):
 
     @invariant()
     def the_store_and_the_receiver_agree_with_the_model(self):
-        firing = {(alert.kind, alert.severity) for alert in queries.firing(self.store)}
+        firing = {(alert.kind.alertname, alert.severity) for alert in queries.firing(self.store)}
         with self.store.read() as db:
             backlog = outbox.backlogs(db).get("hook", outbox.Backlog())
         assert (firing, backlog) == (self.model.firing, (len(self.model.waiting), self.set_aside))

@@ -5,16 +5,21 @@ import socketserver
 import threading
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 from driftmon.alerts.alert import Alert, Message, feature_link
+from driftmon.alerts.changes import AlertChanges, AlertKey
+from driftmon.alerts.checks import KINDS
 from driftmon.alerts.checks.drift import DRIFT
 from driftmon.config import Receiver
 from driftmon.notify.delivery import DeliveryCounts
-from driftmon.notify.outbox import Delivery, enqueue
+from driftmon.notify.outbox import Delivery
+from driftmon.notify.queueing import messages_for
 from driftmon.notify.receivers import routes_of
-from driftmon.store.alerts import StoredAlert, save_alerts
+from driftmon.state.alerts import read_health, record_alerts
+from driftmon.store.alerts import alerts as alert_rows
 
 BASE_URL = "https://drift.example"
 # 2024-01-01
@@ -54,11 +59,15 @@ def route(**settings):
 
 def post(store, config, *alerts):
     """A message for each alert, as that many runs would leave."""
-    with store.write() as db:
-        for alert in alerts:
-            enqueue(db, config.receivers, "fruit", [alert], 0)
-            kept = alert.encode() if alert.firing else None
-            save_alerts(db, [StoredAlert("fruit", "drift", alert.feature, "all", None, kept)])
+    told = [receiver.name for receiver in config.receivers]
+    for alert in alerts:
+        with store.read() as db:
+            changes = AlertChanges("fruit", alert_rows.find(db, monitor="fruit"), KINDS, BASE_URL, STARTED + 60)
+        changes.fire(replace(alert, ended=None, reason=""))
+        if not alert.firing:
+            changes.resolve(AlertKey(alert.kind, alert.feature, alert.segment), alert.reason)
+        messages = messages_for(changes, config.receivers, told)
+        record_alerts(store, changes.changed_rows(), messages, read_health(store, "fruit"))
 
 
 @contextmanager

@@ -1,7 +1,9 @@
-"""The checks that raise alerts, a module each."""
+"""The checks that raise alerts, a module each. One listed here shows in the CLI, pages, metrics and messages."""
 
-from driftmon.alerts.checks.drift import DRIFT
-from driftmon.alerts.checks.failing import FAILING
-from driftmon.alerts.checks.stale import STALE
+from driftmon.alerts.checks.base import Check
+from driftmon.alerts.checks.drift import DriftCheck
+from driftmon.alerts.checks.failing import FailingCheck
+from driftmon.alerts.checks.stale import StaleCheck
 
-KINDS = (DRIFT, FAILING, STALE)
+CHECKS: tuple[Check, ...] = (DriftCheck(), FailingCheck(), StaleCheck())
+KINDS = tuple(check.kind for check in CHECKS)

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from driftmon.cli import checks, compare, fit, init, results, run, terminal
+from driftmon.cli import terminal
+from driftmon.cli.commands import accept, backtest, checks, compare, explain, fit, history, init, report, run, status
 from driftmon.cli.options import DEFAULT_CONFIG, FAILED
 from driftmon.errors import DriftmonError
 
@@ -18,12 +19,12 @@ _COMMANDS: list[Callable[..., None]] = [
     compare.compare,
     checks.validate,
     run.run,
-    results.status,
-    results.history,
-    results.explain,
-    results.report,
-    run.accept,
-    results.backtest,
+    status.status,
+    history.history,
+    explain.explain,
+    report.report,
+    accept.accept,
+    backtest.backtest,
     checks.test_alert,
     checks.sql,
     fit.fit,
@@ -74,10 +75,10 @@ def _before_any(
 
 
 def invoke(arguments: Sequence[str]) -> int:
-    """Runs a command line, and returns its exit status."""
+    """Run a command line, and return its exit status."""
     with terminal.showing_logs():
         try:
-            status = _run(arguments)
+            exit_status = _run(arguments)
             sys.stdout.flush()
         except BrokenPipeError:
             return _PIPE_CLOSED
@@ -86,7 +87,7 @@ def invoke(arguments: Sequence[str]) -> int:
                 raise
             terminal.complain(_sentence(error))
             return FAILED
-    return status
+    return exit_status
 
 
 def _run(arguments: Sequence[str]) -> int:

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from driftmon.config import Config
     from driftmon.store import Store
 
-DRIFTED, FAILED = 1, 2
+# Exit statuses.
+DRIFTED = 1
+FAILED = 2
 DEFAULT_CONFIG = Path("driftmon.yaml")
 
 ConfigFile = Annotated[Path, typer.Option("--config", "-c", metavar="FILE", help="The configuration.")]
@@ -25,6 +27,14 @@ MonitorName = Annotated[str, typer.Argument(metavar="MONITOR", help="A monitor's
 MonitorNames = Annotated[list[str] | None, typer.Option("--monitor", metavar="NAME", help="Only this one; repeatable.")]
 Json = Annotated[bool, typer.Option("--json", help="Print every result in full, as one JSON object.")]
 ShowAll = Annotated[bool, typer.Option("--all", help="Show every row of a long table.")]
+AnyMonitor = Annotated[str | None, typer.Argument(metavar="MONITOR", help="By default, all.", show_default=False)]
+FeatureName = Annotated[str | None, typer.Option("--feature", metavar="NAME", help="Only this feature.")]
+SegmentLabel = Annotated[
+    str | None, typer.Option("--segment", metavar="LABEL", help="Only this segment: all, or like origin=JFK.")
+]
+Since = Annotated[str | None, typer.Option(metavar="DATE", help="From the window that holds this date.")]
+Csv = Annotated[bool, typer.Option("--csv", help="Print every result as a row of CSV.")]
+Bins = Annotated[bool, typer.Option("--bins", help="Print CSV with a row for each bin.")]
 TableName = Annotated[str | None, typer.Option("--table", metavar="NAME", help="The database's table or view.")]
 Query = Annotated[str | None, typer.Option("--query", metavar="SQL", help="A SELECT to read in place of a table.")]
 Encoding = Annotated[str | None, typer.Option("--encoding", metavar="NAME", help="That of text files, if not UTF-8.")]
@@ -35,7 +45,7 @@ SkipRows = Annotated[int, typer.Option("--skip-rows", metavar="N", help="Rows to
 
 @contextmanager
 def reading(path: Path) -> Iterator[tuple[Config, Store]]:
-    """Creates no store, and needs no secret but the store's."""
+    """Give the configuration and its store. It creates no store, and needs no secret but the store's."""
     from driftmon.config import load
     from driftmon.store import Store
 
@@ -46,7 +56,7 @@ def reading(path: Path) -> Iterator[tuple[Config, Store]]:
 
 @contextmanager
 def keys_as_options(*more: str) -> Iterator[None]:
-    """For a command that has no configuration, turns advice to set a key into advice to give its option."""
+    """Turn advice to set a key into advice to give its option, for a command that has no configuration."""
     try:
         yield
     except SourceError as error:
@@ -55,5 +65,8 @@ def keys_as_options(*more: str) -> Iterator[None]:
 
 
 def suggested(path: Path, *words: str) -> str:
-    """A command to suggest for this configuration, quoted so that it can be pasted."""
-    return f"`{shlex.join(['driftmon', *words, *(['-c', str(path)] if path != DEFAULT_CONFIG else [])])}`"
+    """Return a command to suggest for this configuration, quoted so that it can be pasted."""
+    command = ["driftmon", *words]
+    if path != DEFAULT_CONFIG:
+        command += ["-c", str(path)]
+    return f"`{shlex.join(command)}`"

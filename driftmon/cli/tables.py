@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from driftmon.cli import terminal
 from driftmon.cli.terminal import Part, Styled
+from driftmon.formatting import counted
 
 # So many rows fit a tall terminal.
 MOST_ROWS = 30
@@ -15,13 +16,15 @@ _NARROWEST_NOTE = 45
 
 
 class Row(NamedTuple):
+    """The cells of one line of a table."""
+
     cells: Sequence[Part]
     # A sentence, beside the cells where there is room and otherwise below them.
     note: str = ""
 
 
 def table(headings: Sequence[str], rows: Iterable[Row]) -> None:
-    """A heading that starts with `>` aligns its column to the right. Columns with nothing in them are left out."""
+    """Print a table. A heading that starts with `>` aligns its column to the right. Empty columns are left out."""
     from rich.cells import cell_len
 
     widest = widest_cell()
@@ -35,17 +38,20 @@ def table(headings: Sequence[str], rows: Iterable[Row]) -> None:
         line: list[Part] = []
         for place, width in widths.items():
             padding = " " * (width - cell_len(cells[place].text))
-            line += [padding, cells[place], _GAP] if headings[place].startswith(">") else [cells[place], padding, _GAP]
+            if headings[place].startswith(">"):
+                line += [padding, cells[place], _GAP]
+            else:
+                line += [cells[place], padding, _GAP]
         _say_row(line, note, sum(widths.values()) + len(_GAP) * len(widths))
 
 
 def widest_cell() -> int:
-    """A terminal keeps half its width for the other columns. A pipe has room for any name that people write."""
+    """Return the width at which a cell is cut: half a terminal, or in a pipe room for any name."""
     return max((terminal.width() or 600) // 2, 36)
 
 
 def _cut(cell: Styled, widest: int) -> Styled:
-    """Keeps the end too, which is where the options of one question differ."""
+    """Shorten a cell in the middle, since its end is where the options of one question differ."""
     if len(cell.text) <= widest:
         return cell
     tail = widest // 3
@@ -57,14 +63,18 @@ def _say_row(line: list[Part], note: str, used: int) -> None:
     if not note or width is None:
         terminal.say(*line, note)
         return
-    beside = width - used >= _NARROWEST_NOTE
-    indent = used if beside else 4
-    pieces = terminal.wrap(note, max(width - indent, 20))
-    terminal.say(*line, *(pieces[:1] if beside else []))
-    for piece in pieces[1:] if beside else pieces:
-        terminal.say(" " * indent, Styled(piece, "" if beside else "dim"))
+    if width - used >= _NARROWEST_NOTE:
+        pieces = terminal.wrap(note, width - used)
+        terminal.say(*line, *pieces[:1])
+        for piece in pieces[1:]:
+            terminal.say(" " * used, piece)
+    else:
+        terminal.say(*line)
+        for piece in terminal.wrap(note, max(width - 4, 20)):
+            terminal.say("    ", Styled(piece, "dim"))
 
 
 def tell_left_out(count: int, noun: str) -> None:
+    """Say how many rows `--all` would add, if any."""
     if count > 0:
-        terminal.hint(f"--all shows {count:,} {noun}{'s' * (count > 1)}.")
+        terminal.hint(f"--all shows {counted(count, noun)}.")

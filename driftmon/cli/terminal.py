@@ -19,11 +19,14 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 HOW_TO_REPORT = "To report it, run again with DRIFTMON_TRACEBACK=1."
+_STYLES = {logging.CRITICAL: "red", logging.ERROR: "red", logging.WARNING: "yellow"}
 # Control characters, and those that break a line or turn its direction.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 class Styled(NamedTuple):
+    """Text with a Rich style, such as `bold red`."""
+
     text: str
     style: str = ""
 
@@ -32,42 +35,46 @@ Part = str | Styled
 
 
 def styled(part: Part) -> Styled:
-    """The part as it is shown, with whatever a terminal would obey spelt out."""
+    """Return the part as it is shown, with whatever a terminal would obey spelt out."""
     text, style = (part, "") if isinstance(part, str) else part
     return Styled(printable(text), style)
 
 
 def printable(text: str) -> str:
+    """Return the text with its control characters as escapes."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def say(*parts: Part) -> None:
-    """One line on standard output."""
+    """Print one line on standard output."""
     _write(sys.stdout, parts)
 
 
 def say_wrapped(sentence: str) -> None:
-    """On a terminal, broken between words."""
+    """Print a sentence, broken between words on a terminal."""
     for line in wrap(sentence, width() or sys.maxsize):
         say(line)
 
 
 def wrap(sentence: str, columns: int) -> list[str]:
+    """Return a sentence as lines of at most so many columns."""
     from textwrap import wrap
 
     return wrap(printable(sentence), columns, break_on_hyphens=False, break_long_words=False)
 
 
 def hint(sentence: str) -> None:
-    """Advice goes to standard error, where it is seen even if the output is piped away."""
+    """Print advice on standard error, where it is seen even if the output is piped away."""
     _remark(logging.INFO, sentence)
 
 
 def warn(message: str) -> None:
+    """Print a warning on standard error."""
     _remark(logging.WARNING, message)
 
 
 def complain(message: str) -> None:
+    """Print an error on standard error."""
     _remark(logging.ERROR, message)
 
 
@@ -75,7 +82,7 @@ def _remark(level: int, message: str) -> None:
     if _LOG_LINES.all_is_logged:
         log.log(level, "%s", message.strip())
         return
-    style = "red" if level >= logging.ERROR else "yellow" if level >= logging.WARNING else "dim"
+    style = _STYLES.get(level, "dim")
     # A reader that has gone must neither hide the remark nor end a run.
     with suppress(OSError):
         sys.stdout.flush()
@@ -85,21 +92,23 @@ def _remark(level: int, message: str) -> None:
 
 
 def wants_tracebacks() -> bool:
+    """Return whether DRIFTMON_TRACEBACK is set."""
     return bool(os.environ.get("DRIFTMON_TRACEBACK"))
 
 
 def width() -> int | None:
-    """None unless standard output is a terminal."""
+    """Return the terminal's columns, or None unless standard output is one."""
     return _console(sys.stdout).width if sys.stdout.isatty() else None
 
 
 def can_draw() -> bool:
+    """Return whether standard output can take block characters."""
     return (sys.stdout.encoding or "utf-8").lower().startswith("utf")
 
 
 @contextmanager
 def progress() -> Iterator[Callable[[str], Progress]]:
-    """Gives a function that makes a bar for a named piece of work. Bars show only on a terminal, and leave no trace."""
+    """Give a function that makes a bar for a named piece of work. Bars show only on a terminal, and leave no trace."""
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield lambda name: lambda doing, done, total: None
         return
@@ -121,7 +130,8 @@ def progress() -> Iterator[Callable[[str], Progress]]:
         task = bars.add_task(printable(name), total=None)
 
         def show(doing: str, done: float, total: float) -> None:
-            description, finished = printable(f"{name}: {doing.lower()}"), 0 < total <= done
+            description = printable(f"{name}: {doing.lower()}")
+            finished = 0 < total <= done
             bars.update(task, description=description, completed=done, total=total or None, visible=not finished)
 
         return show
@@ -137,8 +147,10 @@ class _LogLines(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if record.exc_info and wants_tracebacks():
             _remark(record.levelno, self.format(record))
+        elif record.exc_info:
+            _remark(record.levelno, f"{record.getMessage()} {HOW_TO_REPORT}")
         else:
-            _remark(record.levelno, record.getMessage() + f" {HOW_TO_REPORT}" * bool(record.exc_info))
+            _remark(record.levelno, record.getMessage())
 
 
 _LOG_LINES = _LogLines()
@@ -146,7 +158,7 @@ _LOG_LINES = _LogLines()
 
 @contextmanager
 def showing_logs() -> Iterator[None]:
-    """Shows what driftmon logs as bare sentences."""
+    """Show what driftmon logs as bare sentences."""
     own = logging.getLogger("driftmon")
     own.setLevel(logging.INFO)
     own.addHandler(_LOG_LINES)
@@ -157,7 +169,7 @@ def showing_logs() -> Iterator[None]:
 
 
 def stop_showing_logs(*, log_remarks: bool = False) -> None:
-    """Makes way for another handler which, with `log_remarks`, gets hints and errors too."""
+    """Make way for another handler which, with `log_remarks`, gets hints and errors too."""
     logging.getLogger("driftmon").removeHandler(_LOG_LINES)
     _LOG_LINES.all_is_logged = log_remarks
 

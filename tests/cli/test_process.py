@@ -78,13 +78,13 @@ def test_a_pipe_gets_no_colour_or_progress(survey):
     assert "\x1b" not in ended.out + ended.err
 
 
-def test_a_console_that_is_not_utf8_gets_plain_signs_and_a_file_gets_utf8(project):
+def test_a_console_that_is_not_utf8_gets_escapes_and_a_file_gets_utf8(project):
     project.write("fruit.csv", answers({2023: BEFORE, 2024: {"梨 ≥ 1": 100}}))
     project.configure(FRUIT)
     project.run()
     ascii_only = {"env": {**os.environ, "PYTHONIOENCODING": "ascii"}}
     told = project.process("explain", "fruit", "fruit", **ascii_only).out
-    assert r"\u68a8 >= 1" in told and "#####" in told
+    assert r"\u68a8 \u2265 1" in told and "#####" in told
     assert "梨 ≥ 1" in project.process("history", "--bins", **ascii_only).out
 
 
@@ -111,7 +111,7 @@ def test_ctrl_c_ends_quietly(project):
 
 
 def test_a_bug_is_a_sentence_unless_its_traceback_is_asked_for(survey, monkeypatch):
-    monkeypatch.setattr("driftmon.queries.firing", lambda store: 1 / 0)
+    monkeypatch.setattr("driftmon.queries.health", lambda store: 1 / 0)
     monkeypatch.delenv("DRIFTMON_TRACEBACK", raising=False)
     assert "ZeroDivisionError" in survey.cli("status", status=2).err
     monkeypatch.setenv("DRIFTMON_TRACEBACK", "1")

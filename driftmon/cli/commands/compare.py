@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from driftmon.cli import terminal
+from driftmon.cli import exports, result_tables, terminal
 from driftmon.cli.options import (
     DRIFTED,
     FAILED,
@@ -44,7 +44,6 @@ def compare(
 
     Needs no configuration, and stores nothing.
     """
-    from driftmon.cli.views import exports, listing
     from driftmon.config import FileSource, parse_source, parse_threshold, source_keys
     from driftmon.deadline import Deadline
     from driftmon.tasks.compare import compare as score
@@ -55,11 +54,13 @@ def compare(
             raise DriftmonError("`compare` takes files. To watch a database, start with `driftmon init`.")
         return found
 
-    sides, limit = (source(baseline), source(current)), parse_threshold(threshold)
+    before = source(baseline)
+    after = source(current)
+    limit = parse_threshold(threshold)
     with keys_as_options(), terminal.progress() as bars:
         deadline = Deadline(progress=bars("compare"))
         results = score(
-            *sides, features=feature or (), threshold=limit, measure=measure, weight=weight, deadline=deadline
+            before, after, features=feature or (), threshold=limit, measure=measure, weight=weight, deadline=deadline
         )
     if html:
         from driftmon.tasks.report import comparison
@@ -68,11 +69,13 @@ def compare(
     if json:
         exports.print_json(result.to_json() for result in results)
     else:
-        terminal.say(f"{current} against {baseline}, by {measure}: ", *listing.tally(results))
-        shown = listing.pressing_first(results)[: None if show_all else MOST_ROWS]
-        listing.list_results(shown)
+        terminal.say(f"{current} against {baseline}, by {measure}: ", *result_tables.count_statuses(results))
+        shown = result_tables.pressing_first(results)[: None if show_all else MOST_ROWS]
+        result_tables.list_results(shown)
         tell_left_out(len(results) - len(shown), "more feature")
     failed = [result for result in results if result.score.status == "error"]
     for result in failed:
         terminal.complain(f"{result.feature}: {result.detail and result.detail.summary}")
-    raise typer.Exit(FAILED if failed else DRIFTED if any(each.score.status == "drift" for each in results) else 0)
+    if failed:
+        raise typer.Exit(FAILED)
+    raise typer.Exit(DRIFTED if any(result.score.status == "drift" for result in results) else 0)

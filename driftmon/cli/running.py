@@ -1,4 +1,4 @@
-"""One round of runs from the command line: asking for it, watching it, and giving an account of it."""
+"""Running the monitors once from the command line, and saying what came of it."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,11 +8,10 @@ import typer
 
 from driftmon import queries
 from driftmon.alerts.alert import Alert
-from driftmon.cli import terminal
+from driftmon.cli import alert_tables, selecting, terminal
 from driftmon.cli.options import DRIFTED, FAILED
 from driftmon.cli.tables import Row, table
 from driftmon.cli.terminal import Styled, say
-from driftmon.cli.views import alerts, selecting
 from driftmon.config import Config, Monitor, parse_moment
 from driftmon.daemon.once import Once, run_once
 from driftmon.formatting import counted
@@ -25,7 +24,7 @@ _MOST_CHANGES = 10
 
 
 def request(store: Store, monitors: Sequence[Monitor], **dates: str | None) -> bool:
-    """Leaves a request for each action that is given a date, and says whether there was any."""
+    """Leave a request for each action that is given a date, and return whether there was any."""
     moments = {action: parse_moment(date) for action, date in dates.items() if date is not None}
     requests = [
         catalog.Request(0, monitor.name, action, to_instant(moment, monitor.timezone))
@@ -42,7 +41,7 @@ def request(store: Store, monitors: Sequence[Monitor], **dates: str | None) -> b
 def carry_out(
     store: Store, config: Config, monitors: Sequence[Monitor], *, requested: bool, read_source: bool
 ) -> Once | None:
-    """None where another process holds the lock, and will find what was `requested` in the store."""
+    """Run the monitors. Return None where another process holds the lock, and will find what was `requested`."""
     try:
         with terminal.progress() as bars:
             return run_once(store, config, monitors, bars, read_source=read_source)
@@ -53,39 +52,38 @@ def carry_out(
         return None
 
 
-def give_account(store: Store, done: Once, path: Path) -> bool:
-    """Says what was done, and returns whether a drift alert of these monitors fires."""
-    firing = alerts.firing_in(store, (outcome.monitor for outcome in done.outcomes))
-    for outcome in done.outcomes:
-        _say_outcome(outcome, sum(alert.monitor == outcome.monitor for alert in firing))
-        if outcome.windows and not (
-            outcome.results or outcome.error or queries.newest(store, queries.Selection([outcome.monitor]))
-        ):
-            terminal.hint(f"{outcome.monitor}: {selecting.why_none(store, outcome.monitor, path)}")
+def say_what_was_done(store: Store, done: Once, path: Path) -> bool:
+    """Say what was done, and return whether a drift alert of these monitors fires."""
+    firing = alert_tables.firing_in(store, (report.monitor for report in done.outcomes))
+    for report in done.outcomes:
+        _say_report(report, sum(alert.monitor == report.monitor for alert in firing))
+        counted_only = report.windows and not report.results and not report.error
+        if counted_only and not queries.newest(store, queries.Selection([report.monitor])):
+            terminal.hint(f"{report.monitor}: {selecting.why_none(store, report.monitor, path)}")
     list_changes(store, done)
-    alerts.suggest_explaining(firing, path)
-    return any(map(alerts.is_drift, firing))
+    alert_tables.suggest_explaining(firing, path)
+    return any(map(alert_tables.is_drift, firing))
 
 
-def _say_outcome(outcome: RunReport, firing: int) -> None:
+def _say_report(report: RunReport, firing: int) -> None:
     work = {
-        f"counted {counted(outcome.windows, 'window')}": outcome.windows,
-        f"stored {counted(outcome.results, 'result')}": outcome.results,
-        "has more to do, so run it again": outcome.unfinished,
-        "failed": outcome.error,
+        f"counted {counted(report.windows, 'window')}": report.windows,
+        f"stored {counted(report.results, 'result')}": report.results,
+        "has more to do, so run it again": report.unfinished,
+        "failed": report.error,
     }
     done = ", ".join(words for words, applies in work.items() if applies) or "nothing new"
-    say(Styled(outcome.monitor, "bold"), f": {done}; ", alerts.how_many(firing), ".")
+    say(Styled(report.monitor, "bold"), f": {done}; ", alert_tables.how_many(firing), ".")
 
 
 def list_changes(store: Store, done: Once) -> None:
-    """The alerts that began to fire, then those that resolved."""
-    changed = [alert for outcome in done.outcomes for alert in outcome.alerts]
+    """List the alerts that began to fire, then those that resolved."""
+    changed = [alert for report in done.outcomes for alert in report.alerts]
     began = {alert.identity for alert in changed if alert.firing}
-    firing = alerts.firing_in(store, (outcome.monitor for outcome in done.outcomes))
+    firing = alert_tables.firing_in(store, (report.monitor for report in done.outcomes))
     if fired := [alert for alert in firing if alert.identity in began]:
         say()
-        alerts.list_alerts(fired[:_MOST_CHANGES])
+        alert_tables.list_alerts(fired[:_MOST_CHANGES])
         _say_rest(len(fired))
     if resolved := [alert for alert in changed if not alert.firing]:
         say()
@@ -103,16 +101,11 @@ def _say_rest(changes: int) -> None:
         say(f"and {changes - _MOST_CHANGES:,} more")
 
 
-def tell_acceptances(store: Store, monitor: str, acceptances: Sequence[catalog.Acceptance]) -> None:
-    held = queries.contents(store, monitor)
-    assert held
-    for each in acceptances:
-        window = held.history.window_name(each.window_start)
-        say(f"{each.feature}: {window} is {'no longer' if each.undone else 'now'} the baseline of later windows.")
-
-
 def end(done: Once, *, drifted: bool = False) -> NoReturn:
-    failures = [f"{outcome.monitor}: {outcome.error}" for outcome in done.outcomes if outcome.error]
+    """Tell of failed runs and undelivered messages, and exit with the status that they or drift call for."""
+    failures = [f"{report.monitor}: {report.error}" for report in done.outcomes if report.error]
     for trouble in [*failures, *done.undelivered]:
         terminal.complain(trouble)
-    raise typer.Exit(FAILED if failures else DRIFTED if drifted else 0)
+    if failures:
+        raise typer.Exit(FAILED)
+    raise typer.Exit(DRIFTED if drifted else 0)

@@ -24,23 +24,30 @@ def select(
     since: str | None = None,
     until: str | None = None,
 ) -> Selection:
-    """Keeps the monitors that have the feature and segment, and refuses a name that none has before any output."""
+    """Return the selection that the options ask for, of the monitors that have the feature and segment.
+
+    A name that no monitor has is refused before any output.
+    """
     names = [each.name for each in config.monitors] if monitor is None else [monitor]
     asked = names if (monitor, feature, segment) != (None, None, None) else []
-    held = {name: found for name in asked if (found := queries.contents(store, name))}
-    if monitor is not None and not held:
+    contents = {name: found for name in asked if (found := queries.contents(store, name))}
+    if monitor is not None and not contents:
         # Not asked sooner, since a monitor that was removed from the configuration still has its history.
         config.monitor(monitor)
-    if held and feature is not None:
-        known = dict.fromkeys(each.name for found in held.values() for each in found.features)
-        held = {
-            name: found for name, found in held.items() if any(each.matches_name(feature) for each in found.features)
+    if contents and feature is not None:
+        known = dict.fromkeys(each.name for found in contents.values() for each in found.features)
+        contents = {
+            name: found
+            for name, found in contents.items()
+            if any(each.matches_name(feature) for each in found.features)
         }
-        if not (names := list(held)):
+        names = list(contents)
+        if not names:
             raise UnknownName("feature", feature, known)
-    if held and segment is not None:
-        known = dict.fromkeys(each.label for found in held.values() for each in found.segments)
-        if not (names := [name for name in held if any(each.label == segment for each in held[name].segments)]):
+    if contents and segment is not None:
+        known = dict.fromkeys(each.label for found in contents.values() for each in found.segments)
+        names = [name for name in contents if any(each.label == segment for each in contents[name].segments)]
+        if not names:
             raise UnknownName("segment", segment, known)
     first = None if since is None else parse_moment(since)
     after_last = None if until is None else parse_moment(until, end=True) + timedelta(seconds=1)
@@ -48,7 +55,7 @@ def select(
 
 
 def with_summaries(store: Store, results: Iterable[Result]) -> Iterator[Result]:
-    """Gives detail only to the results whose summary a table shows, since it costs far more than the rest."""
+    """Yield the results, with detail only for those whose summary a table shows, since detail is costly."""
 
     def place(result: Result) -> tuple[object, ...]:
         return result.feature_id, result.segment.number, result.window
@@ -61,10 +68,12 @@ def with_summaries(store: Store, results: Iterable[Result]) -> Iterator[Result]:
 
 
 def say_why_none(store: Store, monitor: str, path: Path) -> None:
+    """Print why a monitor has no results to show."""
     say(Styled(monitor, "bold"), ": ", why_none(store, monitor, path))
 
 
 def why_none(store: Store, monitor: str, path: Path) -> str:
+    """Return why a monitor has no results to show, in words that can follow its name."""
     health = queries.health(store).get(monitor)
     if health is None:
         return f"it has not run yet. Start with {suggested(path, 'run', '--once')}."

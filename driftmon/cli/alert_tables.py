@@ -5,9 +5,9 @@ from pathlib import Path
 
 from driftmon.alerts.alert import Alert
 from driftmon.cli.options import suggested
+from driftmon.cli.result_tables import figure
 from driftmon.cli.tables import Row, table
 from driftmon.cli.terminal import Styled, hint
-from driftmon.cli.views.listing import figure
 from driftmon.formatting import counted
 from driftmon.queries.alerts import firing_by_monitor
 from driftmon.results import ALL_ROWS_LABEL
@@ -15,20 +15,23 @@ from driftmon.store import Store
 
 
 def firing_in(store: Store, monitors: Iterable[str]) -> list[Alert]:
-    """The most urgent first."""
+    """Return these monitors' firing alerts, the most urgent first."""
     by_monitor = firing_by_monitor(store)
     return sorted((alert for name in monitors for alert in by_monitor.get(name, ())), key=lambda alert: alert.rank)
 
 
 def is_drift(alert: Alert) -> bool:
+    """Return whether the alert is about a score."""
     return alert.score is not None
 
 
 def how_many(firing: int) -> Styled:
+    """Return the number of firing alerts, in words and colour."""
     return Styled(f"{counted(firing, 'alert')} firing", "bold red") if firing else Styled("no alert firing", "green")
 
 
 def list_alerts(alerts: Sequence[Alert]) -> None:
+    """Print a row for each alert."""
     segmented = any(alert.segment != ALL_ROWS_LABEL for alert in alerts)
 
     def row(alert: Alert) -> Row:
@@ -41,5 +44,6 @@ def list_alerts(alerts: Sequence[Alert]) -> None:
 
 
 def suggest_explaining(alerts: Iterable[Alert], path: Path) -> None:
+    """Suggest the command that explains the first drift alert, if there is one."""
     if alert := next(filter(is_drift, alerts), None):
         hint(f"\nTo see what moved: {suggested(path, 'explain', alert.monitor, alert.feature)}.")

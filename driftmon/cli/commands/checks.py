@@ -26,7 +26,8 @@ def validate(
     settings = load(config, unset=unset)
     for warning in unset:
         warn(f"Warning: {warning}")
-    monitors, receivers = counted(len(settings.monitors), "monitor"), counted(len(settings.receivers), "receiver")
+    monitors = counted(len(settings.monitors), "monitor")
+    receivers = counted(len(settings.receivers), "receiver")
     say(f"{config} is valid: {monitors}, {receivers}.")
     if not sources:
         return

@@ -1,17 +1,60 @@
-"""What a configuration would have said of the stored snapshots."""
+"""`backtest`: what a configuration would have said of the stored snapshots."""
+
+from __future__ import annotations
 
 from collections import Counter
+from typing import TYPE_CHECKING, Annotated
 
+import typer
+
+from driftmon.cli import exports, result_tables, terminal
+from driftmon.cli.options import (
+    DEFAULT_CONFIG,
+    ConfigFile,
+    Json,
+    MonitorName,
+    ShowAll,
+    reading,
+)
 from driftmon.cli.tables import MOST_ROWS, Row, table, tell_left_out
 from driftmon.cli.terminal import Styled, say
-from driftmon.cli.views import exports, listing
 from driftmon.formatting import counted
-from driftmon.results import ALL_ROWS_LABEL
-from driftmon.tasks.backtest import Backtest, Episode
 from driftmon.windows import to_iso
 
+if TYPE_CHECKING:
+    from driftmon.tasks.backtest import Backtest, Episode
 
-def export(found: Backtest) -> None:
+
+def backtest(
+    monitor: MonitorName,
+    threshold: Annotated[str | None, typer.Option(metavar="X", help="A score or auto, for every feature.")] = None,
+    show_all: ShowAll = False,
+    json: Json = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Show the alerts that a configuration would have given.
+
+    Scores the stored snapshots again, as now configured or under --threshold. Changes nothing and notifies nobody.
+    """
+    from driftmon.cli import selecting
+    from driftmon.config import parse_threshold
+    from driftmon.deadline import Deadline
+    from driftmon.tasks import backtest as task
+
+    with reading(config) as (settings, store):
+        chosen = settings.monitor(monitor)
+        limit = None if threshold is None else parse_threshold(threshold)
+        with terminal.progress() as bars:
+            found = task.backtest(store, chosen, limit, Deadline(progress=bars(monitor)))
+        if json:
+            _export(found)
+        elif found.results:
+            _show(monitor, found, show_all)
+        else:
+            selecting.say_why_none(store, monitor, config)
+
+
+def _export(found: Backtest) -> None:
     segments = {result.segment.label: result.segment.values for result in found.results}
     alerts = [
         {
@@ -26,12 +69,17 @@ def export(found: Backtest) -> None:
     exports.print_json((result.to_json() for result in found.detailed()), alerts=alerts)
 
 
-def show(monitor: str, found: Backtest, show_all: bool) -> None:
+def _show(monitor: str, found: Backtest, show_all: bool) -> None:
     episodes = found.episodes
-    windows, loud = {result.window for result in found.results}, {episode.fired for episode in episodes}
-    say(Styled(monitor, "bold"), f", {listing.span(found.results)}: ", *listing.tally(found.results))
+    windows = {result.window for result in found.results}
+    with_alerts = {episode.fired for episode in episodes}
+    say(
+        Styled(monitor, "bold"),
+        f", {result_tables.span(found.results)}: ",
+        *result_tables.count_statuses(found.results),
+    )
     if episodes:
-        occasions = f"{len(loud):,} of {counted(len(windows), 'window')}"
+        occasions = f"{len(with_alerts):,} of {counted(len(windows), 'window')}"
         say(f"{counted(len(episodes), 'alert')} would have fired, in {occasions}.")
     else:
         say("No alert would have fired.")
@@ -54,6 +102,8 @@ def _list_features(found: Backtest, most: int | None) -> None:
 
 
 def _list_episodes(episodes: list[Episode]) -> None:
+    from driftmon.results import ALL_ROWS_LABEL
+
     segmented = any(episode.segment != ALL_ROWS_LABEL for episode in episodes)
 
     def row(episode: Episode) -> Row:

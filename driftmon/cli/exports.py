@@ -11,7 +11,6 @@ from typing import Any, Literal
 
 from driftmon.cli.terminal import printable
 from driftmon.errors import DriftmonError
-from driftmon.results import Bin, Segment
 
 # A result as `Result.to_json` gives it.
 Fields = dict[str, Any]
@@ -25,12 +24,18 @@ _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?(e[-+]?\d+)?")
 
 
 def choose(json: bool, csv: bool, bins: bool) -> Form | None:
+    """Return the form that the options ask for, or None for a table."""
     if json and csv:
         raise DriftmonError("Choose one of --json and --csv.")
-    return "json" if json else "bins" if bins else "csv" if csv else None
+    if json:
+        return "json"
+    if bins:
+        return "bins"
+    return "csv" if csv else None
 
 
 def export(results: Iterable[Fields], form: Form, more_columns: Sequence[str] = ()) -> None:
+    """Print results in a form. CSV also gets `more_columns`."""
     if form == "json":
         print_json(results)
     else:
@@ -38,7 +43,7 @@ def export(results: Iterable[Fields], form: Form, more_columns: Sequence[str] = 
 
 
 def print_json(results: Iterable[Fields], **more: Any) -> None:
-    """One object, with a result a line. It is ASCII, so that no console's encoding can spoil it."""
+    """Print one object, with a result a line. It is ASCII, so that no console's encoding can spoil it."""
     encode = json.JSONEncoder(allow_nan=False).encode
     sys.stdout.write('{"results": [')
     for place, result in enumerate(results):
@@ -47,7 +52,9 @@ def print_json(results: Iterable[Fields], **more: Any) -> None:
 
 
 def _print_csv(results: Iterable[Fields], bins: bool, more: Sequence[str]) -> None:
-    """UTF-8, with a row a result or a row a bin."""
+    """Print UTF-8, with a row a result or a row a bin."""
+    from driftmon.results import Bin
+
     on_terminal = sys.stdout.isatty()
     if isinstance(sys.stdout, io.TextIOWrapper) and not on_terminal:
         sys.stdout.reconfigure(encoding="utf-8", newline="")
@@ -59,9 +66,14 @@ def _print_csv(results: Iterable[Fields], bins: bool, more: Sequence[str]) -> No
 
 
 def _rows(results: Iterable[Fields], bins: bool) -> Iterator[Fields]:
+    from driftmon.results import Segment
+
     for result in results:
         row = {**result, "segment": Segment(0, result["segment"]).label}
-        yield from ({**row, **each} for each in result["bins"]) if bins else [row]
+        if bins:
+            yield from ({**row, **each} for each in result["bins"])
+        else:
+            yield row
 
 
 def _cell(value: Any, on_terminal: bool) -> Any:
@@ -72,5 +84,5 @@ def _cell(value: Any, on_terminal: bool) -> Any:
 
 @lru_cache(maxsize=4096)
 def _as_text(text: str) -> str:
-    """Puts an apostrophe before what a spreadsheet would take for a formula."""
+    """Put an apostrophe before what a spreadsheet would take for a formula."""
     return text if _NUMBER.fullmatch(text) else _FORMULA_START.sub(r"\1'", text)

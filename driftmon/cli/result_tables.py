@@ -1,11 +1,16 @@
 """Results as a table."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from driftmon.cli.tables import Row, table
 from driftmon.cli.terminal import Part, Styled
-from driftmon.results import Result, Window
+
+if TYPE_CHECKING:
+    from driftmon.results import Result, Window
 
 # The most pressing first.
 STYLES = {"drift": "bold red", "error": "magenta", "inconclusive": "yellow", "no_data": "dim", "ok": "green"}
@@ -14,32 +19,37 @@ _RANKS = {status: rank for rank, status in enumerate(STYLES)}
 
 
 def figure(score: float | None) -> str:
-    return "-" if score is None else f"{score:z.4f}" if score < 1 else f"{score:#.4g}"
+    """Return a score to four decimals or, from 1 up, four digits."""
+    if score is None:
+        return "-"
+    return f"{score:z.4f}" if score < 1 else f"{score:#.4g}"
 
 
 def window_name(window: Window) -> str:
+    """Return a window's name, marked if it is provisional."""
     return f"{window.name} (provisional)" if window.provisional else window.name
 
 
 def span(results: Sequence[Result]) -> str:
-    """From the first's window to the last's."""
+    """Return the windows from the first result's to the last's, in words."""
     first, last = (result.window.name for result in (results[0], results[-1]) if result.window)
     return first if first == last else f"{first} to {last}"
 
 
 def status_of(result: Result) -> Styled:
+    """Return a result's status in its colour."""
     return Styled(result.score.status, STYLES[result.score.status])
 
 
-def tally(results: Iterable[Result]) -> list[Part]:
-    """Like `2 drift, 22 ok`."""
+def count_statuses(results: Iterable[Result]) -> list[Part]:
+    """Return how many results have each status, like `2 drift, 22 ok`."""
     counts = Counter[str](result.score.status for result in results)
     each = [Styled(f"{counts[status]:,} {status}", style) for status, style in STYLES.items() if counts[status]]
     return [part for count in each for part in (", ", count)][1:]
 
 
 def pressing_first(results: Iterable[Result]) -> list[Result]:
-    """By status and then, in each, by how near the score is to its threshold or how far beyond."""
+    """Sort by status and then by how near the score is to its threshold, or how far beyond."""
 
     def order(result: Result) -> tuple[int, float]:
         score = result.score
@@ -49,14 +59,17 @@ def pressing_first(results: Iterable[Result]) -> list[Result]:
 
 
 def has_segments(results: Iterable[Result]) -> bool:
+    """Return whether any result is of a segment other than all rows."""
     return any(result.segment.values for result in results)
 
 
 def list_results(results: Iterable[Result], *, windows: bool = False, segments: bool = False) -> None:
+    """Print a row for each result, with its window and segment if asked."""
     table(HEADINGS, (row(result, windows, segments) for result in results))
 
 
 def row(result: Result, windows: bool, segments: bool) -> Row:
+    """Return a result's cells, with its summary unless it is ok."""
     score = result.score
     cells: list[Part] = [
         window_name(result.window) if windows and result.window else "",

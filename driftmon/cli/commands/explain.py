@@ -1,40 +1,81 @@
-"""One result in words and bars."""
+"""`explain`: one result in words and bars."""
+
+from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING, Annotated
 
-from driftmon.cli import terminal
+import typer
+
+from driftmon.cli import result_tables, terminal
+from driftmon.cli.options import (
+    DEFAULT_CONFIG,
+    ConfigFile,
+    MonitorName,
+    ShowAll,
+    reading,
+)
+from driftmon.cli.result_tables import figure
 from driftmon.cli.tables import MOST_ROWS, Row, table, tell_left_out, widest_cell
 from driftmon.cli.terminal import Styled, say, say_wrapped
-from driftmon.cli.views import listing
-from driftmon.cli.views.listing import figure
+from driftmon.errors import DriftmonError
 from driftmon.formatting import clock, counted, percent
-from driftmon.pages.wording import LIMITS, MEASURES
-from driftmon.queries import drift_periods
-from driftmon.results import Bin, Detail, Result
-from driftmon.tasks.explain import Explanation
+
+if TYPE_CHECKING:
+    from driftmon.results import Bin, Detail, Result
+    from driftmon.tasks.explain import Explanation
+
 
 _WIDTH_IN_A_PIPE = 100
-_MOST_WINDOWS, _MOST_SEGMENTS = 60, 10
+_MOST_WINDOWS = 60
+_MOST_SEGMENTS = 10
 
 
-def show(found: Explanation, show_all: bool) -> None:
+def explain(
+    monitor: MonitorName,
+    feature: Annotated[
+        str | None, typer.Argument(metavar="FEATURE", help="By default, one that drifts.", show_default=False)
+    ] = None,
+    window: Annotated[
+        str | None, typer.Option(metavar="DATE", help="The window that holds this date. By default, the newest.")
+    ] = None,
+    segment: Annotated[
+        str | None, typer.Option(metavar="LABEL", help="all, or like origin=JFK. By default, one that drifts.")
+    ] = None,
+    show_all: ShowAll = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Show what moved, since when, and in which segment."""
+    from driftmon.cli import selecting
+    from driftmon.config import parse_moment
+    from driftmon.tasks import explain as task
+
+    with reading(config) as (settings, store):
+        selecting.select(store, settings, monitor, feature, segment)
+        found = task.explain(store, monitor, feature, segment=segment, window=parse_moment(window) if window else None)
+        if found is None:
+            raise DriftmonError(f"{monitor}: {selecting.why_none(store, monitor, config)}")
+    _show(found, show_all)
+
+
+def _show(found: Explanation, show_all: bool) -> None:
     result = found.result
     assert result.window and result.detail
     segment = f", {result.segment.label}" if result.segment.values else ""
-    place = f" in {result.monitor}{segment}, {listing.window_name(result.window)}: "
-    say(Styled(result.feature, "bold"), place, listing.status_of(result))
+    place = f" in {result.monitor}{segment}, {result_tables.window_name(result.window)}: "
+    say(Styled(result.feature, "bold"), place, result_tables.status_of(result))
     say_wrapped(result.detail.summary)
     say()
     _say_score(result)
-    _say_course(found)
+    _say_history(found)
     _say_alert(found)
     if result.detail.bins:
         say()
         _draw_bins(result.detail, None if show_all else MOST_ROWS)
     if len(found.beside) > 1:
-        shown = listing.pressing_first(found.beside)[: None if show_all else _MOST_SEGMENTS]
+        shown = result_tables.pressing_first(found.beside)[: None if show_all else _MOST_SEGMENTS]
         say()
-        listing.list_results(shown, segments=listing.has_segments(found.beside))
+        result_tables.list_results(shown, segments=result_tables.has_segments(found.beside))
         tell_left_out(len(found.beside) - len(shown), "more result")
 
 
@@ -45,6 +86,8 @@ def _say_fact(name: str, fact: str) -> None:
 
 
 def _say_score(result: Result) -> None:
+    from driftmon.pages.wording import LIMITS, MEASURES
+
     score = result.score
     if score.score is None or score.threshold_from is None:
         return
@@ -56,28 +99,31 @@ def _say_score(result: Result) -> None:
     _say_fact("rows", f"{score.rows:,}, against {against}")
 
 
-def _say_course(found: Explanation) -> None:
+def _say_history(found: Explanation) -> None:
+    from driftmon.queries import drift_periods
+
     periods = drift_periods(found.course)
     if found.since and found.result.score.status == "drift":
         _say_fact("drift", f"since {found.since.name} ({counted(found.since.windows, 'window')})")
     elif periods:
-        _say_fact("drift", f"last {'in' if len(periods[-1]) == 1 else 'from'} {listing.span(periods[-1])}")
+        _say_fact("drift", f"last {'in' if len(periods[-1]) == 1 else 'from'} {result_tables.span(periods[-1])}")
     else:
         _say_fact("drift", f"none in {counted(len(found.course), 'window')}")
-    room = (terminal.width() or _WIDTH_IN_A_PIPE) - 13 - 2 * len(listing.span([found.result]))
+    room = (terminal.width() or _WIDTH_IN_A_PIPE) - 13 - 2 * len(result_tables.span([found.result]))
     recent = found.course[-min(_MOST_WINDOWS, max(room, 10)) :]
     if sum(result.score.score is not None for result in recent) > 2:
-        first, last = listing.span(recent[:1]), listing.span(recent[-1:])
+        first = result_tables.span(recent[:1])
+        last = result_tables.span(recent[-1:])
         say(Styled(f"{'scores':11}", "dim"), f"{first} ", *_sparkline(recent), f" {last}")
 
 
 def _sparkline(results: list[Result]) -> list[Styled]:
-    """Scaled to reach at least the threshold, so that a quiet feature looks flat."""
+    """Draw the scores, scaled to reach at least the threshold, so that a quiet feature looks flat."""
     levels = "▁▂▃▄▅▆▇█" if terminal.can_draw() else "_.:-=+*#"
     scores = [result.score for result in results]
     top = max(scores[-1].threshold or 0, *(score.score or 0 for score in scores)) or 1
     return [
-        Styled(" " if score.score is None else levels[round(score.score / top * 7)], listing.STYLES[score.status])
+        Styled(" " if score.score is None else levels[round(score.score / top * 7)], result_tables.STYLES[score.status])
         for score in scores
     ]
 
@@ -110,12 +156,12 @@ def _draw_bins(detail: Detail, most: int | None) -> None:
 
 
 def _movement(each: Bin) -> tuple[float, float]:
-    """On the scale of square roots, a rare bin that doubles outranks a common one that wobbles."""
+    """Return how far a bin moved, on the scale of square roots: a rare bin that doubles outranks a wobble."""
     return round(abs(math.sqrt(each.current_share) - math.sqrt(each.baseline_share)), 9), each.contribution
 
 
 def _shares(each: Bin) -> tuple[float, float]:
-    """An empty bin has a share only through smoothing, which is no news about the data."""
+    """Return the baseline's share and the window's. An empty bin has one only through smoothing, so it gets 0."""
     return each.baseline_share if each.baseline else 0, each.current_share if each.current else 0
 
 

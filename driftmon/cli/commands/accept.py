@@ -1,0 +1,83 @@
+"""`accept`: making a change the new normal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from driftmon.cli import terminal
+from driftmon.cli.options import (
+    DEFAULT_CONFIG,
+    ConfigFile,
+    MonitorName,
+    reading,
+    suggested,
+)
+from driftmon.errors import ConfigError
+
+if TYPE_CHECKING:
+    from driftmon.store import Store
+    from driftmon.store.catalog import Acceptance
+
+
+def accept(
+    monitor: MonitorName,
+    feature: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Repeatable. By default, those whose alerts fire.")
+    ] = None,
+    note: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.", show_default=False)] = "",
+    who: Annotated[str | None, typer.Option(metavar="NAME", help="For the record. By default, your login.")] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take the last acceptance back.")] = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Make a change the new normal, and resolve its alerts.
+
+    The newest window that may alert becomes the baseline of later ones. No stored result changes.
+    """
+    from driftmon.cli import running
+    from driftmon.config import load
+    from driftmon.tasks import accept as task
+
+    with reading(config) as (settings, store):
+        chosen = settings.monitor(monitor)
+        features = feature or []
+        if undo:
+            changed = task.undo(store, chosen, features)
+        else:
+            changed = task.accept(store, chosen, features, who=who or _login(), note=note)
+        _tell_acceptances(store, monitor, changed)
+        try:
+            settings = load(config)
+        except ConfigError:
+            # Judging and delivering need the variables that this shell lacks and the daemon has.
+            terminal.say("Left a request for the next run.")
+            return
+        if done := running.carry_out(store, settings, [settings.monitor(monitor)], requested=True, read_source=False):
+            running.list_changes(store, done)
+            if not undo:
+                terminal.hint(f"\nTo take it back: {suggested(config, 'accept', monitor, '--undo')}.")
+            running.end(done)
+
+
+def _tell_acceptances(store: Store, monitor: str, acceptances: Sequence[Acceptance]) -> None:
+    from driftmon import queries
+
+    contents = queries.contents(store, monitor)
+    assert contents
+    for each in acceptances:
+        window = contents.history.window_name(each.window_start)
+        terminal.say(
+            f"{each.feature}: {window} is {'no longer' if each.undone else 'now'} the baseline of later windows."
+        )
+
+
+def _login() -> str:
+    from getpass import getuser
+
+    try:
+        return getuser()
+    except (OSError, KeyError):
+        # A container's user may have no name.
+        return "unknown"

@@ -1,7 +1,7 @@
 """YAML to frozen, typed models."""
 
 from driftmon.config.baselines import Baseline, First, Reference, Rolling, Seasonal, Span
-from driftmon.config.expectations import Binomial, Expect, FeatureType, Lognormal, Normal, Part, Poisson
+from driftmon.config.expectations import Binomial, Expect, FeatureType, Lognormal, MixturePart, Normal, Poisson
 from driftmon.config.features import Feature
 from driftmon.config.loading import load
 from driftmon.config.monitors import Monitor
@@ -27,9 +27,9 @@ __all__ = [
     "First",
     "Lognormal",
     "Measure",
+    "MixturePart",
     "Monitor",
     "Normal",
-    "Part",
     "Poisson",
     "Pseudocount",
     "Receiver",

@@ -41,7 +41,7 @@ class Lognormal(Model):
     sigma: Positive = Field(le=20, description="The standard deviation of that logarithm.")
 
 
-class Part(Model):
+class MixturePart(Model):
     """One normal distribution in a mixture."""
 
     weight: Share = Field(gt=0, description="The part's share of the rows.")
@@ -62,7 +62,7 @@ def _normalised_shares(shares: dict[str, float]) -> dict[str, float]:
     return {label: share / total for label, share in shares.items()}
 
 
-def _normalised_mixture(parts: tuple[Part, ...]) -> tuple[Part, ...]:
+def _normalised_mixture(parts: tuple[MixturePart, ...]) -> tuple[MixturePart, ...]:
     total = _total((part.weight for part in parts), "have weights that sum")
     return tuple(part.model_copy(update={"weight": part.weight / total}) for part in parts)
 
@@ -86,7 +86,7 @@ class Expect(Model):
     lognormal: Lognormal | None = Field(
         default=None, description="By the mean and deviation of the natural logarithm: `{mu: 3, sigma: 0.5}`."
     )
-    mixture: Annotated[Many[Part], Field(max_length=50), AfterValidator(_normalised_mixture)] | None = Field(
+    mixture: Annotated[Many[MixturePart], Field(max_length=50), AfterValidator(_normalised_mixture)] | None = Field(
         default=None, description="Normal parts whose weights sum to 1: `[{weight: 0.3, mean: 0, sd: 1}, …]`."
     )
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -25,6 +25,8 @@ _RESULTS_A_BATCH = 2000
 
 
 class Episode(NamedTuple):
+    """One alert, from the window in which it would have fired to that in which it would have resolved."""
+
     feature: str
     segment: str
     fired: Window
@@ -34,14 +36,18 @@ class Episode(NamedTuple):
 
 @dataclass
 class Backtest:
+    """The alerts and results of a backtest, oldest first."""
+
     episodes: list[Episode] = field(default_factory=list)
     scored: list[tuple[Result, Comparison | str]] = field(default_factory=list)
 
     @property
     def results(self) -> list[Result]:
+        """Return the results, without their detail."""
         return [result for result, _ in self.scored]
 
     def detailed(self) -> Iterator[Result]:
+        """Yield the results with their bins and summaries."""
         for at in range(0, len(self.scored), _RESULTS_A_BATCH):
             batch = self.scored[at : at + _RESULTS_A_BATCH]
             details = describe([(result.score, basis) for result, basis in batch])
@@ -51,61 +57,70 @@ class Backtest:
 def backtest(
     store: Store, monitor: Monitor, threshold: Threshold | None = None, deadline: Deadline | None = None
 ) -> Backtest:
-    """From stored snapshots or, where this configuration has none, from the source by way of a passing store."""
-    state, deadline = MonitorState(store, monitor, time.time()), deadline or Deadline()
+    """Return what the monitor would have said of its stored snapshots.
+
+    Where this configuration has none, the source is counted into a temporary store.
+    """
+    state = MonitorState(store, monitor, time.time())
+    deadline = deadline or Deadline()
     if state.is_counted:
         return _replay(state, threshold, deadline)
-    with TemporaryDirectory() as folder, Store(f"sqlite:///{Path(folder, 'backtest.db')}") as passing:
-        state = MonitorState(passing, monitor, state.now)
+    with TemporaryDirectory() as folder, Store(f"sqlite:///{Path(folder, 'backtest.db')}") as scratch:
+        state = MonitorState(scratch, monitor, state.now)
         bring_up_to_date(state, deadline, RunReport(monitor.name))
         return _replay(state, threshold, deadline)
 
 
 def _replay(state: MonitorState, threshold: Threshold | None, deadline: Deadline) -> Backtest:
     check_baseline_can_fill(state)
-    replay, scorers = _Replay(state), Scorers(state)
+    replay = _Replay(state)
+    scorers = Scorers(state)
     for watched in state.watched:
         scorers.of(watched).note_labels(list(state.windows))
     for done, watched in enumerate(state.watched):
         deadline.progress("scoring", done, len(state.watched))
         snapshots = scorers.of(watched)
         for part in state.scored_features(watched):
-            replay.add(
-                watched, part, DriftTracker(snapshots.scorer(part, threshold), state.monitor.alert_for(watched.config))
-            )
+            tracker = DriftTracker(snapshots.scorer(part, threshold), state.monitor.alert_for(watched.config))
+            replay.add(watched, part, tracker)
     scored = sorted(replay.found.scored, key=lambda each: each[0].window.start if each[0].window else 0)
-    return replace(
-        replay.found, scored=scored, episodes=sorted(replay.found.episodes, key=lambda each: each.fired.start)
-    )
+    episodes = sorted(replay.found.episodes, key=lambda each: each.fired.start)
+    return Backtest(episodes, scored)
 
 
 class _Replay:
+    """Gathers the results and alerts of one feature after another."""
+
     def __init__(self, state: MonitorState) -> None:
-        self.found, self._state, self._may_alert = Backtest(), state, set(may_alert(state))
+        self.found = Backtest()
+        self._state = state
+        self._may_alert = set(may_alert(state))
         self._segments = {each.segment: each.public for each in state.segments}
         self._windows = {
             start: Window(start, each.window_end, state.history.window_name(start), each.provisional)
             for start, each in state.windows.items()
         }
 
-    def add(self, watched: Watched, part: StoredFeature, follower: DriftTracker) -> None:
+    def add(self, watched: Watched, part: StoredFeature, tracker: DriftTracker) -> None:
+        """Score a feature's windows in order, and follow its alerts through them."""
         windows = [start for start in self._windows if part.option is None or start >= watched.stored.seen[part.option]]
-        for results in (results for batch in follower.scorer.score(windows) for results in batch):
-            window, by_segment = self._windows[results.window], {each.segment: each for each in results.scored}
+        for results in (results for batch in tracker.scorer.score(windows) for results in batch):
+            window = self._windows[results.window]
+            by_segment = {each.segment: each for each in results.scored}
             for number, each in sorted(by_segment.items()):
                 result = Result(self._state.monitor.name, part.name, self._segments[number], window, each.score)
                 self.found.scored.append((result, each.basis))
             if window.start in self._may_alert:
-                follower.follow(window.start, by_segment)
+                tracker.follow(window.start, by_segment)
             # An acceptance comes after the alert that it answers.
-            if window.start in follower.scorer.chooser.accepted:
-                follower.follow(window.start, by_segment, accepted=True)
-        for number, spells in follower.periods.items():
-            for spell in spells:
-                assert spell.fired is not None and spell.first_cause is not None
-                (detail,) = describe([(spell.first_cause.score, spell.first_cause.basis)])
-                resolved = None if spell.resolved is None else self._windows[spell.resolved]
+            if window.start in tracker.scorer.chooser.accepted:
+                tracker.follow(window.start, by_segment, accepted=True)
+        for number, periods in tracker.periods.items():
+            for period in periods:
+                assert period.fired is not None and period.first_cause is not None
+                (detail,) = describe([(period.first_cause.score, period.first_cause.basis)])
+                resolved = None if period.resolved is None else self._windows[period.resolved]
                 label = self._segments[number].label
                 self.found.episodes.append(
-                    Episode(part.name, label, self._windows[spell.fired], resolved, detail.summary)
+                    Episode(part.name, label, self._windows[period.fired], resolved, detail.summary)
                 )

@@ -16,6 +16,8 @@ from driftmon.windows import to_moment
 
 @dataclass(frozen=True)
 class Explanation:
+    """One result, with its history, its other segments and its alert."""
+
     result: Result
     # The same feature and segment up to this window, oldest first.
     course: list[Result]
@@ -30,15 +32,19 @@ class Explanation:
 def explain(
     store: Store, monitor: str, feature: str | None, *, segment: str | None = None, window: datetime | None = None
 ) -> Explanation | None:
-    """What is not named is chosen as that which matters most. None where there is no result at all."""
-    held, selection = queries.contents(store, monitor), Selection([monitor], feature)
-    judged = held.history.judged if held else None
+    """Return the explanation of one result, or None if there is no result at all.
+
+    What is not named is chosen as that which matters most.
+    """
+    contents = queries.contents(store, monitor)
+    selection = Selection([monitor], feature)
+    judged = contents.history.judged if contents else None
     beside = _in_window(store, selection, window) if window else _current(store, selection)
     if not beside or not (shown := beside[0].window):
         return None
     firing = firing_by_monitor(store)[monitor] if judged in (None, shown.start) else []
     alerts = {(alert.feature, alert.segment): alert for alert in firing}
-    (result,) = queries.detailed(store, [_most_telling(beside, segment, alerts)])
+    (result,) = queries.detailed(store, [_most_pressing(beside, segment, alerts)])
     course = Selection([monitor], result.feature, result.segment.label, until=to_moment(shown.end))
     standing = (each for each in reversed(queries.acceptances(store, monitor)) if not each.undone)
     acceptance = next((each for each in standing if each.feature == result.feature), None)
@@ -67,15 +73,15 @@ def _in_window(store: Store, selection: Selection, moment: datetime) -> list[Res
     return found
 
 
-def _most_telling(results: list[Result], segment: str | None, alerts: dict[tuple[str, str], Alert]) -> Result:
-    """One that fires or else drifts; among those, all rows before a segment, and then the nearest its threshold."""
+def _most_pressing(results: list[Result], segment: str | None, alerts: dict[tuple[str, str], Alert]) -> Result:
+    """Return one that fires or else drifts: all rows before a segment, and then the nearest its threshold."""
     labels = {result.segment.label: 0 for result in results}
     if segment is not None and segment not in labels:
         raise UnknownName("segment", segment, labels)
 
-    def weight(result: Result) -> tuple[bool, bool, bool, float]:
+    def rank(result: Result) -> tuple[bool, bool, bool, float]:
         fires = (result.feature, result.segment.label) in alerts
         nearness = (result.score.score or 0) / (result.score.threshold or 1e-9)
         return fires, result.score.status == "drift", not result.segment.values, nearness
 
-    return max((result for result in results if segment in (None, result.segment.label)), key=weight)
+    return max((result for result in results if segment in (None, result.segment.label)), key=rank)

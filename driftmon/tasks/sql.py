@@ -17,7 +17,7 @@ from driftmon.store.snapshots import read_grids
 
 
 def statements(store: Store, monitor: Monitor) -> list[str]:
-    """Those of its next run. This takes the census itself, and the sample where edges are yet to be placed."""
+    """Return the statements of a monitor's next run. This indexes the table, and samples it where edges are needed."""
     if not isinstance(monitor.source, SqlSource):
         raise DriftmonError(f"{monitor.name} reads files, so it runs no SQL.")
     state = MonitorState(store, monitor, time.time())
@@ -29,14 +29,14 @@ def statements(store: Store, monitor: Monitor) -> list[str]:
         features = [each.config for each in state.watched] or [
             Feature(name=name) for name in candidate_columns(monitor, table.columns())
         ]
-        if columns := list(
-            dict.fromkeys(column for each in features if each.name not in grids for column in each.reads)
-        ):
+        without_grid = [each for each in features if each.name not in grids]
+        columns = list(dict.fromkeys(column for each in without_grid for column in each.reads))
+        if columns:
             sample = table.sample(columns)
             left_out = {} if state.watched else exclusion_reasons([each.name for each in features], sample)
             features = [each for each in features if not left_out.get(each.name)]
             grids = {each.name: grids.get(each.name) or first_grid(each, [sample]) for each in features}
-        tallies = [
+        requests = [
             CountRequest(each.name, each.reads, grids[each.name], frozenset(source_index.windows)) for each in features
         ]
-        return table.statements(tallies, segment_keys(state) or source_index.segments)
+        return table.statements(requests, segment_keys(state) or source_index.segments)

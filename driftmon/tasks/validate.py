@@ -13,7 +13,7 @@ from driftmon.sources.names import find_column, no_such_column
 
 
 def source_faults(monitor: Monitor) -> list[str]:
-    """A sentence for each."""
+    """Return a sentence for each source that cannot be read, and each named column that is not there."""
     features = [column for feature in monitor.features or () for column in feature.reads]
     others = [(name,) for name in (monitor.time, *monitor.segment_by, monitor.weight, monitor.count) if name]
     faults = list(_faults(monitor.source, "The source", [*others, *features], monitor.timeout))
@@ -30,7 +30,7 @@ def _faults(config: FileSource | SqlSource, place: str, columns: list[Column], t
         with closing(open_source(config, Scope(), deadline=Deadline(timeout))) as source:
             present = source.columns()
             if isinstance(config, FileSource) and not all(find_column(column, present) for column in wanted):
-                # Only a census looks into every file.
+                # Only indexing looks into every file.
                 source.index()
                 present = source.columns()
     except DriftmonError as error:

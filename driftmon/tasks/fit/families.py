@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from scipy.special import gammaln, xlog1py, xlogy
 
 from driftmon.arrays import Floats
-from driftmon.config import Binomial, Expect, Lognormal, Normal, Part, Poisson
+from driftmon.config import Binomial, Expect, Lognormal, MixturePart, Normal, Poisson
 from driftmon.histograms.snapshots import MOST_LABELS
 
 # Evenly spaced quantiles stand in for the sample, so that many rounds of EM stay cheap.
@@ -108,7 +108,9 @@ def _mixture(weights: Floats, means: Floats, sds: Floats) -> Expect:
     ten_thousandths[weights.argmax()] += 1e4 - ten_thousandths.sum()
     parts = sorted(zip(means, sds, ten_thousandths / 1e4, strict=True))
     return Expect(
-        mixture=tuple(Part(weight=float(w), mean=_rounded(mean, sd), sd=_rounded(sd, sd)) for mean, sd, w in parts)
+        mixture=tuple(
+            MixturePart(weight=float(w), mean=_rounded(mean, sd), sd=_rounded(sd, sd)) for mean, sd, w in parts
+        )
     )
 
 

@@ -8,8 +8,9 @@ from driftmon.config import Config, Monitor
 from driftmon.daemon import memory
 from driftmon.daemon.scheduler import Scheduler
 from driftmon.daemon.workers import Workers
-from driftmon.notify.delivery import DeliveryCounts
+from driftmon.notify.delivery import DeliveryStats
 from driftmon.notify.outbox import Delivery
+from driftmon.queries import RunFailures
 from driftmon.run.check import retire_monitors
 from driftmon.run.runner import RunReport
 from driftmon.store import catalog
@@ -23,21 +24,21 @@ _MOST_CHANGES_LOGGED = 10
 class Leader:
     """The scheduler, workers and delivery of the process that holds the store's lock."""
 
-    def __init__(self, lock: Lock, config: Config, monitors: Sequence[Monitor], counts: DeliveryCounts) -> None:
+    def __init__(self, lock: Lock, config: Config, monitors: Sequence[Monitor], stats: DeliveryStats) -> None:
         self.lock = lock
-        self._delivery = Delivery(lock.store, counts)
+        self._delivery = Delivery(lock.store, stats)
         self._workers = Workers(lock.store, config, self._finished)
         self.scheduler = Scheduler(self._workers.submit)
         self._requests_seen: set[int] = set()
-        self._failures_in_a_row: dict[str, int] = {}
+        self._failures: dict[str, RunFailures] = {}
         self._has_worked = False
         self._config = config
         self.configure(config, monitors)
 
     @property
-    def failing(self) -> list[str]:
-        """The monitors whose last two runs failed."""
-        return [name for name in self._names if self._failures_in_a_row.get(name, 0) > 1]
+    def failures(self) -> dict[str, RunFailures]:
+        """The failed runs of each monitor whose last run failed."""
+        return {name: failures for name in self._names if (failures := self._failures.get(name))}
 
     def configure(self, config: Config, monitors: Sequence[Monitor]) -> None:
         """Put a configuration in force, and run the monitors that it adds or changes."""
@@ -56,7 +57,7 @@ class Leader:
 
     def tick(self) -> None:
         """Do the periodic work, about twice a second. What a store that is down leaves undone, the next call does."""
-        self._workers.abandon_overdue()
+        self._workers.supervise()
         # A removed monitor's last run could otherwise fire an alert that nothing would resolve.
         if not self._cleaned_up and self._workers.running <= self._names:
             retire_monitors(self.lock.store, self._config)
@@ -96,12 +97,19 @@ class Leader:
         is_first = outcome.monitor in self._yet_to_run
         self._yet_to_run.discard(outcome.monitor)
         _log_outcome(outcome, is_first)
-        failures = self._failures_in_a_row.get(outcome.monitor, 0)
-        self._failures_in_a_row[outcome.monitor] = failures + 1 if outcome.error else 0
+        self._note_failure(outcome)
         self._has_worked |= bool(outcome.windows or outcome.results or outcome.error)
         # The first run under a configuration may have left a message for a new receiver.
         if outcome.alerts or is_first:
             self._delivery.wake()
+
+    def _note_failure(self, outcome: RunReport) -> None:
+        if outcome.error is None:
+            self._failures.pop(outcome.monitor, None)
+            return
+        now = time.time()
+        earlier = self._failures.get(outcome.monitor, RunFailures("", 0, now, now))
+        self._failures[outcome.monitor] = RunFailures(outcome.error, earlier.runs + 1, earlier.first, now)
 
 
 def _log_outcome(outcome: RunReport, is_first: bool) -> None:

@@ -4,9 +4,8 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from prometheus_client import Metric, ProcessCollector, generate_latest
 
@@ -17,8 +16,8 @@ from driftmon.alerts.checks.failing import FAILING
 from driftmon.config import Config
 from driftmon.daemon.series import CurrentResults, Series, held_scores, limit_series, read_current
 from driftmon.errors import StoreError
-from driftmon.notify.delivery import DeliveryCounts
 from driftmon.notify.receivers import routes_of
+from driftmon.queries import ProcessStatus
 from driftmon.store import Store, outbox
 from driftmon.store.catalog import Health
 
@@ -59,17 +58,6 @@ HELP = {
 }
 
 
-class ProcessStatus(NamedTuple):
-    """What only the process itself knows."""
-
-    leader: bool
-    last_reload_successful: bool
-    clock_jumps: int
-    deliveries: DeliveryCounts
-    # Monitors whose runs keep failing, which a store that cannot be written does not know.
-    failing: Collection[str] = ()
-
-
 class Metrics:
     """Renders /metrics. A scrape never waits long for the store, whose reading competes with a backfill."""
 
@@ -107,7 +95,7 @@ class Metrics:
     def _own_series(self, config: Config, store_up: bool) -> Iterator[Series]:
         status = self._status()
         yield Series("driftmon_leader", {}, status.leader)
-        yield Series("driftmon_config_last_reload_successful", {}, status.last_reload_successful)
+        yield Series("driftmon_config_last_reload_successful", {}, status.reload_error is None)
         yield Series("driftmon_clock_jumps_total", {}, status.clock_jumps)
         yield Series("driftmon_store_up", {}, store_up)
         yield Series("driftmon_store_errors_total", {}, self._store.failures["read"] + self._store.failures["write"])
@@ -132,7 +120,7 @@ class Metrics:
         self._current = {name: (health.judgements, self._current_after(health)) for name, health in healths.items()}
         current = {name: each for name, (_, each) in self._current.items()}
         firing_kinds = {(alert.monitor, alert.kind) for alert in firing}
-        firing_kinds |= {(name, FAILING) for name in self._status().failing}
+        firing_kinds |= {(name, FAILING) for name, failures in self._status().failures.items() if failures.runs > 1}
         fixed = [*_of_monitors(healths.values(), current, firing_kinds), *self._of_receivers(config)]
         others = 1 + len([*self._own_series(config, True), *self._process.collect()])
         wanted = (config.max_series - len(fixed) - others, list(current.values()), held_scores(firing))

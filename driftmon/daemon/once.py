@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from driftmon.config import Config, Monitor
 from driftmon.daemon.workers import Workers
 from driftmon.deadline import Progress
-from driftmon.notify.delivery import DeliveryCounts
+from driftmon.notify.delivery import DeliveryStats
 from driftmon.notify.outbox import Delivery
 from driftmon.run.check import retire_monitors
 from driftmon.run.runner import RunReport
@@ -43,7 +43,7 @@ def run_once(
 
     with lock.acquire(store, "driftmon run --once") as held:
         retire_monitors(held.store, config)
-        delivery = Delivery(held.store, DeliveryCounts())
+        delivery = Delivery(held.store, DeliveryStats())
         workers = Workers(held.store, config, finished, progress)
         names = list(dict.fromkeys(monitor.name for monitor in monitors))
         try:
@@ -52,7 +52,7 @@ def run_once(
             for name in names:
                 workers.submit(name, read_source)
             while not workers.join(time.monotonic() + 0.25):
-                workers.abandon_overdue()
+                workers.supervise()
             undelivered = delivery.finish()
         finally:
             workers.stop()

@@ -13,11 +13,12 @@ from pathlib import Path
 from driftmon import web
 from driftmon.daemon import memory
 from driftmon.daemon.leader import Leader
-from driftmon.daemon.metrics import Metrics, ProcessStatus
+from driftmon.daemon.metrics import Metrics
 from driftmon.daemon.reloading import LiveConfig
 from driftmon.daemon.scheduler import ClockWatch
-from driftmon.errors import DriftmonError
-from driftmon.notify.delivery import DeliveryCounts
+from driftmon.errors import DriftmonError, StoreError
+from driftmon.notify.delivery import DeliveryStats
+from driftmon.queries import ProcessStatus
 from driftmon.store import Store, lock
 
 log = logging.getLogger(__name__)
@@ -42,7 +43,11 @@ def run_until_signalled(config_path: Path, monitors: Sequence[str]) -> None:
             metrics = Metrics(store, lambda: config.current, daemon.status)
             warming = metrics.refresh()
             app = web.create_app(
-                store, lambda: config.current, metrics.render, lambda: daemon.ready and not warming.is_alive()
+                store,
+                lambda: config.current,
+                metrics.render,
+                lambda: daemon.ready and not warming.is_alive(),
+                daemon.status,
             )
             with web.Server(app, config.current.address):
                 log.info("Serving on http://%s, with the store %s.", config.current.listen, store.name)
@@ -64,8 +69,9 @@ class Daemon:
         self._store = store
         self._config = config
         self.ready = False
+        self._store_error: str | None = None
         self._leader: Leader | None = None
-        self._counts = DeliveryCounts()
+        self._stats = DeliveryStats()
         self._clock = ClockWatch()
         self._last_logged = ""
         self._stopping = threading.Event()
@@ -85,9 +91,14 @@ class Daemon:
     def status(self) -> ProcessStatus:
         """Return what only this process knows of its health."""
         leader = self._leader
-        reloaded = self._config.last_reload_successful
         return ProcessStatus(
-            leader is not None, reloaded, self._clock.jumps, self._counts, leader.failing if leader else ()
+            leader=leader is not None,
+            config_path=str(self._config.path),
+            reload_error=self._config.error,
+            store_error=self._store_error,
+            failures=leader.failures if leader else {},
+            deliveries=self._stats,
+            clock_jumps=self._clock.jumps,
         )
 
     def _work(self) -> None:
@@ -96,8 +107,10 @@ class Daemon:
                 self._follow_changes()
                 self._lead_or_stand_by()
                 self.ready = True
+                self._store_error = None
             except Exception as error:
                 self.ready = False
+                self._store_error = str(error) if isinstance(error, StoreError) else None
                 self._log_once(logging.ERROR, str(error), None if isinstance(error, DriftmonError) else error)
             self._stopping.wait(TICK_SECONDS)
         self.ready = False
@@ -122,7 +135,7 @@ class Daemon:
             except lock.Held as taken:
                 self._log_once(logging.INFO, f"Standing by and serving reads: {taken.holder} runs the monitors.")
                 return
-            self._leader = Leader(held, self._config.current, self._config.monitors, self._counts)
+            self._leader = Leader(held, self._config.current, self._config.monitors, self._stats)
         self._leader.tick()
         self._log_once(logging.INFO, "This process holds the store's lock, and runs the monitors.")
 

@@ -16,12 +16,13 @@ class LiveConfig:
     """A configuration that follows its file."""
 
     def __init__(self, path: Path, only: Sequence[str] = ()) -> None:
-        self._path = path
+        self.path = path
         self._only = only
         self._loaded = self._seen = self._stamp()
         self._asked = False
         self.current = self._load()
-        self.last_reload_successful = True
+        # Why the last reload was refused, if it was.
+        self.error: str | None = None
 
     @property
     def monitors(self) -> list[Monitor]:
@@ -49,14 +50,14 @@ class LiveConfig:
         try:
             self.current = self._replacement()
         except DriftmonError as error:
-            self.last_reload_successful = False
-            log.error("%s was not reloaded, and the configuration in force stays as it was.", self._path)
+            self.error = str(error)
+            log.error("%s was not reloaded, and the configuration in force stays as it was.", self.path)
             for fault in str(error).splitlines():
                 log.error("%s", fault)
         else:
-            self.last_reload_successful = True
-            log.info("Reloaded %s.", self._path)
-        return self.last_reload_successful
+            self.error = None
+            log.info("Reloaded %s.", self.path)
+        return self.error is None
 
     def _replacement(self) -> Config:
         config = self._load()
@@ -66,7 +67,7 @@ class LiveConfig:
         return config
 
     def _load(self) -> Config:
-        config = load(self._path)
+        config = load(self.path)
         for name in self._only:
             config.monitor(name)
         return config
@@ -74,7 +75,7 @@ class LiveConfig:
     def _stamp(self) -> tuple[int, int, int] | None:
         """Return what changes with the file, through links, since Kubernetes changes a mounted file by swapping one."""
         try:
-            found = self._path.stat()
+            found = self.path.stat()
         except OSError:
             return None
         return found.st_mtime_ns, found.st_size, found.st_ino

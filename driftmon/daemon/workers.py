@@ -1,13 +1,15 @@
-"""Running monitors on threads: `workers` at a time, none twice at once, and none for ever."""
+"""Running monitors on threads: `workers` at work at a time, none twice at once, and none for ever."""
 
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from driftmon.config import Config, Monitor
+from driftmon.config import Config, Monitor, SqlSource
 from driftmon.deadline import Deadline, Progress
 from driftmon.errors import Stopped
 from driftmon.run import runner
@@ -18,6 +20,22 @@ from driftmon.store import Store
 GRACE_SECONDS = 5.0
 # Each abandoned thread keeps its memory and connections, so a monitor may leave only so many behind.
 MOST_STUCK = 3
+# A run is taken to be waiting for its source once the process has used under this share of a core for so long.
+IDLE_SECONDS = 2.0
+_IDLE_SHARE = 0.25
+# So many times `workers` runs may use one database, waiting or not, so that a slow one is not piled upon.
+_RUNS_A_WORKER = 4
+
+
+class _Usage(NamedTuple):
+    """A moment of the monotonic clock, and the processor time that the process had used by then."""
+
+    moment: float
+    processor: float
+
+    @staticmethod
+    def now() -> "_Usage":
+        return _Usage(time.monotonic(), time.process_time())
 
 
 @dataclass(eq=False)
@@ -25,6 +43,9 @@ class _Run:
     monitor: Monitor
     deadline: Deadline
     abandoned: threading.Event = field(default_factory=threading.Event)
+    started: float = field(default_factory=time.monotonic)
+    # Whether it was found waiting for its source, and so gave up its worker.
+    is_idle: bool = False
 
     @property
     def overdue(self) -> bool:
@@ -56,6 +77,7 @@ class Workers:
         self._running: dict[str, _Run] = {}
         self._stuck: set[_Run] = set()
         self._stopped = False
+        self._usage = _Usage.now()
 
     @property
     def running(self) -> set[str]:
@@ -81,8 +103,26 @@ class Workers:
                 self._waiting[monitor] = read_source or self._waiting.get(monitor, False)
                 self._start_waiting()
 
-    def abandon_overdue(self) -> None:
-        """Record as failed the runs that are well past their timeout, and free their workers."""
+    def supervise(self) -> None:
+        """Free the workers of runs that only wait, and fail those well past their timeout. Call it often."""
+        self._free_idle_workers()
+        self._abandon_overdue()
+
+    def _free_idle_workers(self) -> None:
+        """Let other monitors run while the process does nothing but wait, as for a locked table or a hung mount."""
+        before = self._usage
+        now = _Usage.now()
+        seconds = now.moment - before.moment
+        if seconds < IDLE_SECONDS:
+            return
+        self._usage = now
+        if now.processor - before.processor < _IDLE_SHARE * seconds:
+            with self._changed:
+                for run in self._running.values():
+                    run.is_idle |= now.moment - run.started > seconds / 2
+                self._start_waiting()
+
+    def _abandon_overdue(self) -> None:
         with self._changed:
             overdue = [run for run in self._running.values() if run.overdue and run not in self._stuck]
             for run in overdue:
@@ -109,16 +149,25 @@ class Workers:
             return self._changed.wait_for(lambda: not self._running, until - time.monotonic())
 
     def _start_waiting(self) -> None:
-        while len(self._running) < self._config.workers:
-            name = next((name for name in self._waiting if name not in self._running), None)
-            if name is None:
-                return
-            monitor = self._config.monitor(name)
+        while monitor := self._next_monitor():
+            name = monitor.name
             deadline = Deadline(monitor.timeout, progress=self._progress(name) if self._progress else None)
             run = _Run(monitor, deadline)
             self._running[name] = run
             arguments = (run, self._config, self._waiting.pop(name))
             threading.Thread(target=self._work, args=arguments, name=f"monitor {name}", daemon=True).start()
+
+    def _next_monitor(self) -> Monitor | None:
+        """Return the monitor to start now, if a worker is free. Those of a source that is not answering go last."""
+        runs = self._running.values()
+        if sum(not run.is_idle for run in runs) >= self._config.workers:
+            return None
+        in_use = Counter(_server(run.monitor) for run in runs)
+        slow = {_server(run.monitor) for run in runs if run.is_idle}
+        monitors = {monitor.name: monitor for monitor in self._config.monitors}
+        due = [monitors[name] for name in self._waiting if name not in self._running]
+        allowed = [monitor for monitor in due if in_use[_server(monitor)] < _RUNS_A_WORKER * self._config.workers]
+        return min(allowed, key=lambda monitor: _server(monitor) in slow, default=None)
 
     def _work(self, run: _Run, config: Config, read_source: bool) -> None:
         outcome = self._outcome(run, config, read_source)
@@ -148,3 +197,9 @@ class Workers:
             self._finished(outcome)
             self._start_waiting()
             self._changed.notify_all()
+
+
+def _server(monitor: Monitor) -> object:
+    """Return what is equal for the monitors that read one database, or one path."""
+    source = monitor.source
+    return source.url if isinstance(source, SqlSource) else source.path

@@ -29,21 +29,23 @@ _MOST_AMBIGUOUS = 5
 
 
 @dataclass
-class DeliveryCounts:
+class DeliveryStats:
     """How many tries at delivery have succeeded and failed, by receiver, since the process began."""
 
     delivered: Counter[str] = field(default_factory=Counter)
     failed: Counter[str] = field(default_factory=Counter)
+    # By route, why its last try failed, or None if it did not.
+    errors: dict[str, str | None] = field(default_factory=dict)
 
 
 class DeliveryWorker:
     """Sends the messages that wait for one route, and reminds Alertmanager of what still fires."""
 
-    def __init__(self, store: Store, route: Route, config: Config, counts: DeliveryCounts) -> None:
+    def __init__(self, store: Store, route: Route, config: Config, stats: DeliveryStats) -> None:
         self._store = store
         self.route = route
         self._config = config
-        self._counts = counts
+        self._stats = stats
         self.last_activity = time.monotonic()
         self._error: str | None = None
         self._refusal: str | None = None
@@ -114,6 +116,7 @@ class DeliveryWorker:
                 log.info("Delivery to %s works again.", self.route.name)
             self._error = None
             self._pause = 0
+        self._stats.errors[self.route.name] = self._error
 
     def _back_off(self, error: Exception) -> None:
         self._error = str(error)
@@ -157,7 +160,7 @@ class DeliveryWorker:
         firing = self._firing(monitor=message.monitor).get(message.monitor, [])
         if called := self._send(message.monitor, [decode_alert(each) for each in message.notices], firing):
             self._arrived.add(message.id)
-            self._counts.delivered[self.route.receiver.name] += 1
+            self._stats.delivered[self.route.receiver.name] += 1
             log.info("Delivered a message about %s to %s.", message.monitor, self.route.name)
         return called
 
@@ -198,7 +201,7 @@ class DeliveryWorker:
         try:
             return self.route.send(Message(monitor, alerts, firing, self._config.base_url, self._expiry(monitor)))
         except DeliveryError:
-            self._counts.failed[self.route.receiver.name] += 1
+            self._stats.failed[self.route.receiver.name] += 1
             raise
 
     def _expiry(self, name: str) -> float:

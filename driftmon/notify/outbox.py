@@ -6,7 +6,7 @@ import time
 from driftmon.alerts.alert import Alert, AlertKind, Message
 from driftmon.config import Config, Receiver
 from driftmon.errors import DriftmonError
-from driftmon.notify.delivery import GRACE_SECONDS, DeliveryCounts, DeliveryWorker
+from driftmon.notify.delivery import GRACE_SECONDS, DeliveryStats, DeliveryWorker
 from driftmon.notify.receivers import DeliveryError, routes_of
 from driftmon.store import Store
 from driftmon.store import outbox as stored
@@ -36,9 +36,9 @@ def send_test(receiver: Receiver, base_url: str) -> None:
 class Delivery:
     """A worker for each route, kept in step with the configuration. Only the holder of the lock may have one."""
 
-    def __init__(self, store: Store, counts: DeliveryCounts) -> None:
+    def __init__(self, store: Store, stats: DeliveryStats) -> None:
         self._store = store
-        self._counts = counts
+        self._stats = stats
         self._workers: dict[str, DeliveryWorker] = {}
 
     def configure(self, config: Config) -> None:
@@ -47,7 +47,7 @@ class Delivery:
         for name in self._workers.keys() - routes.keys():
             self._workers[name].stop()
         self._workers = {
-            name: self._workers.get(name) or DeliveryWorker(self._store, route, config, self._counts)
+            name: self._workers.get(name) or DeliveryWorker(self._store, route, config, self._stats)
             for name, route in routes.items()
         }
         for name, worker in self._workers.items():
@@ -59,7 +59,7 @@ class Delivery:
             try:
                 worker.route.prepare()
             except DeliveryError as error:
-                self._counts.failed[worker.route.receiver.name] += 1
+                self._stats.failed[worker.route.receiver.name] += 1
                 log.error("Nothing can be delivered to %s. %s", name, error)
 
     def set_aside_unconfigured(self) -> None:

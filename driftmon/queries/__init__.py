@@ -5,12 +5,16 @@ from driftmon.queries.catalog import MonitorContents, Selection, acceptances, co
 from driftmon.queries.drift import DriftStart, drift_periods, drifting_since
 from driftmon.queries.history import Version, detailed, results, versions
 from driftmon.queries.present import MonitorStatus, current, current_window, newest, status
+from driftmon.queries.process import ProcessStatus, RunFailures, Undelivered, undelivered
 
 __all__ = [
     "DriftStart",
     "MonitorContents",
     "MonitorStatus",
+    "ProcessStatus",
+    "RunFailures",
     "Selection",
+    "Undelivered",
     "Version",
     "acceptances",
     "contents",
@@ -24,6 +28,7 @@ __all__ = [
     "newest",
     "results",
     "status",
+    "undelivered",
     "versions",
     "windows",
 ]

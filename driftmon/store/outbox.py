@@ -44,6 +44,12 @@ def backlogs(db: sa.Connection) -> dict[str, Backlog]:
     return {route: Backlog(every - refused, refused) for route, every, refused in db.execute(_COUNTS).all()}
 
 
+def waiting_since(db: sa.Connection) -> dict[str, float]:
+    """Return, by route, when the oldest message that waits was made."""
+    oldest = sa.select(_table.c.receiver, sa.func.min(_table.c.created)).where(_WAITING).group_by(_table.c.receiver)
+    return {row[0]: row[1] for row in db.execute(oldest).all()}
+
+
 def remove(db: sa.Connection, message: StoredMessage) -> None:
     db.execute(_table.delete().where(_table.c.id == message.id))
 

@@ -7,6 +7,7 @@ from werkzeug.exceptions import HTTPException
 
 from driftmon.config import Config
 from driftmon.errors import DriftmonError
+from driftmon.queries import ProcessStatus
 from driftmon.store import Store
 from driftmon.web.access import check_access
 from driftmon.web.api import api
@@ -17,11 +18,15 @@ METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
 def create_app(
-    store: Store, config: Callable[[], Config], metrics: Callable[[], bytes], ready: Callable[[], bool]
+    store: Store,
+    config: Callable[[], Config],
+    metrics: Callable[[], bytes],
+    ready: Callable[[], bool],
+    process: Callable[[], ProcessStatus] = ProcessStatus,
 ) -> Flask:
     """Return the WSGI application. `config` is called for each request, so that pages follow a reload."""
     app = Flask(__name__, static_folder=None)
-    app.register_blueprint(pages(store, config))
+    app.register_blueprint(pages(store, config, process))
     app.register_blueprint(api(store, config))
     app.register_error_handler(DriftmonError, explain)
     app.register_error_handler(HTTPException, explain)

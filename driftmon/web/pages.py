@@ -10,13 +10,14 @@ from driftmon.pages.monitor import Stretch, monitor_view
 from driftmon.pages.overview import overview
 from driftmon.pages.paging import Wanted
 from driftmon.pages.render import render
+from driftmon.queries import ProcessStatus
 from driftmon.queries.alerts import firing_by_monitor
 from driftmon.results import ALL_ROWS_LABEL
 from driftmon.store import Store
 from driftmon.web import parameters
 
 
-def pages(store: Store, config: Callable[[], Config]) -> Blueprint:
+def pages(store: Store, config: Callable[[], Config], process: Callable[[], ProcessStatus]) -> Blueprint:
     """Return the routes of the HTML pages."""
     routes = Blueprint("pages", __name__)
 

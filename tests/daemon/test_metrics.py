@@ -13,7 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from driftmon import queries
 from driftmon.config import load
 from driftmon.daemon import metrics
-from driftmon.notify.delivery import DeliveryCounts
+from driftmon.queries import ProcessStatus
 from driftmon.store import Store
 from tests.project import AFTER, BEFORE, FRUIT, answers, eventually
 from tests.servers import execute, require
@@ -42,9 +42,7 @@ def patient(monkeypatch):
 @contextmanager
 def scraping(project):
     with Store(load(project.config).store.get_secret_value()) as store:
-        source = metrics.Metrics(
-            store, lambda: load(project.config), lambda: metrics.ProcessStatus(True, True, 0, DeliveryCounts())
-        )
+        source = metrics.Metrics(store, lambda: load(project.config), ProcessStatus)
         yield lambda: Page(source.render())
 
 

@@ -46,12 +46,12 @@ def test_asking_reloads_at_once(project, live):
 def test_a_bad_file_changes_nothing_and_is_reported_once(project, live, caplog, spoil, said):
     spoil(project)
     assert not any(live.reload_if_due() for _ in range(4))
-    assert (names(live), live.last_reload_successful) == (["fruit"], False)
+    assert (names(live), bool(live.error)) == (["fruit"], True)
     assert caplog.text.count("was not reloaded") == 1
     assert said in caplog.messages[1]
     project.configure(OTHER)
     assert any(live.reload_if_due() for _ in range(2))
-    assert (names(live), live.last_reload_successful) == (["other"], True)
+    assert (names(live), live.error) == (["other"], None)
 
 
 def test_a_daemon_can_be_kept_to_some_monitors_which_must_exist(project):

@@ -57,6 +57,7 @@ class Bench:
 def bench(project, tmp_path, monkeypatch):
     with Store(f"sqlite:///{tmp_path}/store.db") as store:
         made = Bench(project, store)
+        monkeypatch.setattr(module, "IDLE_SECONDS", 600)
         monkeypatch.setattr(runner, "run_monitor", made.run_monitor)
         yield made
 
@@ -74,6 +75,45 @@ def test_no_more_run_at_once_than_there_are_workers(bench):
     assert (c.name, bench.workers.running) == ("c", {"b", "c"})
     b.end.set()
     c.end.set()
+    assert bench.idle()
+
+
+def pass_time(bench, monkeypatch, processor_seconds):
+    """Let a moment pass, in which the process uses the processor so much."""
+    monkeypatch.setattr(module, "IDLE_SECONDS", 0)
+    bench.workers._usage = module._Usage(time.monotonic(), time.process_time() - processor_seconds)
+    time.sleep(0.02)
+    bench.workers.supervise()
+
+
+def test_runs_that_only_wait_give_up_their_workers_and_busy_ones_do_not(bench, monkeypatch):
+    calls = [bench.start("a"), bench.start("b")]
+    bench.workers.submit("c")
+    pass_time(bench, monkeypatch, 3600)
+    assert bench.workers.running == {"a", "b"}
+    pass_time(bench, monkeypatch, -3600)
+    assert bench.workers.running == {"a", "b", "c"}
+    for call in [*calls, bench.next_call()]:
+        call.end.set()
+    assert bench.idle()
+
+
+def test_a_database_that_hangs_is_not_piled_upon_and_other_sources_go_first(bench, monkeypatch):
+    source = {"url": "sqlite:///hung.db", "table": "sales"}
+    hung = [{**FRUIT, "name": f"hung{number}", "source": source} for number in range(12)]
+    bench.project.configure(*hung, FRUIT, workers=2)
+    config = load(bench.project.config)
+    bench.workers.configure(config)
+    for monitor in config.monitors:
+        bench.workers.submit(monitor.name)
+    pass_time(bench, monkeypatch, -3600)
+    assert bench.workers.running == {"hung0", "hung1", "fruit", "hung2"}
+    for _ in range(12):
+        pass_time(bench, monkeypatch, -3600)
+    assert len(bench.workers.running - {"fruit"}) == 8
+    bench.workers.stop()
+    for _ in range(9):
+        bench.next_call().end.set()
     assert bench.idle()
 
 
@@ -104,10 +144,10 @@ def test_a_reload_stops_the_runs_that_it_outdates(bench):
 
 def test_a_stuck_run_is_recorded_as_failed_frees_its_worker_and_can_write_no_more(bench):
     stuck = bench.start("a")
-    bench.workers.abandon_overdue()
+    bench.workers.supervise()
     assert bench.workers.running == {"a"}
     make_overdue(stuck)
-    bench.workers.abandon_overdue()
+    bench.workers.supervise()
     assert bench.workers.running == set()
     assert "abandoned" in queries.health(bench.store)["a"].error
     later = bench.start("a")
@@ -125,7 +165,7 @@ def test_stuck_threads_do_not_pile_up(bench):
     for _ in range(module.MOST_STUCK):
         stuck.append(bench.start("a"))
         make_overdue(stuck[-1])
-        bench.workers.abandon_overdue()
+        bench.workers.supervise()
     bench.workers.submit("a")
     assert bench.idle()
     assert bench.calls.empty()

@@ -14,7 +14,7 @@ from driftmon.alerts.changes import AlertChanges, AlertKey
 from driftmon.alerts.checks import KINDS
 from driftmon.alerts.checks.drift import DRIFT
 from driftmon.config import Receiver
-from driftmon.notify.delivery import DeliveryCounts
+from driftmon.notify.delivery import DeliveryStats
 from driftmon.notify.outbox import Delivery
 from driftmon.notify.queueing import messages_for
 from driftmon.notify.receivers import routes_of
@@ -71,8 +71,8 @@ def post(store, config, *alerts):
 
 
 @contextmanager
-def delivering(store, config, counts=None):
-    delivery = Delivery(store, counts or DeliveryCounts())
+def delivering(store, config, stats=None):
+    delivery = Delivery(store, stats or DeliveryStats())
     delivery.configure(config)
     try:
         yield delivery
@@ -81,8 +81,8 @@ def delivering(store, config, counts=None):
         assert delivery.join(time.monotonic() + 30)
 
 
-def deliver_once(store, config, counts=None):
-    with delivering(store, config, counts) as delivery:
+def deliver_once(store, config, stats=None):
+    with delivering(store, config, stats) as delivery:
         delivery.set_aside_unconfigured()
         return delivery.finish()
 

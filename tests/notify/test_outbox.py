@@ -8,7 +8,7 @@ import pytest
 from driftmon.config import load
 from driftmon.errors import StoreError
 from driftmon.notify import delivery as delivery_module
-from driftmon.notify.delivery import DeliveryCounts
+from driftmon.notify.delivery import DeliveryStats
 from driftmon.store import outbox
 from tests.notify.kit import deliver_once, delivering, drift, listener, post, recovered
 from tests.project import FRUIT, eventually
@@ -39,16 +39,16 @@ def features(messages):
 
 
 def test_a_long_backlog_arrives_in_order_after_an_outage_and_a_restart(store, sink, configure):
-    config, names, counts = configure(sink.receiver), [f"f{number}" for number in range(45)], DeliveryCounts()
+    config, names, stats = configure(sink.receiver), [f"f{number}" for number in range(45)], DeliveryStats()
     post(store, config, *map(drift, names))
     sink.status = 503
-    (sentence,) = deliver_once(store, config, counts)
+    (sentence,) = deliver_once(store, config, stats)
     assert "hook wait for the next run. It answered 503" in sentence
     assert (set(features(sink.refused)), backlogs(store)) == ({"f0"}, {"hook": (45, 0)})
     sink.status = 200
-    assert deliver_once(store, config, counts) == []
+    assert deliver_once(store, config, stats) == []
     assert (features(sink.messages), backlogs(store)) == (names, {})
-    assert (counts.delivered["hook"], counts.failed["hook"]) == (45, len(sink.refused))
+    assert (stats.delivered["hook"], stats.failed["hook"]) == (45, len(sink.refused))
 
 
 def test_pauses_between_tries_double_up_to_a_limit(store, sink, configure, caplog):
@@ -78,10 +78,10 @@ def test_a_wrong_token_loses_nothing_and_a_reload_with_the_right_one_is_tried_at
     monkeypatch.setattr(delivery_module, "FIRST_PAUSE_SECONDS", 600)
     monkeypatch.setattr(delivery_module, "LONGEST_PAUSE_SECONDS", 600)
     with listener(lambda call: 200 if call.path == "/right" else 401) as server:
-        config, counts = configure({"name": "hook", "webhook": f"{server.url}/wrong"}), DeliveryCounts()
+        config, stats = configure({"name": "hook", "webhook": f"{server.url}/wrong"}), DeliveryStats()
         post(store, config, drift())
-        with delivering(store, config, counts) as delivery:
-            eventually(lambda: counts.failed["hook"])
+        with delivering(store, config, stats) as delivery:
+            eventually(lambda: stats.failed["hook"])
             delivery.configure(configure({"name": "hook", "webhook": f"{server.url}/right"}))
             eventually(lambda: not backlogs(store))
     assert [call.path for call in server.calls] == ["/wrong", "/right"]
@@ -152,11 +152,11 @@ def test_min_severity_keeps_warnings_away_and_an_easing_is_no_all_clear(store, s
 
 
 def test_a_url_that_can_never_work_is_told_of_before_any_alert(store, sink, configure, caplog):
-    config, counts = configure({"name": "chat", "apprise": "slak://hunter2"}, sink.receiver), DeliveryCounts()
-    with delivering(store, config, counts) as delivery:
+    config, stats = configure({"name": "chat", "apprise": "slak://hunter2"}, sink.receiver), DeliveryStats()
+    with delivering(store, config, stats) as delivery:
         delivery.prepare()
     assert "Nothing can be delivered to chat" in caplog.text
-    assert (counts.failed, sink.messages) == ({"chat": 1}, [])
+    assert (stats.failed, sink.messages) == ({"chat": 1}, [])
 
 
 def test_messages_for_a_receiver_that_was_removed_are_set_aside(store, sink, configure, caplog):

@@ -4,7 +4,6 @@ Every snapshot has two more cells after its grid's own, `UNNAMED` and `MISSING`.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from driftmon.arrays import Flags, Floats, Ints
+from driftmon.histograms.derivations import Derivation
 
 # Text in a continuous feature; labels that were cut from a categorical one.
 UNNAMED = -2
@@ -29,6 +29,8 @@ class Labels:
     kind: Literal["text", "number", "boolean"] = "text"
     # False while the column has been all missing, so that its type is yet to be inferred.
     settled: bool = True
+    # Gives the labels, where they are not the values themselves.
+    derivation: Derivation | None = None
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ class Categories:
 
     labels: tuple[str, ...]
     kind: Literal["text", "number", "boolean"] = "text"
+    derivation: Derivation | None = None
 
     @property
     def cells(self) -> int:
@@ -85,7 +88,7 @@ class Categories:
 
 @dataclass(frozen=True)
 class Joint:
-    """Regions over several columns. Each axis turns its column into a code, and `locate` the codes into a cell.
+    """Regions over several columns. Each axis turns its column into a code, and `cell_table` the codes into a cell.
 
     A row is `MISSING` if any column is missing, or is not a number on an `Edges` axis.
     """
@@ -112,9 +115,34 @@ class Joint:
             cells[tuple(slice(*codes) for codes in region)] = cell
         return cells
 
-    def locate(self, codes: Sequence[Ints]) -> Ints:
-        """Return each row's cell, from its code on each axis."""
-        return self.cell_of_codes[tuple(codes)]
+    @cached_property
+    def cell_table(self) -> Ints:
+        """`cell_of_codes`, with two more codes on each axis: those of text among numbers, and of missing values."""
+        return np.pad(self.cell_of_codes, (0, 2), constant_values=self.cells + 2 + MISSING)
+
+
+@dataclass(frozen=True)
+class Crosstab(Joint):
+    """A column, on the first axis, against a feature. Missing values keep a code of their own on either side.
+
+    `regions` are those of the feature, if it is joint. A crosstab is counted for a cause, and never stored.
+    """
+
+    @property
+    def cells(self) -> int:
+        """The number of cells: for each of the column's codes, a run of the feature's."""
+        return (self.axes[0].cells + 2) * (self._feature.cells + 2)
+
+    @cached_property
+    def cell_table(self) -> Ints:
+        """The cell of each combination of codes."""
+        width = self._feature.cells + 2
+        across = self._feature.cell_table if isinstance(self._feature, Joint) else np.arange(width)
+        return np.add.outer(np.arange(self.axes[0].cells + 2) * width, across)
+
+    @cached_property
+    def _feature(self) -> Edges | Categories | Joint:
+        return Joint(self.axes[1:], self.regions) if len(self.axes) > 2 else self.axes[1]
 
 
 Grid = Labels | Choices | Edges | Joint

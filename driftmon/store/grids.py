@@ -1,10 +1,12 @@
 """Grids in the store. Their names and keys here are the stored format, whatever the classes come to be called."""
 
+from base64 import b64decode, b64encode
 from collections.abc import Collection, Mapping
 from typing import Any
 
 import sqlalchemy as sa
 
+from driftmon.histograms.derivations import Derivation, IsMissing, NearestCentre, TextShape
 from driftmon.histograms.grids import Categories, Choices, Edges, Grid, Joint, Labels
 from driftmon.store import tables
 
@@ -29,7 +31,7 @@ def encode_grid(grid: Grid | Categories) -> dict[str, Any]:
     """Return a grid, or an axis of one, as JSON values."""
     match grid:
         case Labels():
-            return {"grid": "Labels", "kind": grid.kind, "settled": grid.settled}
+            return {"grid": "Labels", "kind": grid.kind, "settled": grid.settled, **_encode_derivation(grid.derivation)}
         case Choices():
             return {"grid": "Choices", "separators": grid.separators, "options": grid.options}
         case Edges():
@@ -44,7 +46,7 @@ def decode_grid(stored: Mapping[str, Any]) -> Grid:
     """Return the grid that `encode_grid` gave these values for."""
     match stored["grid"]:
         case "Labels":
-            return Labels(stored["kind"], stored["settled"])
+            return Labels(stored["kind"], stored["settled"], _decode_derivation(stored))
         case "Choices":
             return Choices(tuple(stored["separators"]), tuple(stored["options"]))
         case "Edges":
@@ -53,6 +55,31 @@ def decode_grid(stored: Mapping[str, Any]) -> Grid:
             axes = tuple(_decode_axis(axis) for axis in stored["axes"])
             regions = tuple(tuple((low, high) for low, high in region) for region in stored["regions"])
             return Joint(axes, regions)
+
+
+def _encode_derivation(derivation: Derivation | None) -> dict[str, Any]:
+    match derivation:
+        case IsMissing():
+            return {"derivation": "is missing"}
+        case TextShape():
+            return {"derivation": "text shape"}
+        case NearestCentre(packed, dimensions, far):
+            centres = b64encode(packed).decode()
+            return {"derivation": "nearest centre", "centres": centres, "dimensions": dimensions, "far": far}
+        case _:
+            return {}
+
+
+def _decode_derivation(stored: Mapping[str, Any]) -> Derivation | None:
+    match stored.get("derivation"):
+        case "is missing":
+            return IsMissing()
+        case "text shape":
+            return TextShape()
+        case "nearest centre":
+            return NearestCentre(b64decode(stored["centres"]), stored["dimensions"], stored["far"])
+        case _:
+            return None
 
 
 def _decode_axis(stored: Mapping[str, Any]) -> Edges | Categories:

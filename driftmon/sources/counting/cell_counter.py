@@ -7,14 +7,18 @@ import pyarrow as pa
 
 from driftmon.histograms.grids import MISSING, UNNAMED, Categories, Edges, Joint
 from driftmon.histograms.snapshots import Snapshot
-from driftmon.sources.counting.cells import Binner, Cells, or_last
+from driftmon.sources.base import Column
+from driftmon.sources.counting.cells import Binner, Cells, narrowest
 from driftmon.sources.counting.groups import Grouped, GroupLayout
 from driftmon.sources.counting.workers import Turns
 from driftmon.sources.sums import add_at
 from driftmon.sources.value_counts import snapshot_of
 from driftmon.values.arrow import from_numpy, is_null, to_numpy
+from driftmon.values.derived import derive
 from driftmon.values.labels import as_written, encode, places_of
 from driftmon.values.numbers import read_numbers
+
+_MOST_CODES_KEPT = 64
 
 
 class CellCounter:
@@ -29,10 +33,12 @@ class CellCounter:
         # How many of the layout's windows are being counted.
         self.windows = len(layout.windows)
 
-    def add(self, columns: Sequence[pa.Array], grouped: Grouped, turns: Turns) -> None:
+    def add(self, columns: Sequence[Column], grouped: Grouped, turns: Turns) -> None:
         """Add a batch of rows to the sums."""
-        grid = self._grid
-        cells = self._locate(grid, columns) if isinstance(grid, Joint) else self._axes[0].codes_of(columns[0])
+        if isinstance(self._grid, Joint):
+            cells = self._locate(self._grid, columns, grouped)
+        else:
+            cells = self._axes[0].codes_of(grouped.rows.column(columns[0]))
         keys, span = grouped.keys(cells, self._width)
         with turns.step():
             add_at(self._sums[:, span], keys, grouped.amounts)
@@ -43,15 +49,12 @@ class CellCounter:
         for window in np.flatnonzero(sums[0].any(axis=(1, 2))):
             yield int(self._layout.starts[window]), snapshot_of(self._grid, sums[:, window])
 
-    def _locate(self, grid: Joint, columns: Sequence[pa.Array]) -> Cells:
-        places = np.zeros(len(columns[0]), dtype=np.int64)
-        lost = np.zeros(len(columns[0]), dtype=np.bool_)
+    def _locate(self, grid: Joint, columns: Sequence[Column], grouped: Grouped) -> Cells:
+        places: Cells = np.zeros(len(grouped.rows), dtype=narrowest(grid.cell_table.size))
         for axis, column in zip(self._axes, columns, strict=True):
-            codes = axis.codes_of(column)
-            places *= axis.grid.cells
-            places += codes
-            lost |= codes >= axis.grid.cells
-        return or_last(grid.cell_of_codes.take(places, mode="clip"), lost, self._width + MISSING)
+            places *= axis.grid.cells + 2
+            places += axis.shared_codes(grouped, column)
+        return grid.cell_table.take(places, mode="clip")
 
 
 class _AxisCoder:
@@ -61,10 +64,24 @@ class _AxisCoder:
         self.grid = grid
         self._binners: dict[bool, Binner] = {}
 
+    def shared_codes(self, grouped: Grouped, column: Column) -> Cells:
+        """Return the rows' codes, which are worked out once for all the crosstabs that have this axis."""
+        key = column, self.grid
+        if (codes := grouped.recent_codes.pop(key, None)) is None:
+            codes = self.codes_of(grouped.rows.column(column)).astype(narrowest(self.grid.cells + 2), copy=False)
+        grouped.recent_codes[key] = codes
+        if len(grouped.recent_codes) > _MOST_CODES_KEPT:
+            del grouped.recent_codes[next(iter(grouped.recent_codes))]
+        return codes
+
     def codes_of(self, column: pa.Array) -> Cells:
+        """Return each value's code."""
         if isinstance(self.grid, Categories):
-            coded = encode(column)
-            return places_of(coded.values, self.grid.labels, self.grid.kind).take(coded.codes)
+            coded = encode(derive(column, self.grid.derivation))
+            places = places_of(coded.values, self.grid.labels, self.grid.kind)
+            # Labels have no code for text among numbers, so the missing ones skip it.
+            places[places == self.grid.cells] += 1
+            return places.take(coded.codes)
         if pa.types.is_dictionary(column.type) or pa.types.is_float16(column.type):
             coded = encode(column)
             values = from_numpy(as_written(coded.values)) if pa.types.is_float16(coded.values.type) else coded.values

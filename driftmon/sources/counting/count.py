@@ -70,7 +70,7 @@ class _CountingJob:
         if self.error or grouped is None or grouped.span.start >= self.counter.windows * self.layout.segments:
             return
         try:
-            self.counter.add([grouped.rows.column(column) for column in self.request.columns], grouped, turns)
+            self.counter.add(self.request.columns, grouped, turns)
         except TooManyValues as error:
             self.error = str(error)
         except pa.ArrowInvalid as error:

@@ -1,7 +1,7 @@
 """The group, a window and a segment, that each row of a part is counted in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -48,6 +48,8 @@ class Grouped:
     span: range
     groups: Cells
     amounts: list[Floats | None]
+    # The rows' codes on the axes of joint grids, by column and axis, the least recently used first.
+    recent_codes: dict[object, Cells] = field(default_factory=dict)
 
     def keys(self, cells: Cells, width: int) -> tuple[Ints, slice]:
         """Return each row's place in a slice of a flat array with `width` cells for each group, and that slice."""

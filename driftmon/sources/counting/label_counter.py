@@ -10,12 +10,14 @@ import pyarrow as pa
 from driftmon.arrays import Floats, Ints
 from driftmon.histograms.grids import Choices, Labels
 from driftmon.histograms.snapshots import Snapshot
+from driftmon.sources.base import Column
 from driftmon.sources.counting.groups import Grouped, GroupLayout
 from driftmon.sources.counting.workers import Turns
 from driftmon.sources.sums import renumber, sum_by_key
 from driftmon.sources.value_counts import ValueCounts, label_snapshots
 from driftmon.values.arrow import from_numpy, is_list
 from driftmon.values.choices import join_lists
+from driftmon.values.derived import derive
 from driftmon.values.labels import Coded, encode, labels_of
 
 # What one window's distinct values and their counts may take: some ten million short ones.
@@ -79,10 +81,14 @@ class LabelCounter:
         # How many of the layout's windows are being counted.
         self.windows = len(layout.windows)
 
-    def add(self, columns: Sequence[pa.Array], grouped: Grouped, turns: Turns) -> None:
+    def add(self, columns: Sequence[Column], grouped: Grouped, turns: Turns) -> None:
         """Add a batch of rows to the sums."""
-        (column,) = columns
-        coded = encode(join_lists(column) if isinstance(self._grid, Choices) and is_list(column.type) else column)
+        column = grouped.rows.column(columns[0])
+        if isinstance(self._grid, Labels):
+            column = derive(column, self._grid.derivation)
+        elif is_list(column.type):
+            column = join_lists(column)
+        coded = encode(column)
         # Text is tidied at the end, once for each value.
         values = coded.values if pa.types.is_string(coded.values.type) else labels_of(coded.values)
         keys, span = grouped.keys(coded.codes, len(values))

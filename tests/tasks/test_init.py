@@ -44,6 +44,7 @@ def survey(year, **more):
         (pd.date_range("2024-01-01", periods=30, freq="h"), 300, 3600, Rolling(rolling=28)),
         (pd.date_range("2024-01-01", periods=140), 40, "week", Rolling(rolling=12)),
         (pd.date_range("2023-01-01", periods=6, freq="ME"), 300, "month", First()),
+        (pd.date_range("2015-01-01", periods=20, freq="QS"), 300, "quarter", Rolling(rolling=12)),
         (pd.date_range("2020-01-01", periods=1), 300, "year", First()),
         (pd.to_datetime([f"{year}-05-{day}" for year in (2021, 2022, 2023) for day in (10, 11)]), 300, "year", First()),
     ],

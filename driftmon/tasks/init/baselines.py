@@ -32,7 +32,7 @@ def choose_baseline(timing: Timing | None, columns: Collection[ColumnSample]) ->
     if timing is None:
         return ChosenBaseline(First(), "Each run is compared with the first.")
     if timing.calendar.length > DAY:
-        if timing.calendar.window in ("week", "month") and timing.windows > _ROLLING_NEEDS:
+        if timing.calendar.window in ("week", "month", "quarter") and timing.windows > _ROLLING_NEEDS:
             return ChosenBaseline(Rolling(rolling=12), "Each window is compared with the 12 before it.")
         return ChosenBaseline(First(), "Each window is compared with the first; `previous` would miss a slow change.")
     days, hours = np.divmod(timing.instants[timing.dated] // HOUR, 24)

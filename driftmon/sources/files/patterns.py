@@ -8,6 +8,8 @@ from urllib.parse import unquote
 Constants = dict[str, str | None]
 
 _PIECE = re.compile(r"\[([*?[{])\]|\{([^{}]+)\}|(\*+|\?|\[!?.[^\]]*\])|(.)", re.DOTALL)
+# Four digits that stand alone, but not those of Microsoft Forms's range of responses, as in `(1-2015)`.
+YEAR = r"(?<!\d)(?<!\(1-)(?:19|20)\d\d(?!\d)"
 _ESCAPE = re.compile(r"\[([*?[{])\]")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
@@ -22,7 +24,7 @@ class Step:
         pieces = _PIECE.findall(text)
         self.is_pattern = any(name or wildcard for _, name, wildcard, _ in pieces)
         self._names = [name.strip() for _, name, _, _ in pieces if name]
-        self._regex = re.compile("".join(_regex_of(*piece) for piece in pieces), re.DOTALL) if self.is_pattern else None
+        self._regex = re.compile(_regex_of(pieces), re.DOTALL) if self.is_pattern else None
 
     def match(self, name: str) -> Constants | None:
         if self._regex is None:
@@ -31,11 +33,22 @@ class Step:
         return found and dict(zip(self._names, found.groups(), strict=True))
 
 
-def _regex_of(escaped: str, name: str, wildcard: str, plain: str) -> str:
-    if wildcard:
-        # Without the anchor at its end, which is spelt \Z or \z.
-        return translate(wildcard)[:-2]
-    return "(.+?)" if name else re.escape(escaped or plain)
+def _regex_of(pieces: list[tuple[str, str, str, str]]) -> str:
+    """Return the regular expression for a step's pieces, with a group for each `{name}`."""
+    parts: list[str] = []
+    stars = {place for place, (_, _, wildcard, _) in enumerate(pieces) if wildcard.startswith("*")}
+    for place, (escaped, name, wildcard, plain) in enumerate(pieces):
+        if wildcard:
+            # Without the anchor at its end, which is spelt \Z or \z.
+            parts.append(translate(wildcard)[:-2])
+        elif name.strip() in ("year", "file_year") and stars & {place - 1, place + 1}:
+            if place - 1 in stars:
+                # Of two years, the second is that of the export, or the end of a school year.
+                parts[-1] = ".*?"
+            parts.append(f"({YEAR})")
+        else:
+            parts.append("(.+?)" if name else re.escape(escaped or plain))
+    return "".join(parts)
 
 
 def hive_constants(folder: str) -> Constants:

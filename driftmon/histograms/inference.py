@@ -7,9 +7,13 @@ import numpy as np
 
 from driftmon.arrays import Floats, Ints
 from driftmon.histograms.samples import ColumnSample
+from driftmon.privacy import HOLDS_SECRETS, is_private, names_a_secret, words_of
 
 FeatureType = Literal["categorical", "continuous"]
 FEW_VALUES = 20
+# A question with a box for "other" has a few sentences too, and stays categorical.
+_SHARE_OF_SENTENCES = 0.3
+_FEWEST_SENTENCES = 10
 # Unlike the other reasons to leave a column out, this one may pass.
 TOO_EMPTY = "too few values so far to tell what it holds"
 
@@ -17,12 +21,12 @@ _IDENTIFIER_NAME = re.compile(
     r"(^| )(id|ids|uuid|guid|key|hash|index|idx)$|^(unnamed \d+|row ?(no|num|number|names)?|no|nr)$"
 )
 _PERSONAL_NAME = re.compile(
-    r"(^| )(e ?mail|phone|telephone|mobile|address|ip|ssn|iban|password|secret|token|surname|username|login"
-    r"|(first|last|full|given|family|user|your|customer|patient|student|employee|api) ?(name|key))( (address|number))?$"
+    r"(^| )(e ?mail|phone|telephone|mobile|address|ip|ssn|iban|surname|username|login"
+    r"|(first|last|full|given|family|user|your|customer|patient|student|employee) ?(name|key))( (address|number))?$"
     r"|^(name|nom|prénom|prenom|vorname|nachname|nombre|apellidos?|naam|navn|namn|location l(at|ong)itude)$"
 )
 _PERSONAL_VALUE = re.compile(
-    r"[^@\s]{1,64}@[^@\s]+\.\w+|[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}|\d{1,3}(\.\d{1,3}){3}|\+\d[\d ()-]{8,}",
+    r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}|\d{1,3}(\.\d{1,3}){3}|\+\d[\d ()-]{8,}",
     re.IGNORECASE,
 )
 _TIME_NAME = re.compile(r"(^| )(at|ts|time|timestamp|date|epoch|created|updated)( (s|ms|us|ns))?$")
@@ -44,6 +48,13 @@ def infer_type(column: ColumnSample) -> FeatureType | None:
     return "continuous" if measurements and len(np.unique(numbers)) > FEW_VALUES else "categorical"
 
 
+def is_free_text(column: ColumnSample) -> bool:
+    """Tell whether a good part of a column's values are sentences that no other row repeats."""
+    counts = np.bincount(_codes(column))
+    sentences = sum(_is_sentence(column.labels[code]) for code in np.flatnonzero(counts == 1))
+    return column.kind == "text" and sentences >= max(_FEWEST_SENTENCES, _SHARE_OF_SENTENCES * int(counts.sum()))
+
+
 def why_unusable(name: str, column: ColumnSample) -> str | None:
     """Return why a column is no feature unless it is named, in words that can follow a colon, or None."""
     words = words_of(name)
@@ -51,18 +62,17 @@ def why_unusable(name: str, column: ColumnSample) -> str | None:
         return "it holds times"
     if column.kind == "other":
         return "its type cannot be counted"
-    if (kind := infer_type(column)) is None:
-        return TOO_EMPTY
+    if column.kind == "vector":
+        return "it holds embeddings"
     if column.kind == "boolean":
         return None
+    if names_a_secret(name) and _are_whole(_numbers(column)):
+        return HOLDS_SECRETS
+    if (kind := infer_type(column)) is None:
+        return TOO_EMPTY
     if column.kind == "number" or kind == "continuous":
         return _why_not_measurements(words, _numbers(column))
-    return _why_not_categories(words, column)
-
-
-def words_of(name: str) -> str:
-    """Return a name as lower-case words. Both userID and user_id come to "user id", so that one pattern serves."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    return _why_not_categories(name, column)
 
 
 def _why_not_measurements(words: str, numbers: Floats) -> str | None:
@@ -74,7 +84,7 @@ def _why_not_measurements(words: str, numbers: Floats) -> str | None:
         return "it holds times"
     if _PERSONAL_NAME.search(words) and (lowest > 1e4 or words.startswith("location")):
         return "it looks personal"
-    if (numbers != np.floor(numbers)).any():
+    if not _are_whole(numbers):
         return None
     unique = distinct > 0.95 * len(numbers) and distinct >= 10
     # A sample of serial numbers rises too, with gaps; so do a few hundred sorted measurements, which are features.
@@ -87,7 +97,8 @@ def _why_not_measurements(words: str, numbers: Floats) -> str | None:
     return "it looks like an identifier" if serial or long_codes or named else None
 
 
-def _why_not_categories(words: str, column: ColumnSample) -> str | None:
+def _why_not_categories(name: str, column: ColumnSample) -> str | None:
+    words = words_of(name)
     counts = np.bincount(_codes(column))
     labels = [column.labels[code] for code in np.flatnonzero(counts)[:200]]
     present = int(counts.sum())
@@ -95,28 +106,37 @@ def _why_not_categories(words: str, column: ColumnSample) -> str | None:
     singles = int((counts == 1).sum())
     if any(label.startswith(("{", "[{")) and ":" in label for label in labels):
         return "it holds whole documents"
-    personal = sum(bool(_PERSONAL_VALUE.fullmatch(label[:300])) for label in labels)
+    personal = sum(is_private(label, name) or bool(_PERSONAL_VALUE.fullmatch(label)) for label in labels)
     if personal > 0.2 * len(labels) or (_PERSONAL_NAME.search(words) and (distinct > 5 or singles)):
         return "it looks like an identifier, or personal"
     # Comments hide among many a "no" and "none": what gives them away is sentences that only one person wrote.
-    sentences = sum(column.labels[code].count(" ") > 1 for code in np.flatnonzero(counts == 1)[:1000])
+    sentences = sum(_is_sentence(column.labels[code]) for code in np.flatnonzero(counts == 1)[:1000])
     if singles == present and present < 5:
         return TOO_EMPTY
     mostly_single = singles > 0.5 * present and distinct >= 5
     if mostly_single or sentences >= max(4, 0.3 * min(distinct, 1000)):
-        has_sentences = any(label.count(" ") > 1 for label in labels)
+        has_sentences = any(map(_is_sentence, labels))
         return "it looks like free text" if has_sentences else "it looks like an identifier"
     if distinct > 5000 or (distinct > FEW_VALUES and _IDENTIFIER_NAME.search(words)):
         return "it looks like an identifier"
     return None
 
 
+def _is_sentence(label: str) -> bool:
+    # Chinese, Japanese and Thai have no spaces, and take three bytes a character.
+    return label.count(" ") > 1 or len(label.encode()) > max(2 * len(label), 30)
+
+
 def _are_codes(numbers: Floats) -> bool:
     """Return whether these are a few whole numbers, each repeated, as on a rating scale."""
-    if (numbers != np.floor(numbers)).any():
+    if not _are_whole(numbers):
         return False
     distinct = len(np.unique(numbers))
     return distinct <= FEW_VALUES and len(numbers) >= 3 * distinct and bool(np.isfinite(numbers).all())
+
+
+def _are_whole(numbers: Floats) -> bool:
+    return bool((numbers == np.floor(numbers)).all())
 
 
 def _numbers(column: ColumnSample) -> Floats:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from driftmon.arrays import Floats, Ints
+from driftmon.histograms.clustering import Vectors
 
 SAMPLE_ROWS = 50_000
 # A sample of so many columns takes some tens of megabytes.
@@ -19,13 +20,15 @@ class ColumnSample:
 
     # What the values are, however they are stored: text is "number", "boolean" or "time" if all of it reads as such
     # (leaving aside the words for missing). Codes like 007 and versions like 3.9 beside 3.10 stay "text".
-    kind: Literal["number", "text", "boolean", "time", "list", "other"]
+    kind: Literal["number", "text", "boolean", "time", "list", "vector", "other"]
     # As a continuous feature would read them; NaN for missing values and for text.
     numbers: Floats
     # As a categorical feature would read them: places in `labels`, or -1 for missing. None for kind "number".
     # For kind "list" there is an entry for each item, not each row.
     codes: Ints | None = None
     labels: tuple[str, ...] = ()
+    # Of lists of numbers, some of those with the commonest length. The kind is "vector" if they hold fractions.
+    vectors: Vectors | None = None
 
     def at(self, rows: Ints) -> "ColumnSample":
         """Return the sample of some rows. The items of a list column all stay."""

@@ -1,6 +1,7 @@
 """From sampled values to what they are: numbers, text, booleans, times or lists."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -14,8 +15,12 @@ from driftmon.values.choices import lists_of_labels
 from driftmon.values.labels import BOOLEANS, as_written, encode, labels_of, spell
 from driftmon.values.numbers import read_numbers
 from driftmon.values.times import looks_like_times
+from driftmon.values.vectors import as_lists, lengths_of, read_vectors
 
 _Kind = Literal["number", "text", "boolean", "time", "list", "other"]
+# Enough to place twenty groups, and to tell how far one row in a thousand lies from them.
+_MOST_VECTORS = 8000
+_DIMENSIONS_OF_NO_CHOICE = 16
 
 
 def join_pieces(pieces: Sequence[pa.Array]) -> pa.Array:
@@ -26,8 +31,10 @@ def join_pieces(pieces: Sequence[pa.Array]) -> pa.Array:
     if len(types) == 1:
         (kind,) = types
         return pa.concat_arrays([piece if piece.type == kind else pa.nulls(len(piece), kind) for piece in plain])
+    if all(is_list(kind) and is_number(kind.value_type) for kind in types):
+        return pa.concat_arrays([piece.cast(pa.list_(pa.float64()), safe=False) for piece in plain])
     if any(map(is_list, types)):
-        return pa.concat_arrays([_as_lists(piece) for piece in plain])
+        return pa.concat_arrays([_as_label_lists(piece) for piece in plain])
     return pa.concat_arrays([labels_of(piece) for piece in plain])
 
 
@@ -38,8 +45,8 @@ def column_sample(column: pa.Array) -> ColumnSample:
         floating = pa.types.is_floating(column.type)
         return ColumnSample("number", as_written(column) if floating else read_numbers(column).values)
     no_numbers = np.full(len(column), np.nan)
-    if is_list(column.type):
-        return _with_labels("list", no_numbers, column.flatten())
+    if is_list(column.type) or _spells_vectors(column):
+        return _list_sample(as_lists(column), no_numbers)
     if pa.types.is_boolean(column.type):
         return _with_labels("boolean", read_numbers(column).values, column)
     if not is_text(column.type) and not pa.types.is_null(column.type):
@@ -54,7 +61,39 @@ def column_sample(column: pa.Array) -> ColumnSample:
     return _with_labels(kind, numbers.values[coded.codes], column)
 
 
-def _as_lists(column: pa.Array) -> pa.Array:
+def _list_sample(lists: pa.Array, no_numbers: Floats) -> ColumnSample:
+    """Describe lists as embeddings or as multiple choice."""
+    vectors = None
+    if is_number(lists.type.value_type) or _are_fractions(lists.flatten()[:100]):
+        lengths = lengths_of(lists)
+        filled = np.flatnonzero(lengths)
+        dimensions = int(np.bincount(lengths[filled], minlength=2).argmax()) or 1
+        some = filled[:: len(filled) // _MOST_VECTORS + 1]
+        vectors = read_vectors(lists.take(from_numpy(some)), dimensions).vectors
+        # Where a model was replaced, the rows have two lengths.
+        is_regular = dimensions >= _DIMENSIONS_OF_NO_CHOICE or (
+            dimensions > 1 and (lengths[filled] == dimensions).all()
+        )
+        if is_regular and (vectors != np.floor(vectors)).any():
+            return ColumnSample("vector", no_numbers, vectors=vectors)
+    return replace(_with_labels("list", no_numbers, lists.flatten()), vectors=vectors)
+
+
+def _spells_vectors(column: pa.Array) -> bool:
+    """Tell whether text holds lists of fractions, as a CSV file of embeddings does."""
+    if not is_text(column.type) or column.null_count == len(column):
+        return False
+    first = spell(column.drop_null()[:20])
+    return bool(
+        pc.match_substring_regex(first, r"^\s*[\[{]\s*-?\d*\.\d[-+\deE.]*[,\s]+-?\d").true_count > len(first) / 2
+    )
+
+
+def _are_fractions(items: pa.Array) -> bool:
+    return is_text(items.type) and bool((read_numbers(items).values % 1 > 0).any())
+
+
+def _as_label_lists(column: pa.Array) -> pa.Array:
     if is_list(column.type):
         return lists_of_labels(column)
     offsets = from_numpy(np.arange(len(column) + 1, dtype=np.int32))

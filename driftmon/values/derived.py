@@ -66,7 +66,7 @@ def _is_missing(column: pa.Array) -> Flags:
         return np.equal(lengths_of(column), 0)
     if is_text(column.type):
         visible_bytes = pc.binary_length(pc.ascii_trim(column, BLANKS))
-        return np.logical_or(is_null(column), to_numpy(visible_bytes) == 0)
+        return is_null(column) | ~to_numpy(visible_bytes).astype(np.bool_)
     return to_numpy(pc.is_null(column, nan_is_null=True))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from driftmon.arrays import Flags, Ints
+from driftmon.privacy import HIDDEN_LABEL, is_private
 from driftmon.sources.base import WHOLE, Column
 from driftmon.sources.counting.cells import Binner
 from driftmon.sources.counting.contents import SetAside, TableContents
@@ -91,7 +92,9 @@ class Rows:
         place = self.origin.table.place
         if not len(examples):
             return SetAside(len(flagged))
-        return SetAside(len(flagged), f"{examples[0].as_py()[:_LONGEST_EXAMPLE]!r} in {place}")
+        example = examples[0].as_py()
+        shown = HIDDEN_LABEL if is_private(example) else repr(example[:_LONGEST_EXAMPLE])
+        return SetAside(len(flagged), f"{shown} in {place}")
 
 
 def rows_in_scope(part: TablePart) -> tuple[Rows, TableContents]:

@@ -10,8 +10,9 @@ import numpy as np
 
 from driftmon.arrays import Flags
 from driftmon.config import FeatureType
-from driftmon.histograms.inference import infer_type, why_unusable, words_of
+from driftmon.histograms.inference import infer_type, why_unusable
 from driftmon.histograms.samples import ColumnSample, Sample
+from driftmon.privacy import words_of
 from driftmon.tasks.init.timing import Timing
 from driftmon.windows import DAY
 

@@ -14,8 +14,8 @@ from driftmon.arrays import Flags, Ints
 from driftmon.config import FileSource, SqlSource
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceError, TimedOut
-from driftmon.histograms.inference import words_of
 from driftmon.histograms.samples import ColumnSample, Sample
+from driftmon.privacy import words_of
 from driftmon.sources import open_source
 from driftmon.sources.base import Scope
 from driftmon.sources.names import find_column, no_such_column

@@ -6,14 +6,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from driftmon.errors import SourceError
-from driftmon.sources.formats.base import Part, TableFile
+from driftmon.sources.formats.base import Part, TableFile, split_name
 
 if TYPE_CHECKING:
     from pyarrow.fs import FileSystem
 
     from driftmon.config import FileSource
 
-__all__ = ["Part", "TableFile", "is_data_file", "open_file"]
+__all__ = ["Part", "TableFile", "is_data_file", "is_unreadable", "open_file"]
 
 # By extension, the module whose `read(StoredFile)` gives the table.
 _FORMATS = {
@@ -23,31 +23,39 @@ _FORMATS = {
     **dict.fromkeys((".xlsx", ".xlsm"), "xlsx"),
 }
 _BY_FIRST_BYTES = {b"PAR1": "parquet", b"PK\x03\x04": "xlsx", b'{"': "json_lines"}
-_UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".avro", ".orc", ".feather", ".arrow")
-_PACKED = (".zip", ".bz2", ".xz", ".zst", ".7z", ".tar")
+_OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".avro", ".orc", ".feather", ".arrow")
+_PACKED = (".zip", ".xz", ".7z", ".rar", ".tar", ".tgz", ".lz4", ".lzo", ".br", ".snappy", ".deflate")
 
 
 def is_data_file(name: str) -> bool:
-    return _extension(name) in _FORMATS
+    """Return whether a name has the extension of a format that is read."""
+    return split_name(name).extension in _FORMATS
+
+
+def is_unreadable(name: str) -> bool:
+    """Return whether a file may hold rows, going by its name, in a format or packing that is not read."""
+    stem, extension, _ = split_name(name)
+    if extension in _PACKED:
+        return split_name(stem).extension in ("", ".tar", *_FORMATS, *_OTHER_FORMATS)
+    return extension in _OTHER_FORMATS
 
 
 def open_file(filesystem: FileSystem, path: str, config: FileSource, size: int | None = None) -> TableFile:
-    """Text is read no further than `size`."""
+    """Open a file as a table. Text is read no further than `size`."""
     from driftmon.sources.formats.stored import StoredFile
 
-    extension = _extension(path)
-    if extension in _UNREAD:
-        raise SourceError(f"{path} is in a format that driftmon does not read. Save it as CSV, xlsx or Parquet.")
+    extension = split_name(path).extension
+    way_out = "If it is no data, move it away, or let `path` name only the others, as `*.csv` does."
+    if extension in _OTHER_FORMATS:
+        fault = "is in a format that driftmon does not read. Save it as CSV, xlsx or Parquet."
+        raise SourceError(f"{path} {fault} {way_out}")
     if extension in _PACKED:
-        raise SourceError(f"{path} is packed in a way that driftmon does not read. Unpack it, or use gzip.")
+        fault = "is packed in a way that driftmon does not read. Unpack it, or use gzip, bzip2 or zstd."
+        raise SourceError(f"{path} {fault} {way_out}")
     file = StoredFile(filesystem, path, config, size)
-    name = _FORMATS.get(extension) or _format_of(file.first_bytes())
-    table: TableFile = import_module(f"{__name__}.{name}").read(file)
+    module = _FORMATS.get(extension) or _format_of(file.first_bytes())
+    table: TableFile = import_module(f"{__name__}.{module}").read(file)
     return table
-
-
-def _extension(name: str) -> str:
-    return "".join(name.lower().removesuffix(".gz").removesuffix(".gzip").rpartition(".")[1:])
 
 
 def _format_of(start: bytes) -> str:

@@ -5,48 +5,73 @@ from __future__ import annotations
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from driftmon.sources.names import find_column
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-# A glimpse looks at about so many places in a file.
+# A preview looks at about so many places in a file.
 PLACES = 16
 # A number of rows, and their columns by name.
 Decoded = tuple[int, Mapping[str, "pa.Array"]]
+# By extension, Arrow's name for a compression.
+_COMPRESSIONS = {"gz": "gzip", "gzip": "gzip", "bz2": "bz2", "zst": "zstd"}
+
+
+class FileName(NamedTuple):
+    """The parts of a name such as `sales.csv.gz`."""
+
+    stem: str
+    # In lower case and with its dot; empty if there is none.
+    extension: str
+    compression: str | None
+
+
+def split_name(path: str) -> FileName:
+    """Take the last name of a path apart."""
+    stem, *suffixes = path.rpartition("/")[2].split(".")
+    compression = _COMPRESSIONS.get(suffixes[-1].lower()) if suffixes else None
+    if compression:
+        suffixes.pop()
+    extension = f".{suffixes.pop().lower()}" if suffixes else ""
+    return FileName(".".join([stem, *suffixes]), extension, compression)
 
 
 class Part(Protocol):
-    """A stretch of rows. It is decoded when `rows` or a column is first asked for, by the thread that asks."""
+    """Some consecutive rows. They are decoded when `rows` or a column is first asked for, by the thread that asks."""
 
     # The same whichever columns are read.
     index: int
 
     @property
-    def rows(self) -> int: ...
+    def rows(self) -> int:
+        """The number of rows."""
 
-    def column(self, name: str) -> pa.Array: ...
+    def column(self, name: str) -> pa.Array:
+        """Return one of the columns that the part was asked for with."""
 
 
 class TableFile(ABC):
+    """An open file, as a table."""
+
     # A struct's fields are named like `a.b`.
     columns: list[str]
     # None where only reading the file would tell.
     rows: int | None = None
 
     def find(self, names: Sequence[str]) -> str | None:
-        """The file's own name for a column, given its name and former names."""
+        """Return the file's own name for a column, given its name and former names."""
         return find_column(names, self.columns)
 
     @abstractmethod
     def parts(self, columns: Sequence[str], only: Container[int] | None = None) -> Iterator[Part]:
-        """All rows in order, or those of the parts with these indexes."""
+        """Yield all rows in order, or those of the parts with these indexes."""
 
-    @abstractmethod
     def preview(self, columns: Sequence[str]) -> Iterator[Part]:
-        """Parts from all over the file, in a time that does not grow with it. A small file is given whole."""
+        """Yield parts from all over the file, in a time that does not grow with it. One in memory is given whole."""
+        return self.parts(columns)
 
 
 class WholePart:
@@ -61,9 +86,11 @@ class WholePart:
 
     @property
     def rows(self) -> int:
+        """The number of rows."""
         return self._contents()[0]
 
     def column(self, name: str) -> pa.Array:
+        """Return a column, after decoding all of them if this is the first."""
         return self._contents()[1][name]
 
     def _contents(self) -> Decoded:
@@ -73,12 +100,12 @@ class WholePart:
 
 
 def one_array(column: pa.ChunkedArray) -> pa.Array:
-    """Without the copy that `combine_chunks` makes even of a single chunk."""
+    """Join a column's chunks, without the copy that `combine_chunks` makes even of a single one."""
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def leaf(table: pa.Table, path: Sequence[str]) -> pa.Array:
-    """A column, or a field within a column of structs."""
+    """Return a column, or a field within a column of structs."""
     array = one_array(table.column(table.schema.get_all_field_indices(path[0])[0]))
     for field in path[1:]:
         # Unlike `field`, `flatten` makes the fields of a null struct null.

@@ -21,6 +21,8 @@ Bytes = bytes | bytearray
 
 @dataclass(frozen=True)
 class Block:
+    """Whole rows of a file's text."""
+
     data: Bytes
     # Its place in the file's text. Lines are counted only once there is a fault to tell.
     start: int = 0
@@ -28,34 +30,39 @@ class Block:
 
 
 def end_of_lines(data: Bytes, end: int = sys.maxsize) -> int:
-    """Just after the last line end, or 0. A final CR may be half of a CRLF."""
+    """Return the place just after the last line end, or 0. A final CR is none, as it may be half of a CRLF."""
     return data.rfind(b"\n", 0, end) + 1 or data.rfind(b"\r", 0, min(end, len(data) - 1)) + 1
 
 
 class TextFile(TableFile):
+    """A format whose rows are lines of text."""
+
     def __init__(self, file: StoredFile) -> None:
         self.file = file
         self._is_utf8 = codecs.lookup(file.config.encoding).name in ("utf-8", "utf-8-sig")
 
     @abstractmethod
-    def decode(self, block: Block, columns: Sequence[str]) -> Decoded: ...
+    def decode(self, block: Block, columns: Sequence[str]) -> Decoded:
+        """Parse a block into these columns."""
 
     @abstractmethod
     def body(self) -> Iterator[Block]:
-        """The blocks below any header."""
+        """Yield the blocks below any header."""
 
     def end_of_rows(self, data: Bytes) -> int:
-        """Just after the last whole row, or 0."""
+        """Return the place just after the last whole row, or 0."""
         return end_of_lines(data)
 
     def parts(self, columns: Sequence[str], only: Container[int] | None = None) -> Iterator[Part]:
+        """Yield a part for each block."""
         for index, block in enumerate(self.body()):
             if only is None or index in only:
                 yield WholePart(index, partial(self.decode, block, columns))
 
     def preview(self, columns: Sequence[str]) -> Iterator[Part]:
+        """Yield the first block and pieces from all over the file or, where it cannot seek, its first blocks."""
         if not self.can_seek or self.file.size <= 4 * BLOCK:
-            yield from islice(self.parts(columns), 16)
+            yield from islice(self.parts(columns), PLACES)
             return
         yield next(self.parts(columns))
         for index, piece in enumerate(self.pieces(_PIECE), 1):
@@ -67,10 +74,11 @@ class TextFile(TableFile):
 
     @property
     def can_seek(self) -> bool:
-        return self._is_utf8 and not self.file.zipped
+        """Whether lines can be read from the middle of the file."""
+        return self._is_utf8 and not self.file.compression
 
     def pieces(self, size: int) -> Iterator[Block]:
-        """Whole lines from evenly spaced places, the last at the file's end. Their line numbers are unknown."""
+        """Yield whole lines from evenly spaced places, the last at the file's end. Their line numbers are unknown."""
         for place in range(1, PLACES + 1):
             end = self.file.size * place // PLACES
             with self.file.reading("a file"):
@@ -78,16 +86,18 @@ class TextFile(TableFile):
             yield Block(data[data.find(b"\n") + 1 : end_of_lines(data)])
 
     def blocks(self) -> Iterator[Block]:
-        """The whole file. Each block but the last ends with a row."""
+        """Yield the whole file. Each block but the last ends with a row."""
         chunks = self.utf8(BLOCK)
-        data, start = bytearray(next(chunks)), 0
+        data = bytearray(next(chunks, b""))
+        start = 0
         for chunk in chunks:
             if end := self.end_of_rows(data):
                 # Cutting in place spares a copy of the block.
                 rest = data[end:]
                 del data[end:]
                 yield Block(data, start)
-                data, start = rest, start + end
+                data = rest
+                start += end
             elif len(data) > LONGEST_ROW:
                 limit = f"a row is longer than {LONGEST_ROW // MB} MB, which is the limit"
                 raise self.fault(self.line_at(start), f"{limit}. Look for an unclosed quote or missing line ends.")
@@ -95,22 +105,25 @@ class TextFile(TableFile):
         yield Block(data, start, last=True)
 
     def utf8(self, size: int) -> Iterator[bytes]:
+        """Yield the text as UTF-8, without byte-order marks. Files that were joined end to end have one each."""
         chunks = self.file.chunks(size)
         if not self._is_utf8:
             chunks = (text.encode() for text in codecs.iterdecode(chunks, self.file.config.encoding))
         try:
-            yield next(chunks, b"").removeprefix(codecs.BOM_UTF8)
-            yield from chunks
+            yield from (chunk.replace(codecs.BOM_UTF8, b"") for chunk in chunks)
         except UnicodeError as error:
             raise self.not_text(None) from error
 
     def head(self, size: int) -> Block:
-        """The whole lines among the first so many bytes."""
+        """Return the whole lines among the first so many bytes."""
         chunks = self.utf8(size)
-        data, whole = next(chunks), next(chunks, None) is None
-        return Block(data if whole else data[: end_of_lines(data)], last=whole)
+        data = next(chunks, b"")
+        if next(chunks, None) is None:
+            return Block(data, last=True)
+        return Block(data[: end_of_lines(data)])
 
     def text_of(self, block: Block) -> str:
+        """Decode a block, or fail with the line that is not UTF-8."""
         try:
             return block.data.decode()
         except UnicodeDecodeError as error:
@@ -120,17 +133,23 @@ class TextFile(TableFile):
             raise self.not_text(line) from error
 
     def line_at(self, place: int) -> int:
+        """Return the number of the line at a place in the text, by reading the file up to it."""
         feeds = returns = 0
         for chunk in self.utf8(BLOCK):
-            feeds, returns = feeds + chunk.count(b"\n", 0, place), returns + chunk.count(b"\r", 0, place)
-            if (place := place - len(chunk)) <= 0:
+            feeds += chunk.count(b"\n", 0, place)
+            returns += chunk.count(b"\r", 0, place)
+            place -= len(chunk)
+            if place <= 0:
                 break
         return 1 + (feeds or returns)
 
     def not_text(self, line: int | None) -> SourceError:
+        """Return the error for bytes that are not in the stated encoding."""
         examples = "cp1252 (Excel's CSV on Western Windows) or utf-16 (its Unicode Text)"
         advice = f"Save it as UTF-8, or set `encoding`, such as {examples}."
         return self.fault(line, f"the text is not {self.file.config.encoding}. {advice}")
 
     def fault(self, line: int | None, reason: str) -> SourceError:
-        return SourceError(f"{self.file.path}, line {line}: {reason}" if line else f"{self.file.path}: {reason}")
+        """Return an error that names the file, and the line if it is known."""
+        place = f"{self.file.path}, line {line}" if line else self.file.path
+        return SourceError(f"{place}: {reason}")

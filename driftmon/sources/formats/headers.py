@@ -1,105 +1,197 @@
-"""Finding the header among the rows that people put around it: titles, details and group names."""
+"""Finding a table's header among the rows that people put around it: titles, group names, units and question texts."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from driftmon.errors import SourceError
+from driftmon.sources.formats.cells import Row, are_values, cells_at, filled, is_value, is_word
 from driftmon.sources.formats.limits import MOST_COLUMNS
+from driftmon.sources.formats.stored import StoredFile
 
-Row = Sequence[str]
 # So many rows are looked at, and the header is among the first half of them.
 HEAD_ROWS = 100
-_VALUE = re.compile(r"[-+−($€£ ]*\.?\d[\d.,:/ TZ+-]*(?:[eE][-+]?\d+)?[%)€ ]*(?:[AP]M.*)?")
-YEAR = re.compile(r"(?:19|20)\d\d")
-_NO_ANSWER = re.compile(r"[-?.]|#.*|n/?a|nan|null|none|blank|empty|missing|unknown", re.IGNORECASE)
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_DATE = re.compile(r"\d[-/:]\d|\d\.\d+\.\d")
+_BRACKETED = re.compile(r"\(.*\)|\[.*\]")
+_UNIT = re.compile(
+    r"[-%$€£#]|(?:°|deg ?)[CF]?|USD|EUR|GBP|(?:unit|year|day|hour|minute|second|lb)s?"
+    r"|(?:[kcmµ]?[mgslL]|k?Wh?|[hk]?Pa|h|min|sec|ft|mi|mph|ppm)[23²³]?(?:/\w+)?"
+)
 
 
-def filled(row: Row) -> int:
-    return len(row) - row.count("")
-
-
-def is_value(cell: str) -> bool:
-    """Whether a cell looks like a number or a date."""
-    return bool(_VALUE.fullmatch(cell))
-
-
-def is_answer(cell: str) -> bool:
-    """Whether a cell looks like a value, or like what people write for a missing one."""
-    return is_value(cell) or bool(_NO_ANSWER.fullmatch(cell))
+def read_header(rows: Sequence[Row], file: StoredFile) -> tuple[Row, int]:
+    """Return the header among a table's first rows, and how many rows come before the data."""
+    place = find_header(rows)
+    header = rows[place]
+    below = rows[place + 1 :]
+    if _is_data(header, below):
+        fault = "has no header: its first row looks like those below it. Put a row of column names above it."
+        raise SourceError(f"{file.path} {fault}")
+    extra = _qualtrics_rows(header, below)
+    if below and _continues(header, below[0]) and all(row[0] for row in below[1:] if filled(row)):
+        header = _joined(header, below[0])
+        extra = 1
+        file.log_once("the header is read as two rows, the first of merged cells.")
+    elif below and not extra and not file.config.skip_rows and _holds_units(below[0], below[1:]):
+        extra = 1
+        file.log_once("the row below the header holds units, and is left out.")
+    if any(map(filled, rows[:place])):
+        file.log_once(f"row {place + 1} is read as the header, and what stands above it is left out.")
+    if any(is_value(cell) for row in below[extra : file.config.skip_rows] for cell in row):
+        file.log_once("`skip_rows` leaves out a row with numbers or dates in it. If that is data, skip fewer.")
+    return header, place + 1 + max(extra, file.config.skip_rows)
 
 
 def find_header(rows: Sequence[Row]) -> int:
-    """Which of the first rows, trimmed and not all empty, names the columns: the first that is no title."""
+    """Return which of the first rows, not all empty, names the columns: the first that is no title."""
     places = [place for place, row in enumerate(rows) if filled(row)]
     header = places[0]
     for place in places[1 : HEAD_ROWS // 2]:
-        if _displaces(rows, place, rows[header]):
+        if _is_better_header(rows, place, rows[header]):
             header = place
         elif filled(rows[place]) >= max(filled(rows[header]), 3):
             break
     return header
 
 
-def _displaces(rows: Sequence[Row], place: int, above: Row) -> bool:
-    """Whether a row makes a better header than one above it."""
-    row, below = rows[place], rows[place + 1 :]
-    set_off = not filled(rows[place - 1])
-    tops_values = _tops_values(row, below) and not any(map(is_answer, row)) and names_columns(row, below)
-    if filled(row) <= filled(above):
-        # Details such as "Exported by, Ann" are as wide as a table of two columns, and a gap sets them off.
-        return filled(row) == filled(above) <= 2 and set_off and tops_values
-    if _tops_index(above, row) or continues(above, row) or not (filled(above) == 1 or names_columns(row, below)):
-        return False
-    # A row of data with a note beside it is wider than its header too, but the rows below it are not.
-    return set_off or tops_values or len(above) == 1 or _outgrow(below, above)
-
-
-def _outgrow(rows: Sequence[Row], header: Row) -> bool:
-    """Whether most of these rows fill a column that the header leaves unnamed."""
-    beyond = [any(cell and not name for cell, name in zip_longest(row, header)) for row in rows if filled(row)]
-    return 2 * sum(beyond) > len(beyond)
-
-
-def continues(header: Row, row: Row) -> bool:
-    """Whether a row names the columns under a header's merged cells, and leaves the first to the header."""
-    if len(row) != len(header) or filled(header) < 2 or row[0] or not header[0] or any(map(is_value, row)):
-        return False
-    spanned = [place for place, name in enumerate(header) if row[place] and not name]
-    return bool(spanned) and all(row[place - 1] for place in spanned)
-
-
 def names_columns(row: Row, below: Sequence[Row]) -> bool:
-    """Whether a row could be a header: no cell is a value, or comes again in its column."""
-    years = sum(bool(YEAR.fullmatch(cell)) for cell in row) > 1
-    if any(is_value(cell) and not (years and YEAR.fullmatch(cell)) for cell in row):
+    """Return whether a row could be a header: no cell is a value, or comes again in its column."""
+    values = list(filter(is_value, row))
+    if values and not (len(values) > 1 and all(map(_YEAR.fullmatch, values))):
         return False
     return not any(cell and cell == name for other in below for cell, name in zip(other, row, strict=False))
 
 
-def _tops_values(row: Row, below: Sequence[Row]) -> bool:
-    following = next(filter(filled, below), ())
-    return any(name and is_value(cell) for name, cell in zip(row, following, strict=False))
-
-
-def _tops_index(above: Row, row: Row) -> bool:
-    """Whether `above` is a header that leaves only its first column unnamed, as pandas and R write an index."""
-    return not above[0] and all(above[1:]) and len(above) == len(row)
-
-
-def check_width(columns: int, path: str) -> None:
-    if columns > MOST_COLUMNS:
-        raise SourceError(f"{path} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. Export fewer.")
-
-
 def column_names(header: Row) -> list[str]:
-    """Names without stray spaces. An empty one is `column 3`, and a repeated one `name (2)`."""
-    plain = [" ".join(cell.lstrip("\ufeff").split()) or f"column {place}" for place, cell in enumerate(header, 1)]
-    taken, uses, names = set(plain), Counter[str](), []
+    """Return names without stray spaces. An empty one is `column 3`, and a repeated one `name (2)`."""
+    plain = [" ".join(cell.split()) or f"column {place}" for place, cell in enumerate(header, 1)]
+    taken = set(plain)
+    uses = Counter[str]()
+    names = []
     for name in plain:
         uses[name] += 1
         while uses[name] > 1 and f"{name} ({uses[name]})" in taken:
             uses[name] += 1
         names.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
     return names
+
+
+def check_width(columns: int, path: str) -> None:
+    """Refuse a file with more columns than the limit."""
+    if columns > MOST_COLUMNS:
+        raise SourceError(f"{path} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. Export fewer.")
+
+
+def _is_better_header(rows: Sequence[Row], place: int, above: Row) -> bool:
+    row = rows[place]
+    below = rows[place + 1 :]
+    follows_gap = not filled(rows[place - 1])
+    all_words = all(is_word(cell) for cell in row if cell)
+    names_values = _stands_over_values(row, below) and all_words and names_columns(row, below)
+    if filled(row) <= filled(above):
+        # Details such as "Exported by, Ann" are as wide as a table of two columns, and a gap sets them off.
+        return filled(row) == filled(above) <= 2 and follows_gap and names_values
+    if _leaves_index_unnamed(above, row) or _continues(above, row):
+        return False
+    if filled(above) > 1 and not names_columns(row, below):
+        return False
+    # A row of data with a note beside it is wider than its header too, but the rows below it are not.
+    return follows_gap or names_values or len(above) == 1 or _fill_unnamed_columns(below, above)
+
+
+def _stands_over_values(row: Row, below: Sequence[Row]) -> bool:
+    following = next(filter(filled, below), ())
+    return any(name and is_value(cell) for name, cell in zip(row, following, strict=False))
+
+
+def _leaves_index_unnamed(header: Row, row: Row) -> bool:
+    """Return whether a header names all of a row's columns but the first, as pandas and R write an index."""
+    return not header[0] and all(header[1:]) and len(header) == len(row)
+
+
+def _fill_unnamed_columns(rows: Sequence[Row], header: Row) -> bool:
+    """Return whether most of these rows fill a column that the header leaves unnamed."""
+    beyond = [any(cell and not name for cell, name in zip_longest(row, header)) for row in rows if filled(row)]
+    return 2 * sum(beyond) > len(beyond)
+
+
+def _is_data(header: Row, below: Sequence[Row]) -> bool:
+    """Return whether the row that would be the header is like the rows below it."""
+    # Files that were joined end to end repeat their header.
+    rows = [row for row in below if row != header]
+    words_recur = []
+    values = []
+    for place, name in enumerate(header):
+        cells = cells_at(rows, place)
+        if are_values(cells) and (is_word(name) or (_DATE.search(name) and not any(map(_DATE.search, cells)))):
+            return False
+        if is_word(name):
+            words_recur.append(name in cells)
+        elif is_value(name) and are_values(cells):
+            values.append(name)
+    if values:
+        return any(words_recur) or not _number_columns(values)
+    return len(words_recur) > 1 and all(words_recur)
+
+
+def _number_columns(names: Sequence[str]) -> bool:
+    """Return whether numbers are a series that may name columns, as years, 0, 1, 2 or wavelengths do."""
+    if all(map(_YEAR.fullmatch, names)):
+        return True
+    try:
+        numbers = list(map(float, names))
+    except ValueError:
+        return False
+    steps = [second - first for first, second in pairwise(numbers)]
+    counts_up = numbers[0] in (0, 1) and all(step == 1 for step in steps)
+    return counts_up or (len(steps) > 3 and min(steps) > 0)
+
+
+def _continues(header: Row, row: Row) -> bool:
+    """Return whether a row names the columns under a header's merged cells, and leaves the first to the header."""
+    if len(row) != len(header) or filled(header) < 2 or row[0] or not header[0] or any(map(is_value, row)):
+        return False
+    spanned = [place for place, name in enumerate(header) if row[place] and not name]
+    return bool(spanned) and all(row[place - 1] for place in spanned)
+
+
+def _joined(upper: Row, lower: Row) -> Row:
+    """Join a header of two rows. A merged cell holds its text in the first of the columns that it spans."""
+    names = []
+    group = ""
+    for above, name in zip(upper, lower, strict=True):
+        group = above or group
+        names.append(f"{group} {name}" if name else above)
+    return names
+
+
+def _qualtrics_rows(header: Row, below: Sequence[Row]) -> int:
+    """Count Qualtrics's extra rows. Its CSV has question texts and then ids, and its workbooks only the texts."""
+    for count, row in enumerate(below[:2], 1):
+        if row and row[0].startswith('{"ImportId"'):
+            return count
+    # A response's id starts with R_, and the text above it is in the survey's language.
+    ids = [dict(zip(header, row, strict=False)).get("ResponseId", "") for row in below[:2]]
+    are_responses = [each.startswith("R_") for each in ids]
+    return int(are_responses == [False, True] and not any(map(is_value, below[0][:1])))
+
+
+def _holds_units(row: Row, below: Sequence[Row]) -> bool:
+    """Return whether a row has only known units over numbers, or a word of its own over every column of them."""
+    if any(map(is_value, row)):
+        return False
+    over_values = [cell for place, cell in enumerate(row) if are_values(cells_at(below, place))]
+    units = [cell for cell in over_values if _is_unit(cell, len(row))]
+    # A dash is also how people mark a missing number.
+    if len(units) == filled(row) and set(units) - {"-"}:
+        return True
+    return len(set(over_values)) > 1 and all(is_word(cell) or cell in units for cell in over_values)
+
+
+def _is_unit(cell: str, width: int) -> bool:
+    """Return whether a cell is a unit. (5) and (blank) are answers, as is a bare L or m in a table of one column."""
+    if _BRACKETED.fullmatch(cell):
+        return cell[1:-1] == "-" or is_word(cell[1:-1])
+    return width > 1 and bool(_UNIT.fullmatch(cell))

@@ -1,58 +1,93 @@
-"""JSON Lines. Arrow reads a block whose fields have the expected types, and Python any other."""
+"""JSON Lines and JSON documents. Arrow reads a block whose fields keep their types, and Python any other."""
 
 import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
-from io import BytesIO
-from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 
 from driftmon.errors import SourceError
-from driftmon.sources.formats.base import Decoded, leaf
+from driftmon.sources.formats.arrow import FieldPath
+from driftmon.sources.formats.base import Decoded, split_name
 from driftmon.sources.formats.blocks import Block, Bytes, TextFile
-from driftmon.sources.formats.limits import LARGEST_JSON_ARRAY, MB, MOST_COLUMNS
+from driftmon.sources.formats.json_documents import records_of
+from driftmon.sources.formats.json_records import Record, column_of, fields_of, read_typed, unlike_each_other
+from driftmon.sources.formats.limits import LARGEST_JSON_DOCUMENT, MB, MOST_COLUMNS
 from driftmon.sources.formats.marks import DecimalMarks
-from driftmon.sources.formats.records import Path, Record, column_of, fields_of, unlike_each_other
 from driftmon.sources.formats.stored import UNFINISHED, StoredFile
-from driftmon.sources.formats.typed_json import read_typed
 
 _HEAD = MB // 4
 _PIECE = MB // 64
 _MANY_FIELDS = 500
-_ITEMS_SEEN = 5000
-_BETWEEN_ITEMS = re.compile(r"[ \t,]*")
+_TWO_RECORDS = re.compile(rb"\s*\{[^\r\n]*\},?[ \t]*[\r\n]\s*\{")
 
 
 class JsonLines(TextFile):
+    """A file of JSON records, whose fields are learnt from a sample of them."""
+
     def __init__(self, file: StoredFile) -> None:
         super().__init__(file)
         self._marks = DecimalMarks(file, {})
-        self._fields: dict[str, tuple[Path, pa.DataType | None]] = {}
-        self._uses, self._records_seen = Counter[str](), 0
+        self._fields: dict[str, tuple[FieldPath, pa.DataType | None]] = {}
+        self._uses = Counter[str]()
+        self._records_seen = 0
         self._searched: set[str] = set()
+        # A file that is one JSON value, rewritten as lines.
+        self._document: Block | None = None
+        if self._is_document():
+            self._read_document()
+        else:
+            self._learn_from_sample()
+        self.columns = self._listed()
+
+    def _is_document(self) -> bool:
+        """Return whether the file is one JSON value: an array or, if named `.json`, an object that no other follows."""
+        start = next(self.utf8(_HEAD), b"").lstrip()
+        if start.startswith(b"{") and split_name(self.file.path).extension == ".json":
+            return not _TWO_RECORDS.match(start) and not _TWO_RECORDS.match(self.head(LARGEST_JSON_DOCUMENT).data)
+        return start.startswith(b"[")
+
+    def _read_document(self) -> None:
+        whole = self.head(LARGEST_JSON_DOCUMENT)
+        if not whole.last:
+            limit = f"one JSON value of more than {LARGEST_JSON_DOCUMENT // MB} MB, which is the limit"
+            raise SourceError(f"{self.file.path} is {limit}. Write one object on each line, which has none.")
+        records = records_of(self._load(self.text_of(whole), whole, 0, is_last=True), self.file.path)
+        if not all(isinstance(record, dict) for record in records):
+            raise self.fault(None, 'its rows have no names for their values. Each must be an object, like {"a": 1}.')
+        self._learn(records)
+        self._document = Block("\n".join(map(json.dumps, records)).encode(), last=True)
+
+    def _learn_from_sample(self) -> None:
         head = self.head(_HEAD)
-        self._is_array = (head.data or next(self.utf8(_PIECE))).lstrip().startswith(b"[")
-        if self._is_array:
-            lines = self._array_as_lines.data
-            head = Block(b"".join(islice(BytesIO(lines), 0, None, lines.count(b"\n") // _ITEMS_SEEN + 1)))
-        elif not head.data:
+        if not head.data:
             head = next(self.body())
-        if not (self._is_array or head.data.strip()):
-            raise SourceError(f"{file.path} is empty. {UNFINISHED}")
+        if not head.data.strip():
+            raise SourceError(f"{self.file.path} is empty. {UNFINISHED}")
         self._learn(self._records(head))
         if self.can_seek and not head.last:
             for piece in self.pieces(_PIECE):
                 # A fault is told when the file is read, with its line.
                 with suppress(SourceError):
                     self._learn(self._records(piece))
-        self.columns = self._listed()
+
+    def _learn(self, records: Iterable[Record], only: str | None = None) -> None:
+        """Note each field's first type, which says only how to try reading it."""
+        for record in unlike_each_other(records):
+            self._records_seen += 1
+            for path, kind in fields_of(record):
+                # JSON can spell half a character, which nothing could store or show.
+                name = ".".join(path).encode(errors="replace").decode()
+                self._uses[name] += 1
+                has_type = name in self._fields and self._fields[name][1] is not None
+                if not has_type and only in (None, name):
+                    self._fields[name] = (path, kind)
 
     def _listed(self) -> list[str]:
+        """Return the fields that are columns without being named."""
         objects = {path[:depth] for path, _ in self._fields.values() for depth in range(len(path))}
         names = [name for name, (path, _) in self._fields.items() if path not in objects]
         # Very many rare keys are data rather than fields, as in a map from user to score.
@@ -61,10 +96,11 @@ class JsonLines(TextFile):
 
     @property
     def can_seek(self) -> bool:
-        return super().can_seek and not self._is_array
+        """Whether lines can be read from the middle of the file, which a document's cannot."""
+        return super().can_seek and not self._document
 
     def find(self, names: Sequence[str]) -> str | None:
-        """A field that the first and sampled lines lack is searched for in the whole file."""
+        """Return the file's name for a field. One that the sampled lines lack is searched for in the whole file."""
         for name in names:
             if not super().find(names) and name not in self._searched:
                 self._search(name)
@@ -88,57 +124,36 @@ class JsonLines(TextFile):
                 self.columns = [*self.columns, name]
                 return
 
-    def _learn(self, records: Iterable[Record], only: str | None = None) -> None:
-        """Notes each field's first type, which says only how to try reading it."""
-        for record in unlike_each_other(records):
-            self._records_seen += 1
-            for path, kind in fields_of(record):
-                # JSON can spell half a character, which nothing could store or show.
-                name = ".".join(path).encode(errors="replace").decode()
-                self._uses[name] += 1
-                if self._fields.get(name, (path, None))[1] is None and only in (None, name):
-                    self._fields[name] = (path, kind)
-
     def body(self) -> Iterator[Block]:
-        return iter([self._array_as_lines]) if self._is_array else self.blocks()
-
-    @cached_property
-    def _array_as_lines(self) -> Block:
-        whole = self.head(LARGEST_JSON_ARRAY)
-        if not whole.last:
-            limit = f"one JSON array of more than {LARGEST_JSON_ARRAY // MB} MB, which is the limit"
-            raise SourceError(f"{self.file.path} is {limit}. Write one object on each line, which has none.")
-        text = self.text_of(whole)
-        # This only checks the text. Keeping no object holds memory down.
-        self._load(text, whole, 0, is_last=True, object_pairs_hook=len)
-        lines = BytesIO()
-        lines.writelines(f"{item}\n".encode() for item in _items(text.replace("\n", " ").replace("\r", " ")))
-        return Block(lines.getvalue(), last=True)
+        """Yield all lines."""
+        return iter([self._document]) if self._document else self.blocks()
 
     def decode(self, block: Block, columns: Sequence[str]) -> Decoded:
-        paths = {name: self._fields[name][0] for name in columns}
-        if table := read_typed(block.data, dict(self._fields[name] for name in columns)):
-            rows, arrays = table.num_rows, {name: leaf(table, path) for name, path in paths.items()}
+        """Parse a block into columns: typed ones where Arrow can read it, and otherwise text."""
+        fields = dict(self._fields[name] for name in columns)
+        if arrays := read_typed(block.data, fields):
+            rows = len(next(iter(arrays.values())))
         else:
             records = list(self._records(block))
-            rows, arrays = len(records), {name: column_of(records, path) for name, path in paths.items()}
-        return rows, {name: self._marks.settle(name, array) for name, array in arrays.items()}
+            rows = len(records)
+            arrays = {path: column_of(records, path) for path in fields}
+        return rows, {name: self._marks.settle(name, arrays[self._fields[name][0]]) for name in columns}
 
     def _records(self, block: Block) -> Iterator[Record]:
-        # Not splitlines, which also splits at characters that JSON allows inside text.
         text = self.text_of(block)
+        # Not splitlines, which also splits at characters that JSON allows inside text.
         lines = text.split("\n" if "\n" in text else "\r")
         for number, line in enumerate(lines):
-            if line := line.strip().lstrip("\ufeff").removesuffix(","):
-                record = self._load(line, block, number, block.last and number == len(lines) - 1)
+            if line := line.strip().removesuffix(","):
+                record = self._load(line, block, number, is_last=block.last and number == len(lines) - 1)
                 if not isinstance(record, dict):
                     reason = 'this is no JSON object. Each line must hold one, like {"a": 1}.'
                     raise self.fault(self.line_at(block.start) + number, reason)
                 yield record
 
-    def _load(self, text: str, block: Block, lines_before: int, is_last: bool, **hooks: Any) -> Any:
+    def _load(self, text: str, block: Block, lines_before: int, is_last: bool) -> Any:
         try:
-            return json.loads(text, **hooks)
+            return json.loads(text)
         except json.JSONDecodeError as error:
             advice = UNFINISHED if is_last else "Each line must hold one whole JSON object: mend or remove it."
             reason = f"this is not JSON ({error.msg.removesuffix(' at')} at character {error.colno}). {advice}"
@@ -146,14 +161,6 @@ class JsonLines(TextFile):
         except (RecursionError, ValueError) as error:
             reason = "a value is nested too deeply, or has too many digits. Remove it."
             raise self.fault(self.line_at(block.start) + lines_before, reason) from error
-
-
-def _items(array: str) -> Iterator[str]:
-    """The text of each item of a valid array that is on one line."""
-    decoder, end = json.JSONDecoder(), array.index("[") + 1
-    while (gap := _BETWEEN_ITEMS.match(array, end)) and array[gap.end()] != "]":
-        end = decoder.raw_decode(array, gap.end())[1]
-        yield array[gap.end() : end]
 
 
 read = JsonLines

@@ -6,7 +6,7 @@ LONGEST_ROW = 16 * MB
 # gzip reaches about 1,000 on one repeated byte, and 5 to 50 on data. Small files may expand as they like.
 MOST_EXPANSION = 500
 FREE_EXPANSION = 256 * MB
-# For what cannot be streamed: a workbook, and Parquet inside gzip.
+# For what cannot be streamed: a workbook, and compressed Parquet.
 MOST_UNPACKED = 1024 * MB
 MOST_CELLS = 20_000_000
-LARGEST_JSON_ARRAY = 32 * MB
+LARGEST_JSON_DOCUMENT = 32 * MB

@@ -19,11 +19,11 @@ _SHOWS = {
     ".": re.compile(rf"{ORNAMENTS}(?:{WITH_POINT}|\d*\.\d+(?:[eE][-+]?\d+)?){ORNAMENTS}"),
     ",": re.compile(rf"{ORNAMENTS}(?:\d{{1,3}}\s)*{WITH_COMMA}{ORNAMENTS}"),
 }
-_MOST_WITNESSES = 2000
+_MOST_VALUES = 2000
 
 
 def marks_shown(cells: Iterable[str]) -> set[str]:
-    """The decimal marks that these values prove."""
+    """Return the decimal marks that these values prove."""
     clear = [cell for cell in cells if ("." in cell or "," in cell) and not _IS_UNCLEAR.match(cell)]
     return {mark for mark, shows in _SHOWS.items() if any(map(shows.fullmatch, clear))}
 
@@ -32,15 +32,21 @@ class DecimalMarks:
     """Respells the unclear numbers of a file with decimal commas, so that nothing later need know of them."""
 
     def __init__(self, file: StoredFile, head: Mapping[str, Sequence[str]], separator: str = ",") -> None:
-        """`head` holds each column's first values. Commas between fields speak for points, and semicolons do not."""
-        self._file, self._separator = file, separator
+        """Take the evidence of `head`, which holds each column's first values."""
+        self._file = file
+        self._separator = separator
         has_commas = separator == ";" or any("," in "".join(cells) for cells in head.values())
         self._own = {name: marks_shown(cells) for name, cells in head.items()} if has_commas else {}
-        self._others = set().union(*self._own.values(), "." if separator == "," else "")
+        self._others = set().union(*self._own.values())
+        # Commas between fields speak for points, and semicolons do not.
+        if separator == ",":
+            self._others.add(".")
 
     def settle(self, name: str, column: pa.Array) -> pa.Array:
+        """Return a column with numbers like 1.234 respelt, if the file's decimal mark is the comma."""
         if pa.types.is_dictionary(column.type):
-            settled = self.settle(name, entries := column.dictionary)
+            entries = column.dictionary
+            settled = self.settle(name, entries)
             return column if settled is entries else settled.take(column.indices)
         if not is_text(column.type) or not self._may_have_commas(name, column):
             return column
@@ -62,9 +68,10 @@ class DecimalMarks:
         return any((np.frombuffer(data, np.uint8) == ord(",")).any() for data in column.buffers()[2:] if data)
 
     def _mark(self, name: str, column: pa.Array, unclear: Flags) -> str:
+        """Return a column's decimal mark, or fail if the file leaves it in doubt."""
         if stated := self._file.config.decimal:
             return stated
-        own = self._own.get(name) or marks_shown(_witnesses(column, unclear))
+        own = self._own.get(name) or marks_shown(_clear_values(column, unclear))
         marks = own or self._others
         if len(marks) == 1:
             return min(marks)
@@ -77,19 +84,23 @@ class DecimalMarks:
 
 def _unclear_rows(text: pa.Array) -> Flags:
     # A look at two bytes spares most values the pattern.
-    mark, last = byte_from_end(text, 4), byte_from_end(text, 1)
-    rows: Flags = ((mark == ord(",")) | (mark == ord(".")) | (last < ord("0")) | (last > ord("9"))) & ~is_null(text)
+    mark = byte_from_end(text, 4)
+    last = byte_from_end(text, 1)
+    has_three_digits = (mark == ord(",")) | (mark == ord("."))
+    ends_in_sign = (last < ord("0")) | (last > ord("9"))
+    rows: Flags = (has_three_digits | ends_in_sign) & ~is_null(text)
     if rows.any():
         rows[rows] = to_numpy(pc.match_substring_regex(text.filter(from_numpy(rows)), _UNCLEAR))
     return rows
 
 
-def _witnesses(column: pa.Array, unclear: Flags) -> list[str]:
+def _clear_values(column: pa.Array, unclear: Flags) -> list[str]:
+    """Return some values that have a mark and can be read in only one way."""
     clear = column.filter(from_numpy(~unclear))
-    marked: list[str] = clear.filter(pc.match_substring_regex(clear, r"[.,]\d"))[:_MOST_WITNESSES].to_pylist()
+    marked: list[str] = clear.filter(pc.match_substring_regex(clear, r"[.,]\d"))[:_MOST_VALUES].to_pylist()
     return marked
 
 
 def _mostly_numbers(column: pa.Array) -> bool:
-    numbers = read_numbers(column.drop_null()[:_MOST_WITNESSES])
+    numbers = read_numbers(column.drop_null()[:_MOST_VALUES])
     return numbers.text is None or bool(np.isfinite(numbers.values).sum() >= numbers.text.sum())

@@ -1,5 +1,6 @@
 """Parquet: a row group is decoded one column at a time, and a huge one in slices."""
 
+import math
 import threading
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,12 +10,13 @@ from itertools import count, islice
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from driftmon.sources.formats.arrow import leaves, plain
 from driftmon.sources.formats.base import PLACES, Decoded, Part, TableFile, WholePart, leaf
 from driftmon.sources.formats.headers import check_width
 from driftmon.sources.formats.limits import MB
 from driftmon.sources.formats.marks import DecimalMarks
 from driftmon.sources.formats.stored import StoredFile
-from driftmon.values.arrow import is_list, is_text
+from driftmon.values.arrow import is_text
 
 # Most writers' row groups are no larger than this.
 _MOST_ROWS = 1 << 20
@@ -24,11 +26,11 @@ _JOINED_ROWS = 1 << 17
 _FEW_ROWS = 5000
 _SLICE_CELLS = 4_000_000
 _SLICE_BYTES = 64 * MB
-_GLIMPSE_CELLS = 8_000_000
+_PREVIEW_CELLS = 8_000_000
 
 
 @dataclass
-class _Stretch:
+class _GroupRange:
     """Row groups that make one part or, if `slice_rows` is set, a row group that makes several."""
 
     groups: list[int]
@@ -38,17 +40,22 @@ class _Stretch:
 
 
 @dataclass
-class _Groups:
+class _RowGroups:
+    """A part whose columns are decoded one at a time."""
+
     index: int
     rows: int
     file: "Parquet"
     groups: list[int]
 
     def column(self, name: str) -> pa.Array:
+        """Decode a column."""
         return self.file.read_column(self.groups, name)
 
 
 class Parquet(TableFile):
+    """A Parquet file, of which only the columns in use are read."""
+
     def __init__(self, file: StoredFile) -> None:
         self._file = file
         self._marks = DecimalMarks(file, {})
@@ -57,44 +64,49 @@ class Parquet(TableFile):
             source = file.seekable()
             # One request serves a small file, where S3 would otherwise get one for each column.
             self._source = pa.BufferReader(source.read_at(source.size(), 0)) if source.size() <= MB else source
-            self._plain = _open(self._source)
-            self._metadata = self._plain.metadata
-            self._leaves = dict(_leaves(self._plain.schema_arrow, ()))
+            self._whole = _open(self._source)
+            self._metadata = self._whole.metadata
+            self._leaves = dict(leaves(self._whole.schema_arrow))
         check_width(len(self._leaves), file.path)
         self._paths = {".".join(path): path for path in self._leaves}
         self.columns = list(self._paths)
         self.rows = self._metadata.num_rows
+        self._in_utc = _utc_columns(self._metadata)
 
     def parts(self, columns: Sequence[str], only: Container[int] | None = None) -> Iterator[Part]:
+        """Yield a small file as one part, and otherwise its row groups, joined or sliced to a handy size."""
         if 0 < self._metadata.num_rows <= _FEW_ROWS and self._source.size() <= MB:
             if only is None or 0 in only:
                 yield WholePart(0, partial(self._read_whole, columns))
             return
         indexes = count()
-        for stretch in self._stretches():
-            own = list(islice(indexes, -(-stretch.rows // (stretch.slice_rows or stretch.rows))))
+        for span in self._spans():
+            slice_count = math.ceil(span.rows / span.slice_rows) if span.slice_rows else 1
+            own = list(islice(indexes, slice_count))
             wanted = [index for index in own if only is None or index in only]
-            if wanted and not stretch.slice_rows:
-                yield _Groups(own[0], stretch.rows, self, stretch.groups)
+            if wanted and not span.slice_rows:
+                yield _RowGroups(own[0], span.rows, self, span.groups)
             elif wanted:
-                slices = self._slices(stretch.groups, columns, stretch.slice_rows)
+                slices = self._slices(span.groups, columns, span.slice_rows)
                 for index, table in zip(range(own[0], wanted[-1] + 1), slices, strict=False):
                     if only is None or index in only:
                         yield WholePart(index, partial(self._decode, table, columns))
 
     def preview(self, columns: Sequence[str]) -> Iterator[Part]:
-        if self._metadata.num_rows * len(columns) <= _GLIMPSE_CELLS:
+        """Yield the first rows of row groups from all over the file."""
+        if self._metadata.num_rows * len(columns) <= _PREVIEW_CELLS:
             yield from self.parts(columns)
             return
-        stretches = self._stretches()
-        places = sorted({(len(stretches) - 1) * place // (PLACES - 1) for place in range(PLACES)})
-        rows = max(_GLIMPSE_CELLS // len(columns) // len(places), 1)
+        spans = self._spans()
+        places = sorted({(len(spans) - 1) * place // (PLACES - 1) for place in range(PLACES)})
+        rows = max(_PREVIEW_CELLS // len(columns) // len(places), 1)
         for place in places:
-            stretch = stretches[place]
-            for table in islice(self._slices(stretch.groups, columns, min(rows, stretch.slice_rows or rows)), 1):
+            span = spans[place]
+            for table in islice(self._slices(span.groups, columns, min(rows, span.slice_rows or rows)), 1):
                 yield WholePart(place, partial(self._decode, table, columns))
 
     def read_column(self, groups: list[int], name: str) -> pa.Array:
+        """Decode one column of some row groups, with the calling thread's own reader."""
         with self._file.reading("Parquet"):
             if not hasattr(self._threads, "reader"):
                 self._threads.reader = self._reader()
@@ -102,26 +114,26 @@ class Parquet(TableFile):
 
     def _read_whole(self, columns: Sequence[str]) -> Decoded:
         with self._file.reading("Parquet"):
-            return self._decode(self._plain.read(list(dict.fromkeys(columns)), use_threads=False), columns)
+            return self._decode(self._whole.read(list(dict.fromkeys(columns)), use_threads=False), columns)
 
     def _reader(self, buffer_size: int = 0) -> pq.ParquetFile:
-        """Without a buffer, a row group's column is read in one go."""
+        """Return a reader that gives text as dictionaries. Without a buffer, it reads a column in one go."""
         texts = [".".join(path) for path, kind in self._leaves.items() if is_text(kind)]
         return _open(self._source, metadata=self._metadata, read_dictionary=texts, buffer_size=buffer_size)
 
-    def _stretches(self) -> list[_Stretch]:
-        stretches: list[_Stretch] = []
+    def _spans(self) -> list[_GroupRange]:
+        spans: list[_GroupRange] = []
         for number in range(self._metadata.num_row_groups):
             group = self._metadata.row_group(number)
-            stretch = _Stretch([number], group.num_rows, group.total_byte_size, _slice_rows(group))
-            last = stretches[-1] if stretches else None
-            if last and _go_together(last, stretch):
+            span = _GroupRange([number], group.num_rows, group.total_byte_size, _slice_rows(group))
+            last = spans[-1] if spans else None
+            if last and _go_together(last, span):
                 last.groups.append(number)
-                last.rows += stretch.rows
-                last.size += stretch.size
-            elif stretch.rows:
-                stretches.append(stretch)
-        return stretches
+                last.rows += span.rows
+                last.size += span.size
+            elif span.rows:
+                spans.append(span)
+        return spans
 
     def _slices(self, groups: list[int], columns: Sequence[str], rows: int) -> Iterator[pa.Table]:
         with self._file.reading("Parquet"):
@@ -132,8 +144,10 @@ class Parquet(TableFile):
         return table.num_rows, {name: self._leaf(table, name) for name in columns}
 
     def _leaf(self, table: pa.Table, name: str) -> pa.Array:
-        array = leaf(table, self._paths[name])
-        return self._marks.settle(name, array.storage if isinstance(array, pa.ExtensionArray) else array)
+        array = plain(leaf(table, self._paths[name]))
+        if name in self._in_utc:
+            return array.cast(pa.timestamp("us", "UTC"))
+        return self._marks.settle(name, array)
 
 
 def _open(source: pa.NativeFile, **options: object) -> pq.ParquetFile:
@@ -141,25 +155,24 @@ def _open(source: pa.NativeFile, **options: object) -> pq.ParquetFile:
     return pq.ParquetFile(source, pre_buffer=False, coerce_int96_timestamp_unit="us", **options)
 
 
-def _go_together(first: _Stretch, second: _Stretch) -> bool:
+def _utc_columns(metadata: pq.FileMetaData) -> set[str]:
+    """Return the columns of INT96 times that Spark or Hive wrote. They are in UTC, though the file does not say so."""
+    by_spark = b"org.apache.spark.version" in (metadata.metadata or {})
+    if not by_spark and not (metadata.created_by or "").startswith("parquet-mr"):
+        return set()
+    return {column.path for column in metadata.schema if column.physical_type == "INT96"}
+
+
+def _go_together(first: _GroupRange, second: _GroupRange) -> bool:
     small = first.rows + second.rows <= _JOINED_ROWS and first.size + second.size <= _LARGEST_COLUMN
     return small and not first.slice_rows and not second.slice_rows
 
 
-def _leaves(fields: pa.Schema | pa.StructType, above: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], pa.DataType]]:
-    """The columns of single values and of lists of them. Maps and lists of records are no features."""
-    for field in fields:
-        path, kind = (*above, field.name), field.type
-        if pa.types.is_struct(kind):
-            yield from _leaves(kind, path)
-        elif not pa.types.is_nested(kind.value_type if is_list(kind) else kind):
-            yield path, kind
-
-
 def _slice_rows(group: pq.RowGroupMetaData) -> int:
-    """How many rows of a row group to decode at a time; 0 for all."""
+    """Return how many rows of a row group to decode at a time, or 0 for all."""
     sizes = (group.column(place).total_uncompressed_size for place in range(group.num_columns))
-    if group.num_rows <= _MOST_ROWS and (group.total_byte_size <= _LARGEST_COLUMN or max(sizes) <= _LARGEST_COLUMN):
+    columns_fit = group.total_byte_size <= _LARGEST_COLUMN or max(sizes) <= _LARGEST_COLUMN
+    if columns_fit and group.num_rows <= _MOST_ROWS:
         return 0
     by_bytes = group.num_rows * _SLICE_BYTES // max(group.total_byte_size, 1)
     return int(max(min(_SLICE_CELLS // group.num_columns, by_bytes, _MOST_ROWS), 1))

@@ -1,12 +1,14 @@
+import bz2
 import csv
 import gzip
 import io
 import random
 
+import pyarrow as pa
 import pytest
 
 from driftmon.errors import SourceError
-from driftmon.sources.formats import blocks, is_data_file, stored
+from driftmon.sources.formats import blocks, is_data_file, is_unreadable, stored
 from driftmon.values.numbers import read_numbers
 
 CLEAN = "city,price,note\nOslo,1.5,a\nNA,2,\nOslo,3,c\n"
@@ -27,6 +29,12 @@ SPELLINGS = {
     "Qualtrics": CLEAN.replace("note\n", 'note\nWhere?,"How\nmuch?",Else?\n"{""ImportId"":""QID1""}",x,y\n'),
     "empty rows": CLEAN.replace("\n", "\n\n", 2).replace("\nNA", '\n \n,,\n"","",""\n,\nNA') + ",,\n\n\x1a",
     "totals": CLEAN + "Total,6.5,\n",
+    "totals and a note": CLEAN + "Total,6.5,\nNote: net, in euros\n",
+    "a note after a gap": CLEAN + "\nFigures are provisional\n",
+    "padded notes": CLEAN + ',,\n"Weather office, Oslo",,\nProvisional,,\n,,\n',
+    "psql's count of rows": CLEAN + "(3 rows)\n",
+    "units without brackets": CLEAN.replace("note\n", "note\n,degC,\n"),
+    "header again with a byte-order mark": CLEAN.replace("NA", '\ufeff"city",price,note\nNA'),
     "header again": CLEAN.replace("NA", "city,price,note\nNA"),
     "spaces in the header": CLEAN.replace("city,price", " city , price\u00a0"),
     "space before a quote": CLEAN.replace(",a", ', "a"'),
@@ -45,6 +53,34 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, spelling):
 def test_gzip_and_other_encodings_are_read(read):
     assert read(gzip.compress(CLEAN.encode()), "data.CSV.gz") == TABLE
     assert read(CLEAN.encode("utf-16"), "data.txt", encoding="utf-16") == TABLE
+
+
+def test_bzip2_and_zstd_are_read(read):
+    assert read(bz2.compress(CLEAN.encode()), "data.csv.bz2") == TABLE
+    assert read(pa.compress(CLEAN.encode(), "zstd", asbytes=True), "data.csv.zst") == TABLE
+
+
+@pytest.mark.parametrize("separator", " \t,;")
+def test_the_row_names_of_r_are_a_column_without_a_name(read, separator):
+    text = '"city"|"rain"\n"1"|"New York"|1.5\n"2"|"a \\"b\\""|NA\n'.replace("|", separator)
+    assert read(text) == {"column 1": ["1", "2"], "city": ["New York", 'a "b"'], "rain": ["1.5", "NA"]}
+
+
+@pytest.mark.parametrize("style", [{}, {"doublequote": False, "escapechar": "\\"}], ids=["doubled", "as Spark"])
+def test_a_quote_inside_a_value_is_doubled_or_follows_a_backslash(read, style):
+    values = ['27" screen', '{"a":"x","b":2}', 'size 5"', "C:\\dir\\", 'two\n"lines"', 'a\\"b'] * 20
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, **style).writerows([["item", "n"], *([each, 1] for each in values)])
+    assert read(text.getvalue())["item"] == values
+
+
+def test_a_word_over_every_column_of_numbers_is_no_row(read):
+    assert read("town,t,rain\nname,Celsius,litres\nOslo,1,NA\nBern,2,3\n")["t"] == ["1", "2"]
+
+
+def test_missing_values_at_the_end_of_a_single_column_count(read):
+    assert read('x\na\n""\n""\n\n') == {"x": ["a", None, None]}
+    assert read("x\na\n" + "\n" * 50) == {"x": ["a"] + [None] * 50}
 
 
 def test_stated_rows_below_the_header_are_skipped(read):
@@ -69,6 +105,9 @@ def test_empty_and_repeated_names_are_made_distinct(opened):
         ("price\n1,5\n2,25\n", ["price"]),
         ("clubs\nChess;Art\nChess;Choir\nArt\n", ["clubs"]),
         ("a,b\n", ["a", "b"]),
+        (",0,1\n0,0.5,3\n1,0.7,1\n", ["column 1", "0", "1"]),
+        ("shop,2024-01,2024-02\nOslo,1,2\n", ["shop", "2024-01", "2024-02"]),
+        ("who,Tea,Milk\nann,Tea,\nbob,,Milk\n", ["who", "Tea", "Milk"]),
     ],
 )
 def test_the_header_is_found(opened, text, names):
@@ -91,6 +130,8 @@ def test_a_category_called_total_is_kept(read):
         "size\nL\n38\n40\n",
         "a,b,\nyes,no,late\nno,yes,\nmaybe,so,\n",
         "name,\nann,\nbob,\ncy,a note\ndi,\n",
+        "fruit,n\napple,1\nfig,2\nblood orange,\n",
+        "a,b,c\nx,pending,pending\ny,1,2\n",
         "fruit,n\napple,1\n\nfig,n/a\nkiwi,3\n",
         "brand,litres\nShell,40\nBP,31\nTotal,35\n",
         "age,rating\n40,Good\n31,Poor\n35,Average\n",
@@ -109,7 +150,7 @@ def test_a_row_of_data_is_not_taken_for_units_a_header_or_totals(read, text):
         ("a;b\nx;1.234\ny;567\nSumme;1.801\n", {"decimal": ","}, "'Summe', sums up"),
         ("a,b\nx,1\nTotal,5\n", {}, "'Total', looks like the others"),
         ("a,b\n1,2\n3,4\n", {"skip_rows": 1}, "`skip_rows` leaves out a row with numbers"),
-        ("1.5,x\n2.5,y\n", {}, "header looks like data"),
+        ("a,b\nx,1\nSource: us\n", {}, "notes below the table"),
     ],
 )
 def test_a_doubtful_row_is_told_of_once(read, caplog, text, keys, remark):
@@ -152,6 +193,9 @@ def test_the_file_settles_whether_three_digits_are_decimals(opened, text, keys, 
     [
         ("", "is empty"),
         ("\n\n", "has no header"),
+        ("1.5,x\n2.5,y\n", "has no header"),
+        ("2024-01-01,Oslo,3\n2024-01-02,Bern,4\n", "has no header"),
+        ("yes,red\nno,red\nyes,blue\n", "has no header"),
         ("x;y\n1.234;1\n", "'1.234' in the column 'x'.*`decimal`"),
         ("x\ty\n1,234\t1\n", "`decimal`"),
         ("a,b\n" + "1,2\n" * 99 + "1,2,3\n", "line 101: the row has 3 fields, but the header has 2"),
@@ -213,7 +257,7 @@ def test_parts_keep_their_indexes_when_some_are_skipped(opened, small_blocks):
     assert {part.index: part.column("a") for part in file.parts(["a"], only={1, 3})} == {1: every[1], 3: every[3]}
 
 
-def test_a_glimpse_reaches_both_ends_without_reading_all(opened, small_blocks, monkeypatch):
+def test_a_preview_reaches_both_ends_without_reading_all(opened, small_blocks, monkeypatch):
     monkeypatch.setattr(blocks, "_PIECE", 100)
     file = opened("a,b\n" + "".join(f"{row},x\n" for row in range(5000)))
     seen = [int(value) for part in file.preview(["a"]) for value in part.column("a").to_pylist()]
@@ -224,6 +268,11 @@ def test_a_glimpse_reaches_both_ends_without_reading_all(opened, small_blocks, m
 def test_only_data_counts_among_a_folders_files():
     names = ["a/b.CSV", "b.jsonl.gz", "part-0.snappy.parquet", "_SUCCESS", ".b.csv.crc", "csv", "README.txt"]
     assert [name for name in names if is_data_file(name)] == names[:3]
+
+
+def test_archives_and_other_formats_of_tables_are_known_to_be_unreadable():
+    names = ["a.csv.zip", "a.zip", "a.tar.gz", "a.XLS", "part-0.snappy.orc", "000000_0.snappy", "a.pdf.zip", "a.docx"]
+    assert [name for name in names if is_unreadable(name)] == names[:-2]
 
 
 def test_a_missing_file_and_an_unread_format_are_named(opened):

@@ -1,6 +1,7 @@
 import gzip
 import json
 
+import pandas as pd
 import pytest
 
 from driftmon.errors import SourceError
@@ -89,7 +90,37 @@ def test_an_array_is_read_however_it_is_laid_out(read, indent):
         read(text[:-1], "a.json")
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "records", "table"])
+def test_each_layout_of_pandas_gives_the_same_rows(read, orient, indent):
+    table = {"city": ["Oslo", None, "Bern"], "rain": [1.5, 2, None]}
+    assert read(pd.DataFrame(table).to_json(orient=orient, indent=indent), "a.json", columns=list(table)) == table
+
+
+def test_an_index_of_times_is_a_column(read):
+    frame = pd.DataFrame({"x": [1, 2]}, pd.to_datetime(["2024-01-01", "2024-01-02"]))
+    assert [time[:10] for time in read(frame.to_json(date_format="iso"), "a.json")["index"]] == [
+        "2024-01-01",
+        "2024-01-02",
+    ]
+
+
+def test_an_object_that_is_no_table_is_one_record(read):
+    assert read('{"a": 1, "b": {"c": "x"}, "items": [{"d": 2}]}', "a.json") == {"a": [1], "b.c": ["x"]}
+
+
+@pytest.mark.parametrize(("orient", "message"), [("columns", "rows or its columns"), ("values", "no names")])
+def test_a_layout_that_would_take_a_guess_is_refused(read, orient, message):
+    with pytest.raises(SourceError, match=message):
+        read(pd.DataFrame({"x": [1, 2], "y": [3, 4]}, ["ann", "bob"]).to_json(orient=orient), "a.json")
+
+
+def test_large_whole_numbers_after_small_ones_keep_their_digits(read):
+    codes = [7, 2**53, 2**53 + 1]
+    assert read(lines(*({"a": code} for code in codes)), "a.jsonl") == {"a": list(map(str, codes))}
+
+
 def test_a_large_array_is_refused(read, monkeypatch):
-    monkeypatch.setattr(json_lines, "LARGEST_JSON_ARRAY", 100)
+    monkeypatch.setattr(json_lines, "LARGEST_JSON_DOCUMENT", 100)
     with pytest.raises(SourceError, match="one object on each line"):
         read(json.dumps([{"a": 1}] * 100), "a.json")

@@ -1,5 +1,6 @@
 import gzip
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -53,11 +54,31 @@ def test_threads_decode_parts_at_once(opened):
     assert pa.concat_arrays(arrays).equals(pa.array(range(1_000_000)))
 
 
-def test_a_glimpse_takes_from_all_over_a_large_file(opened, monkeypatch):
-    monkeypatch.setattr(parquet, "_GLIMPSE_CELLS", 100)
+def test_a_preview_takes_from_all_over_a_large_file(opened, monkeypatch):
+    monkeypatch.setattr(parquet, "_PREVIEW_CELLS", 100)
     file = opened(saved({"a": range(1_000_000)}, row_group_size=100_000), "a.parquet")
     seen = [value for part in file.preview(["a"]) for value in part.column("a").to_pylist()]
     assert (len(seen), min(seen), max(seen) // 100_000) == (100, 0, 9)
+
+
+@pytest.mark.parametrize("kind", [pa.binary(), pa.string_view()])
+def test_text_stored_as_bytes_or_views_is_plain_text(opened, either_way, kind):
+    (part,) = opened(saved({"a": pa.array(["Zürich", None], kind)}), "a.parquet").parts(["a"])
+    assert part.column("a").take([1, 0]).to_pylist() == [None, "Zürich"]
+
+
+def test_bytes_that_are_no_text_stay_bytes(read, either_way):
+    assert read(saved({"a": [b"\xff"]}), "a.parquet") == {"a": [b"\xff"]}
+
+
+@pytest.mark.parametrize(("writer", "zone"), [("org.apache.spark.version", UTC), ("another", None)])
+def test_the_int96_times_of_spark_are_in_utc(read, tmp_path, either_way, writer, zone):
+    table = pa.table({"at": [datetime(2024, 3, 1, 5)]})
+    options = {"use_deprecated_int96_timestamps": True, "store_schema": False}
+    with pq.ParquetWriter(tmp_path / "a.parquet", table.schema, **options) as file:
+        file.write_table(table)
+        file.add_key_value_metadata({writer: "3.5.1"})
+    assert read(name="a.parquet") == {"at": [datetime(2024, 3, 1, 5, tzinfo=zone)]}
 
 
 def test_a_file_without_rows_has_no_parts(read):

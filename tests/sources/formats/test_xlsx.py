@@ -5,6 +5,7 @@ from datetime import datetime
 
 import openpyxl
 import pytest
+import xlsxwriter
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from driftmon.errors import SourceError
@@ -74,11 +75,11 @@ def test_a_wrong_stored_size_drops_no_rows(read):
 def test_shared_text_in_several_styles_is_read_whole(read):
     cell = rb't="inlineStr"><is><t>plain</t></is>'
     content = edited(workbook(Data=[["x"], ["plain"]]), cell, b't="s"><v>1</v>')
-    entry = f'<Override PartName="/xl/texts.xml" ContentType="{SHARED_STRINGS}"/></Types>'
+    entry = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{SHARED_STRINGS}"/></Types>'
     content = io.BytesIO(edited(content, b"</Types>", entry.encode()))
     items = "<si><t>other</t></si><si><r><t>a_x000D_</t></r><r><t>b</t></r><rPh><t>hint</t></rPh></si>"
     with zipfile.ZipFile(content, "a") as archive:
-        archive.writestr("xl/texts.xml", f'<sst xmlns="{SHEET_MAIN_NS}">{items}</sst>')
+        archive.writestr("xl/sharedStrings.xml", f'<sst xmlns="{SHEET_MAIN_NS}">{items}</sst>')
     assert read(content.getvalue(), "a.xlsx") == {"x": ["a\rb"]}
 
 
@@ -91,6 +92,35 @@ def test_a_formula_without_a_result_is_not_taken_for_a_missing_value(read):
     with pytest.raises(SourceError, match="formula in B2 has never been calculated"):
         read(content, "a.xlsx")
     assert read(content, "a.xlsx", columns=["a"]) == {"a": ["1"]}
+
+
+@pytest.mark.parametrize("results", [(0, 0), (0, 4)])
+def test_the_zero_that_xlsxwriter_stores_for_a_formula_is_no_result(read, tmp_path, results):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["a", "b"])
+        for row, result in enumerate(results, 1):
+            sheet.write(row, 0, 2 * row - 2)
+            sheet.write_formula(row, 1, f"=A{row + 1}*2", value=result)
+    if any(results):
+        assert read(name="a.xlsx")["b"] == ["0", "4"]
+    else:
+        with pytest.raises(SourceError, match="formula in B2 has never been calculated"):
+            read(name="a.xlsx")
+
+
+def test_notes_below_the_table_are_no_rows(read):
+    assert read(workbook(Data=[*ROWS, [], ["Figures are provisional"], ["Ask Sales"]]), "a.xlsx") == TABLE
+
+
+def test_strict_open_xml_is_read(read):
+    strict = edited(workbook(Data=ROWS), SHEET_MAIN_NS.encode(), b"http://purl.oclc.org/ooxml/spreadsheetml/main")
+    assert read(strict, "a.xlsx") == TABLE
+
+
+def test_one_cell_in_the_far_corner_is_refused_before_the_sheet_is_read(read):
+    with pytest.raises(SourceError, match="limit of 20,000,000 cells"):
+        read(edited(workbook(Data=ROWS), b'r="C3"', b'r="XFD1048576"'), "a.xlsx")
 
 
 def test_a_cut_off_workbook_is_named(read):

@@ -5,5 +5,5 @@ route:
   repeat_interval: 24h
 
 receivers:
-  # Until you add your own, such as `slack_configs`, alerts show only in Alertmanager's page.
+  # Until you add your own, alerts show only in Alertmanager's page. slack-and-mail.yml has two to start from.
   - name: team

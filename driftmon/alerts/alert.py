@@ -1,6 +1,6 @@
 """An alert and its kind, and the labels and annotations by which receivers and the store know it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from math import inf, isclose
 from typing import Any, Literal
@@ -155,20 +155,6 @@ class Alert:
             **fields,
         )
         return replace(alert, summary=alert.summary.removeprefix(f"{alert.subject}: "))
-
-
-@dataclass(frozen=True)
-class Message:
-    """What one run of a monitor changed, as it is handed to a receiver."""
-
-    monitor: str
-    # One for each alert that changed. One that came and went within the run is there as resolved.
-    alerts: Sequence[Alert]
-    # All of the monitor's alerts that fire at the moment of delivery, whatever their severity.
-    firing: Sequence[Alert]
-    base_url: str
-    # When Alertmanager may take a firing alert to be over, unless it is told again.
-    expires: float
 
 
 def monitor_link(base_url: str, monitor: str) -> str:

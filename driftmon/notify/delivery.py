@@ -1,31 +1,32 @@
-"""Delivering one route's messages on a thread of its own: at least once, in order, with backoff."""
+"""Delivering one route's messages on a thread of its own: with backoff, and with reminders for Alertmanager."""
 
 import logging
 import threading
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from driftmon.alerts.alert import Alert, Message
+from driftmon.alerts.alert import Alert
 from driftmon.alerts.stored import decode_alert, firing_alerts
 from driftmon.config import Config
 from driftmon.errors import DriftmonError
-from driftmon.notify.receivers import AmbiguousDeliveryError, DeliveryError, PermanentDeliveryError, Route
+from driftmon.notify.message import Message
+from driftmon.notify.queue import RouteQueue
+from driftmon.notify.receivers import DeliveryError, RefusedError, Route
 from driftmon.schedules import next_run
 from driftmon.store import Store
-from driftmon.store import outbox as stored
 from driftmon.store.outbox import StoredMessage
 
 log = logging.getLogger(__name__)
 
 FIRST_PAUSE_SECONDS = 1.0
 LONGEST_PAUSE_SECONDS = 60.0
+# A refused message holds up no other, so it can wait longer.
+LONGEST_REFUSAL_PAUSE_SECONDS = 900.0
 REMIND_SECONDS = 60.0
 # Alertmanager keeps an alert for this long beyond the monitor's next three runs.
 GRACE_SECONDS = 300
-# So many ambiguous messages in a row are put down to the receiver's settings.
-_MOST_AMBIGUOUS = 5
 
 
 @dataclass
@@ -38,6 +39,26 @@ class DeliveryStats:
     errors: dict[str, str | None] = field(default_factory=dict)
 
 
+@dataclass
+class _Backoff:
+    """When to try again, on the monotonic clock. The pause doubles with each failure."""
+
+    longest: float
+    pause: float = 0
+    until: float = 0
+
+    @property
+    def is_over(self) -> bool:
+        return time.monotonic() >= self.until
+
+    def lengthen(self) -> None:
+        self.pause = min(max(FIRST_PAUSE_SECONDS, 2 * self.pause), self.longest)
+        self.until = time.monotonic() + self.pause
+
+    def reset(self) -> None:
+        self.pause = self.until = 0
+
+
 class DeliveryWorker:
     """Sends the messages that wait for one route, and reminds Alertmanager of what still fires."""
 
@@ -47,12 +68,14 @@ class DeliveryWorker:
         self._config = config
         self._stats = stats
         self.last_activity = time.monotonic()
+        self._queue = RouteQueue(store, route.name, self._deliver)
+        # Why the last round was cut short.
         self._error: str | None = None
-        self._refusal: str | None = None
-        self._pause = self._retry_at = self._remind_at = 0.0
-        # Delivered, but not yet removed: a full disk must not make a receiver hear the same thing again and again.
-        self._arrived: set[int] = set()
-        self._stopped = self._finishing = False
+        self._outage = _Backoff(LONGEST_PAUSE_SECONDS)
+        self._refused = _Backoff(LONGEST_REFUSAL_PAUSE_SECONDS)
+        self._remind_at = 0.0
+        self._stopped = False
+        self._finishing = False
         self._wake = threading.Event()
         self._thread = threading.Thread(target=self._work, name=f"receiver {route.name}", daemon=True)
         self._thread.start()
@@ -62,7 +85,9 @@ class DeliveryWorker:
         if config is not self._config:
             self.route = route
             self._config = config
-            self._pause = self._retry_at = self._remind_at = 0
+            self._outage.reset()
+            self._refused.reset()
+            self._remind_at = 0
             self.wake()
 
     def wake(self) -> None:
@@ -85,11 +110,10 @@ class DeliveryWorker:
         self._thread.join(seconds)
         return not self._thread.is_alive()
 
-    def problems(self) -> list[str]:
-        """Return a sentence for messages that still wait, and one for the last that was set aside."""
-        error = "It did not finish its answer." if self._thread.is_alive() else self._error
-        waiting = [f"Messages for {self.route.name} wait for the next run. {error}"] if error else []
-        return waiting + ([self._refusal] if self._refusal else [])
+    def problem(self) -> str | None:
+        """Return a sentence if messages were left waiting."""
+        error = "It did not finish its answer." if self._thread.is_alive() else self._error or self._queue.refusal
+        return error and f"Messages for {self.route.name} wait for the next run. {error}"
 
     def _work(self) -> None:
         while True:
@@ -97,83 +121,53 @@ class DeliveryWorker:
             if self._stopped:
                 return
             last_round = self._finishing
-            if last_round or time.monotonic() >= self._retry_at:
+            if last_round or self._outage.is_over:
                 self._try_round(remind=last_round or time.monotonic() >= self._remind_at)
             if last_round or (self._finishing and self._error):
                 return
-            self._wake.wait((self._retry_at if self._error else self._remind_at) - time.monotonic())
+            self._wake.wait(self._next_round() - time.monotonic())
+
+    def _next_round(self) -> float:
+        if self._error:
+            return self._outage.until
+        return min(self._remind_at, self._refused.until) if self._queue.refusal else self._remind_at
 
     def _try_round(self, remind: bool) -> None:
+        retry_refused = self._refused.is_over
         try:
-            self._deliver_waiting()
+            self._queue.deliver(lambda: self._stopped, retry_refused=retry_refused)
             if remind:
                 self._remind()
                 self._remind_at = time.monotonic() + REMIND_SECONDS
         except Exception as error:
-            self._back_off(error)
+            self._error = str(error)
+            self._back_off(self._outage, self._error, None if isinstance(error, DriftmonError) else error)
         else:
-            if self._error:
-                log.info("Delivery to %s works again.", self.route.name)
             self._error = None
-            self._pause = 0
-        self._stats.errors[self.route.name] = self._error
+            self._outage.reset()
+            if not self._queue.refusal:
+                self._refused.reset()
+            elif retry_refused:
+                self._back_off(self._refused, self._queue.refusal)
+        trouble = self._error or self._queue.refusal
+        if self._stats.errors.get(self.route.name) and not trouble:
+            log.info("Delivery to %s works again.", self.route.name)
+        self._stats.errors[self.route.name] = trouble
 
-    def _back_off(self, error: Exception) -> None:
-        self._error = str(error)
-        self._pause = min(max(FIRST_PAUSE_SECONDS, 2 * self._pause), LONGEST_PAUSE_SECONDS)
-        self._retry_at = time.monotonic() + self._pause
+    def _back_off(self, backoff: _Backoff, sentence: str, unforeseen: Exception | None = None) -> None:
+        backoff.lengthen()
         if not (self._finishing or self._stopped):
-            unforeseen = None if isinstance(error, DriftmonError) else error
             line = "Delivery to %s failed. %s Nothing is lost; the next try is in %gs."
-            log.warning(line, self.route.name, error, self._pause, exc_info=unforeseen)
-
-    def _deliver_waiting(self) -> None:
-        while not self._stopped:
-            with self._store.read() as db:
-                waiting = stored.oldest_waiting(db, self.route.name)
-            if not waiting:
-                return
-            self._deliver_in_order(waiting)
-
-    def _deliver_in_order(self, waiting: Sequence[StoredMessage]) -> None:
-        """Deliver messages. One that gets an ambiguous answer waits until a later one proves the settings right."""
-        ambiguous: list[tuple[StoredMessage, AmbiguousDeliveryError]] = []
-        for message in waiting:
-            if self._stopped or len(ambiguous) == _MOST_AMBIGUOUS:
-                break
-            try:
-                called = message.id in self._arrived or self._deliver(message)
-            except PermanentDeliveryError as refusal:
-                self._set_aside(message, refusal)
-            except AmbiguousDeliveryError as error:
-                ambiguous.append((message, error))
-            else:
-                while called and ambiguous:
-                    self._set_aside(*ambiguous.pop())
-                if not ambiguous:
-                    self._remove(message)
-        if ambiguous:
-            raise ambiguous[0][1]
+            log.warning(line, self.route.name, sentence, backoff.pause, exc_info=unforeseen)
 
     def _deliver(self, message: StoredMessage) -> bool:
         """Send one message, and return whether the receiver was called."""
-        firing = self._firing(monitor=message.monitor).get(message.monitor, [])
-        if called := self._send(message.monitor, [decode_alert(each) for each in message.notices], firing):
-            self._arrived.add(message.id)
+        alerts = [decode_alert(each) for each in message.notices]
+        was_called = self._send(message.monitor, alerts)
+        if was_called:
             self._stats.delivered[self.route.receiver.name] += 1
             log.info("Delivered a message about %s to %s.", message.monitor, self.route.name)
-        return called
-
-    def _remove(self, message: StoredMessage) -> None:
-        with self._store.write() as db:
-            stored.remove(db, message)
-        self._arrived.discard(message.id)
-
-    def _set_aside(self, message: StoredMessage, refusal: DeliveryError) -> None:
-        with self._store.write() as db:
-            stored.set_aside(db, message, str(refusal))
-        self._refusal = f"A message about {message.monitor} was refused by {self.route.name} and set aside. {refusal}"
-        log.error("%s", self._refusal)
+        return was_called
 
     def _remind(self) -> None:
         """Tell Alertmanager again what fires, since it ends alerts that it does not hear of again."""
@@ -181,25 +175,26 @@ class DeliveryWorker:
             return
         config = self._config
         told = {each.name for each in config.monitors if self.route.receiver in config.receivers_of(each)}
-        for monitor, firing in self._firing().items():
-            wanted = [alert for alert in firing if self.route.wants(alert)]
-            if wanted and monitor in told and not self._stopped:
-                try:
-                    self._send(monitor, wanted, firing)
-                except PermanentDeliveryError as refusal:
-                    log.error("%s refused the alerts of %s. %s", self.route.name, monitor, refusal)
-
-    def _firing(self, **only: str) -> dict[str, list[Alert]]:
-        by_monitor: dict[str, list[Alert]] = {}
+        wanted: dict[str, list[Alert]] = {}
         with self._store.read() as db:
-            for alert in firing_alerts(db, **only):
-                by_monitor.setdefault(alert.monitor, []).append(alert)
-        return by_monitor
+            for alert in firing_alerts(db):
+                if alert.monitor in told and self.route.wants(alert):
+                    wanted.setdefault(alert.monitor, []).append(alert)
+        for monitor, alerts in wanted.items():
+            if self._stopped:
+                return
+            try:
+                self._send(monitor, alerts)
+            except RefusedError as refusal:
+                log.error("%s refused the alerts of %s. %s", self.route.name, monitor, refusal)
 
-    def _send(self, monitor: str, alerts: Sequence[Alert], firing: Sequence[Alert]) -> bool:
+    def _send(self, monitor: str, alerts: Sequence[Alert], reached: Collection[str] = ()) -> bool:
         self.last_activity = time.monotonic()
+        with self._store.read() as db:
+            firing = firing_alerts(db, monitor=monitor)
+        message = Message(monitor, alerts, firing, self._config.base_url, self._expiry(monitor), reached)
         try:
-            return self.route.send(Message(monitor, alerts, firing, self._config.base_url, self._expiry(monitor)))
+            return self.route.send(message)
         except DeliveryError:
             self._stats.failed[self.route.receiver.name] += 1
             raise

@@ -3,10 +3,11 @@
 import logging
 import time
 
-from driftmon.alerts.alert import Alert, AlertKind, Message
+from driftmon.alerts.alert import Alert, AlertKind
 from driftmon.config import Config, Receiver
 from driftmon.errors import DriftmonError
 from driftmon.notify.delivery import GRACE_SECONDS, DeliveryStats, DeliveryWorker
+from driftmon.notify.message import Message
 from driftmon.notify.receivers import DeliveryError, routes_of
 from driftmon.store import Store
 from driftmon.store import outbox as stored
@@ -87,7 +88,7 @@ class Delivery:
         for worker in self._workers.values():
             while not worker.join(1) and time.monotonic() - worker.last_activity < _PATIENCE_SECONDS:
                 pass
-        return [sentence for worker in self._workers.values() for sentence in worker.problems()]
+        return [sentence for worker in self._workers.values() if (sentence := worker.problem())]
 
     def stop(self) -> None:
         """Begin no further message."""

@@ -1,48 +1,59 @@
-"""A message in words for people: what moved first, and short however much did."""
+"""A message in words for people: each incident once, its cause first, and short however many alerts it has."""
 
 import math
 import re
 import sys
+from collections import Counter
 from collections.abc import Sequence
 
-from driftmon.alerts.alert import Alert, AlertKind, Message, monitor_link
+from driftmon.alerts.alert import Alert, AlertKind, monitor_link
+from driftmon.notify.message import Message
 from driftmon.results import ALL_ROWS_LABEL
 
-_MOST_ALERTS = 4
+_MOST_INCIDENTS = 4
 _MOST_NAMES = 3
 # Mentions and links that chat services find even in plain text, such as @everyone and [words](address).
 _MARKUP = re.compile(r"(?<!\w)@(?=[\w&])|@(?=everyone|here)|<(?=users/)|\](?=\()")
 
 
 def format_message(message: Message, room: int = sys.maxsize) -> tuple[str, str]:
-    """Return a message's title and body. The body spells out fewer changes where both must fit in `room` characters."""
+    """Return a message's title and body. The body tells fewer incidents where both must fit in `room` characters."""
     alerts = sorted(message.alerts, key=_urgency)
     fired = [alert for alert in alerts if alert.firing]
     # An alert that fires again under another severity or other labels has not recovered.
     going_on = {_subject(alert) for alert in fired}
     resolved = [alert for alert in alerts if _subject(alert) not in going_on]
     title = _plain(_title(message, fired, resolved), 200)
-    bodies = [_body(message, fired, resolved, most) for most in range(_MOST_ALERTS, 0, -1)]
-    return title, next((body for body in bodies if len(f"{title}\r\n{body}") <= room), bodies[-1])
+    incidents = [*_incidents(fired), *_incidents(resolved)]
+    link = monitor_link(message.base_url, message.monitor)
+    for most in range(_MOST_INCIDENTS, 0, -1):
+        paragraphs = [_paragraph(incident) for incident in incidents[:most]]
+        if len(incidents) > most:
+            paragraphs.append(f"In all, {len(fired)} fired and {len(resolved)} resolved.\n{link}")
+        if annotations := _own_annotations(incidents[:most]):
+            paragraphs.append(annotations)
+        body = "\n\n".join(paragraphs)
+        if len(f"{title}\r\n{body}") <= room:
+            break
+    return title, body
 
 
-def _body(message: Message, fired: Sequence[Alert], resolved: Sequence[Alert], most: int) -> str:
-    told = [*fired, *resolved]
-    paragraphs = [_paragraph(alert) for alert in told[:most]]
-    if len(told) > most:
-        counts = f"In all, {len(fired)} fired and {len(resolved)} resolved."
-        paragraphs.append(f"{counts}\n{monitor_link(message.base_url, message.monitor)}")
-    return "\n\n".join(paragraphs)
+def _incidents(alerts: Sequence[Alert]) -> list[list[Alert]]:
+    """Return the alerts by incident, in their order. Those that name none go with the other segments of their kind."""
+    found: dict[object, list[Alert]] = {}
+    for alert in alerts:
+        found.setdefault(alert.annotations().get("incident") or (alert.kind, alert.feature), []).append(alert)
+    return list(found.values())
 
 
 def _title(message: Message, fired: Sequence[Alert], resolved: Sequence[Alert]) -> str:
     if fired:
-        return f"{'[critical] ' if fired[0].critical else ''}{message.monitor}: {_subjects(fired)}"
+        return f"{'[critical] ' if fired[0].critical else ''}{message.monitor}: {_troubles(fired)}"
     state = f"partly resolved, {len(message.firing)} still firing" if message.firing else "resolved"
-    return f"[{state}] {message.monitor}: {_subjects(resolved)}"
+    return f"[{state}] {message.monitor}: {_troubles(resolved)}"
 
 
-def _subjects(alerts: Sequence[Alert]) -> str:
+def _troubles(alerts: Sequence[Alert]) -> str:
     """Return the words of each kind among these alerts. Kinds that name features come first."""
     features: dict[AlertKind, list[str]] = {}
     for alert in sorted(alerts, key=lambda alert: (not alert.feature, alert.kind.rank)):
@@ -56,15 +67,45 @@ def _first_names(names: Sequence[str]) -> str:
     return ", ".join(_plain(name, 40) for name in distinct[:_MOST_NAMES]) + more
 
 
-def _paragraph(alert: Alert) -> str:
-    if not alert.firing:
-        lines = [f"Resolved: {alert.reason}", f"It was: {alert.headline}"]
-    elif alert.score is not None:
-        score = f"{alert.measure} {alert.score:.6g} against a threshold of {alert.threshold:.6g}"
-        lines = [alert.headline, f"{score}, in {alert.window}"]
+def _paragraph(incident: Sequence[Alert]) -> str:
+    """Return an incident's cause, its gravest alert in full, the names of the others, and a link."""
+    gravest = incident[0]
+    if gravest.firing:
+        lines = [_cause(incident), gravest.headline, _score(gravest)]
     else:
-        lines = [alert.headline]
-    return "\n".join([*(_plain(line, 300) for line in lines), alert.link])
+        lines = [f"Resolved: {gravest.reason}", f"It was: {gravest.headline}"]
+    lines.append(_others(incident))
+    return "\n".join([*(_plain(line, 300) for line in lines if line), gravest.link])
+
+
+def _cause(incident: Sequence[Alert]) -> str:
+    """Return the cause that most of the alerts name, if any does."""
+    causes = Counter(cause for alert in incident if (cause := alert.annotations().get("cause")))
+    return f"Cause: {causes.most_common(1)[0][0]}" if causes else ""
+
+
+def _score(alert: Alert) -> str:
+    if alert.score is None:
+        return ""
+    return f"{alert.measure} {alert.score:.6g} against a threshold of {alert.threshold:.6g}, in {alert.window}"
+
+
+def _others(incident: Sequence[Alert]) -> str:
+    """Return a line with the features and segments that the first alert does not name."""
+    first = incident[0]
+    features = [alert.feature for alert in incident if alert.feature != first.feature]
+    segments = [alert.segment for alert in incident if alert.segment not in (first.segment, ALL_ROWS_LABEL)]
+    parts = [f"in {_first_names(features)}"] if features else []
+    if segments:
+        parts.append(f"for {_first_names(segments)}")
+    return f"Also {'; '.join(parts)}" if parts else ""
+
+
+def _own_annotations(incidents: Sequence[Sequence[Alert]]) -> str:
+    """Return a line for each of the user's annotations, such as a runbook. They may mention people on purpose."""
+    leading = [incident[0] for incident in incidents if incident[0].firing]
+    lines = (f"{name}: {text}" for alert in leading for name, text in alert.extra_annotations.items())
+    return "\n".join(dict.fromkeys(lines))
 
 
 def _subject(alert: Alert) -> tuple[AlertKind, str, str]:
@@ -79,5 +120,8 @@ def _urgency(alert: Alert) -> tuple[bool, bool, float]:
 
 def _plain(text: str, limit: int) -> str:
     """Return text as one line that mentions nobody: a space of no width breaks the markup, and shows as nothing."""
-    line = " ".join("".join(each if each.isprintable() else " " for each in text.replace("\u200b", "")).split())
-    return _MARKUP.sub("\\g<0>\u200b", line if len(line) <= limit else line[: limit - 1] + "…")
+    printable = "".join(each if each.isprintable() else " " for each in text.replace("\u200b", ""))
+    line = " ".join(printable.split())
+    if len(line) > limit:
+        line = line[: limit - 1] + "…"
+    return _MARKUP.sub("\\g<0>\u200b", line)

@@ -12,6 +12,8 @@ from driftmon.store.records import Records
 
 @dataclass
 class StoredMessage:
+    """One message for one route."""
+
     id: int
     # The name of a route: of one of a receiver's URLs.
     receiver: str
@@ -23,6 +25,8 @@ class StoredMessage:
 
 
 class Backlog(NamedTuple):
+    """How many messages a route has in the outbox."""
+
     pending: int = 0
     set_aside: int = 0
 
@@ -31,16 +35,22 @@ messages = Records(tables.outbox, StoredMessage)
 
 _table = tables.outbox
 _WAITING = _table.c.refusal.is_(None)
-_OLDEST = sa.select(_table).where(_WAITING, _table.c.receiver == sa.bindparam("route")).order_by(_table.c.id).limit(20)
+_NEXT = (
+    sa.select(_table)
+    .where(_WAITING, _table.c.receiver == sa.bindparam("route"), _table.c.id > sa.bindparam("after"))
+    .order_by(_table.c.id)
+    .limit(20)
+)
 _COUNTS = sa.select(_table.c.receiver, sa.func.count(), sa.func.count(_table.c.refusal)).group_by(_table.c.receiver)
 
 
-def oldest_waiting(db: sa.Connection, route: str) -> list[StoredMessage]:
-    return [StoredMessage(**row._mapping) for row in db.execute(_OLDEST, {"route": route}).all()]
+def waiting_after(db: sa.Connection, route: str, after: int) -> list[StoredMessage]:
+    """Return the next few messages that wait for a route, oldest first, whose ids are above `after`."""
+    return [StoredMessage(**row._mapping) for row in db.execute(_NEXT, {"route": route, "after": after}).all()]
 
 
 def backlogs(db: sa.Connection) -> dict[str, Backlog]:
-    """By route, for those that have any messages."""
+    """Return the backlog of each route that has any messages."""
     return {route: Backlog(every - refused, refused) for route, every, refused in db.execute(_COUNTS).all()}
 
 
@@ -51,12 +61,10 @@ def waiting_since(db: sa.Connection) -> dict[str, float]:
 
 
 def remove(db: sa.Connection, message: StoredMessage) -> None:
+    """Delete a message."""
     db.execute(_table.delete().where(_table.c.id == message.id))
 
 
-def set_aside(db: sa.Connection, message: StoredMessage, why: str) -> None:
-    db.execute(_table.update().where(_table.c.id == message.id).values(refusal=why))
-
-
 def set_aside_all(db: sa.Connection, routes: Collection[str], why: str) -> None:
+    """Set aside every message that waits for these routes."""
     db.execute(_table.update().where(_WAITING, _table.c.receiver.in_(routes)).values(refusal=why))

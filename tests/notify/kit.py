@@ -1,25 +1,32 @@
 """Alerts, messages and listeners for the tests of delivery."""
 
+import email
+import email.policy
 import json
 import socketserver
 import threading
 import time
+from collections import defaultdict
 from contextlib import contextmanager
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-from driftmon.alerts.alert import Alert, Message, feature_link
+from aiosmtpd.controller import Controller
+
+from driftmon.alerts.alert import Alert, feature_link
 from driftmon.alerts.changes import AlertChanges, AlertKey
 from driftmon.alerts.checks import KINDS
 from driftmon.alerts.checks.drift import DRIFT
 from driftmon.config import Receiver
 from driftmon.notify.delivery import DeliveryStats
+from driftmon.notify.message import Message
 from driftmon.notify.outbox import Delivery
 from driftmon.notify.queueing import messages_for
 from driftmon.notify.receivers import routes_of
 from driftmon.state.alerts import read_health, record_alerts
 from driftmon.store.alerts import alerts as alert_rows
+from tests.servers import free_port
 
 BASE_URL = "https://drift.example"
 # 2024-01-01
@@ -115,7 +122,7 @@ def listener(answer=lambda call: 200):
             self.send_response_only(answer(call))
             self.send_header("Location", "/elsewhere")
             self.end_headers()
-            self.wfile.write(b"ok")
+            self.wfile.write(server.reply)
 
         def do_GET(self):
             self.send_response_only(200)
@@ -123,6 +130,7 @@ def listener(answer=lambda call: 200):
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.calls = []
+    server.reply = b"ok"
     return serving(server)
 
 
@@ -140,3 +148,35 @@ def raw_listener(chunks):
     server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler)
     server.handle_error = lambda *_: None
     return serving(server)
+
+
+class Inbox:
+    """Keeps each recipient's mails in `mails`, and refuses the addresses in `unknown`."""
+
+    def __init__(self):
+        self.port = free_port()
+        self.url = f"mailto://127.0.0.1:{self.port}?from=driftmon@shop.example"
+        self.mails = defaultdict(list)
+        self.unknown = set()
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address in self.unknown:
+            return "550 No such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        for address in envelope.rcpt_tos:
+            self.mails[address].append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        return "250 OK"
+
+
+@contextmanager
+def mail_server():
+    inbox = Inbox()
+    server = Controller(inbox, hostname="127.0.0.1", port=inbox.port)
+    server.start()
+    try:
+        yield inbox
+    finally:
+        server.stop()

@@ -16,11 +16,15 @@ from tests.servers import free_port, require
 DAY = 86400
 
 
-@contextmanager
 def alertmanager(folder, address, webhook):
     receivers = [{"name": "team", "webhook_configs": [{"url": webhook}]}]
     settings = {"route": {"receiver": "team", "group_by": ["monitor"], "group_wait": "0s"}, "receivers": receivers}
     (folder / "alertmanager.yml").write_text(yaml.safe_dump(settings), encoding="utf-8")
+    return running_alertmanager(folder, address)
+
+
+@contextmanager
+def running_alertmanager(folder, address):
     flags = ["--config.file=alertmanager.yml", "--storage.path=data", "--cluster.listen-address="]
     command = [require("prometheus-alertmanager"), *flags, f"--web.listen-address={address}"]
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as process:
@@ -76,6 +80,7 @@ def test_our_webhook_posts_what_alertmanagers_does(project, store, address, sink
         theirs = eventually(lambda: sink.messages)[0]
         route(webhook=server.url).send(message(drift()))
     ours = server.calls[0].body
+    del ours["title"], ours["message"]
     for payload in (ours, theirs):
         payload["externalURL"] = None
         payload["alerts"][0]["fingerprint"] = len(payload["alerts"][0]["fingerprint"])

@@ -1,21 +1,17 @@
 """Words for people, through Apprise: real mail, and stand-ins for Slack and PagerDuty on loopback."""
 
-import email
-import email.policy
 import json
+from urllib.parse import urlsplit
 
 import pytest
 import requests
-from aiosmtpd.controller import Controller
 from apprise.manager_plugins import NotificationManager
 
 from driftmon.alerts.alert import Alert
 from driftmon.alerts.checks.failing import FAILING
-from driftmon.notify.receivers import AmbiguousDeliveryError, DeliveryError
+from driftmon.notify.receivers import DeliveryError, RefusedError
 from driftmon.notify.receivers.apprise import _FIRING_ONLY, _INCIDENT_NAMES
-from driftmon.notify.wording import format_message
-from tests.notify.kit import BASE_URL, STARTED, drift, listener, message, recovered, route
-from tests.servers import free_port
+from tests.notify.kit import BASE_URL, STARTED, drift, listener, mail_server, message, recovered, route
 
 SLACK = "slack://T0AAAAAAA/B0AAAAAAA/hunter2hunter2hunter2xxx"
 PAGERDUTY = "pagerduty://routing@hunter2"
@@ -27,11 +23,12 @@ def service(monkeypatch):
     with listener(lambda call: server.status) as server:
         server.status = 200
         request = requests.Session.request
-        monkeypatch.setattr(
-            requests.Session,
-            "request",
-            lambda session, method, url, **more: request(session, method, server.url, **more),
-        )
+
+        def to_listener(session, method, url, **more):
+            address = urlsplit(url)
+            return request(session, method, f"{server.url}{address.path}?{address.query}", **more)
+
+        monkeypatch.setattr(requests.Session, "request", to_listener)
         monkeypatch.setattr("apprise.url.URLBase.throttle", lambda *_, **__: None)
         yield server
 
@@ -40,60 +37,12 @@ def events(service):
     return [(call.body["event_action"], call.body["dedup_key"]) for call in service.calls]
 
 
-def test_words_lead_with_what_moved_and_end_with_the_link():
-    alert = drift()
-    assert format_message(message(alert)) == (
-        "fruit: drift in fruit",
-        "fruit: cantaloupe rose from 10% to 40%\nkl 0.416 against a threshold of 0.1, in 2024\n" + alert.link,
-    )
-
-
-def test_hundreds_of_alerts_make_a_short_message_with_the_gravest_first():
-    many = [drift(f"f{number}", score=number / 100, summary="long " * 500) for number in range(500)]
-    title, body = format_message(
-        message(*many, drift("grave", severity="critical", score=0.3), recovered(drift("well")))
-    )
-    assert title == "[critical] fruit: drift in grave, f499, f498 and 498 more"
-    assert body.startswith("grave: ")
-    assert body.endswith(f"In all, 501 fired and 1 resolved.\n{BASE_URL}/monitor?monitor=fruit")
-    assert len(body) < 2000
-
-
-@pytest.mark.parametrize(("old", "new"), [("warning", "critical"), ("critical", "warning")])
-def test_a_change_of_severity_has_no_word_of_resolving(old, new):
-    assert (
-        "resolved" not in " ".join(format_message(message(recovered(drift(severity=old)), drift(severity=new)))).lower()
-    )
-
-
-def test_only_the_last_recovery_reads_as_an_all_clear():
-    assert format_message(message(recovered(drift())))[0] == "[resolved] fruit: drift in fruit"
-    eased = message(recovered(drift(severity="critical")), firing=[drift()])
-    assert format_message(eased)[0] == "[partly resolved, 1 still firing] fruit: drift in fruit"
-
-
-def test_a_label_can_neither_begin_a_line_nor_mention_anyone():
-    _, body = format_message(message(drift(summary="x\nResolved: \x1b[2J@everyone <users/all> [a](b) me@shop.example")))
-    line = body.splitlines()[0]
-    assert line.replace("\u200b", "") == "fruit: x Resolved: [2J@everyone <users/all> [a](b) me@shop.example"
-    assert [each for each in ("@everyone", "<users", "](", "me@shop") if each in line] == ["me@shop"]
-
-
 def test_mail_arrives_with_labels_as_text():
-    class Inbox(list):
-        async def handle_DATA(self, server, session, envelope):
-            self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
-            return "250 OK"
-
-    inbox, port = Inbox(), free_port()
-    server = Controller(inbox, hostname="127.0.0.1", port=port)
-    server.start()
-    try:
-        url = f"mailto://127.0.0.1:{port}?from=driftmon@shop.example&to=team@shop.example"
-        route(apprise=url).send(message(drift("größe\r\nBcc: x", summary="<b>big</b> rose")))
-    finally:
-        server.stop()
-    (mail,) = inbox
+    with mail_server() as inbox:
+        route(apprise=f"{inbox.url}&to=team@shop.example").send(
+            message(drift("größe\r\nBcc: x", summary="<b>big</b> rose"))
+        )
+    (mail,) = inbox.mails["team@shop.example"]
     assert (mail["Subject"], mail["Bcc"]) == ("fruit: drift in größe Bcc: x", None)
     assert "<b>big</b> rose" in mail.get_body(("plain",)).get_content()
     assert not any("<b>" in part.get_content() for part in mail.walk() if part.get_content_subtype() == "html")
@@ -154,6 +103,23 @@ def test_other_pagers_resolve_the_incident_that_they_opened(service, url, resolv
     assert (resolving in opened, resolving in closed) == (False, True)
 
 
+@pytest.mark.parametrize("url", ["opsgenie://key", "jira://key"])
+def test_opsgenie_and_jira_close_the_alert_by_the_alias_that_opened_it(service, url):
+    service.reply = b'{"requestId": "1"}'
+    for sent in (message(drift()), message(recovered(drift()))):
+        route(apprise=url).send(sent)
+    opened, closed = service.calls
+    assert opened.body["alias"] == "driftmon/fruit/DistributionDrift/warning"
+    assert closed.path.endswith("/v2/alerts/driftmon%2Ffruit%2FDistributionDrift%2Fwarning/close?identifierType=alias")
+    assert closed.headers["Authorization"] == opened.headers["Authorization"]
+
+
+def test_better_stack_logs_an_all_clear_though_it_would_not_page_for_one(service):
+    all_clear = message(recovered(drift()))
+    assert route(apprise="betterstack://token@logs.example.com").send(all_clear)
+    assert not route(apprise="betterstack://token/me@shop.example").send(all_clear)
+
+
 def test_a_pager_that_cannot_resolve_hears_no_all_clear(service):
     assert not route(apprise="spike://" + "a" * 32).send(message(recovered(drift())))
     assert service.calls == []
@@ -163,9 +129,7 @@ def test_the_plugins_that_are_treated_apart_exist():
     assert {*_FIRING_ONLY, *_INCIDENT_NAMES} <= {plugin.__name__ for plugin in NotificationManager().plugins()}
 
 
-@pytest.mark.parametrize(
-    ("status", "kind"), [(400, AmbiguousDeliveryError), (403, DeliveryError), (302, DeliveryError)]
-)
+@pytest.mark.parametrize(("status", "kind"), [(400, RefusedError), (403, DeliveryError), (302, DeliveryError)])
 def test_a_failure_gives_its_status_and_no_secret(service, debug_log, status, kind):
     service.status = status
     with pytest.raises(DeliveryError, match=f"answered {status}") as caught:

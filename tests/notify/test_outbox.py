@@ -62,16 +62,65 @@ def test_pauses_between_tries_double_up_to_a_limit(store, sink, configure, caplo
     assert [line.split()[-1] for line in caplog.messages[:5]] == ["0.01s.", "0.02s.", "0.04s.", "0.08s.", "0.08s."]
 
 
-def test_a_message_refused_for_good_is_set_aside_and_blocks_no_other(store, configure):
-    with listener(lambda call: 400 if call.body["commonLabels"]["feature"] == "bad" else 200) as server:
-        config = configure({"name": "hook", "webhook": f"{server.url}/hunter2"})
-        post(store, config, drift("bad"), drift("good"))
+def refusing(*names):
+    """Return an answer that is 400 to messages about the features in its `refused`, and keeps the others in `taken`."""
+
+    def answer(call):
+        if call.body["commonLabels"]["feature"] in answer.refused:
+            return 400
+        answer.taken.append((call.body["alerts"][0]["status"], call.body["commonLabels"]["feature"]))
+        return 200
+
+    answer.refused = set(names)
+    answer.taken = []
+    return answer
+
+
+def test_refused_messages_hold_up_no_other_and_arrive_once_they_are_taken(store, configure):
+    names = [f"bad{number}" for number in range(25)]
+    answer = refusing(*names)
+    with listener(answer) as server:
+        config = configure({"name": "hook", "webhook": server.url})
+        post(store, config, *map(drift, names), drift("good"))
         (sentence,) = deliver_once(store, config)
+        assert "It answered 400" in sentence
+        assert (answer.taken, backlogs(store)) == ([("firing", "good")], {"hook": (25, 0)})
+        answer.refused.clear()
         assert deliver_once(store, config) == []
-    assert "set aside" in sentence
-    assert (features(call.body for call in server.calls), backlogs(store)) == (["bad", "good"], {"hook": (0, 1)})
+    assert answer.taken == [("firing", name) for name in ("good", *names)]
+
+
+def test_a_daemon_tries_a_refused_message_again_by_itself(store, sink, configure):
+    config = configure(sink.receiver)
+    post(store, config, drift())
+    sink.status = 400
+    with delivering(store, config):
+        eventually(lambda: sink.refused)
+        sink.status = 200
+        eventually(lambda: sink.messages)
+
+
+def test_a_refused_alert_does_not_fire_after_its_all_clear(store, configure):
+    with listener(lambda call: 400 if call.body["alerts"][0]["status"] == "firing" else 200) as server:
+        config = configure({"name": "hook", "webhook": server.url})
+        post(store, config, drift(), recovered(drift()))
+        assert deliver_once(store, config) == []
+    assert backlogs(store) == {}
+
+
+def test_an_old_refused_message_is_given_up_only_if_nothing_in_it_fires_and_others_are_taken(store, configure):
+    answer = refusing("over", "lasting")
+    with listener(answer) as server:
+        config = configure({"name": "hook", "webhook": f"{server.url}/hunter2"})
+        post(store, config, recovered(drift("over")), drift("lasting"))
+        deliver_once(store, config)
+        assert backlogs(store) == {"hook": (2, 0)}
+        post(store, config, drift("good"))
+        deliver_once(store, config)
     with store.read() as db:
-        assert "hunter2" not in str(outbox.messages.find(db))
+        over, lasting = outbox.messages.find(db)
+    assert ("400" in over.refusal, lasting.refusal) == (True, None)
+    assert "hunter2" not in str(over)
 
 
 def test_a_wrong_token_loses_nothing_and_a_reload_with_the_right_one_is_tried_at_once(store, configure, monkeypatch):
@@ -87,19 +136,14 @@ def test_a_wrong_token_loses_nothing_and_a_reload_with_the_right_one_is_tried_at
     assert [call.path for call in server.calls] == ["/wrong", "/right"]
 
 
-def test_a_400_through_apprise_sets_a_message_aside_only_if_a_later_one_is_taken(store, configure):
-    def answer(call):
-        return 400 if call.path == "/wrong" or "bad" in call.body["title"] else 200
-
-    with listener(answer) as server:
+def test_a_wrong_key_that_is_answered_with_400_loses_nothing(store, configure):
+    with listener(lambda call: 400 if call.path == "/wrong" else 200) as server:
         url = server.url.replace("http", "json")
         config = configure({"name": "chat", "apprise": f"{url}/wrong"})
-        post(store, config, drift("first"), drift("bad"), drift("last"))
+        post(store, config, drift("first"), recovered(drift("last")))
         assert deliver_once(store, config)
-        assert backlogs(store) == {"chat": (3, 0)}
-        deliver_once(store, configure({"name": "chat", "apprise": f"{url}/right"}))
-    assert [call.body["title"].split()[-1] for call in server.calls if answer(call) == 200] == ["first", "last"]
-    assert backlogs(store) == {"chat": (0, 1)}
+        assert deliver_once(store, configure({"name": "chat", "apprise": f"{url}/right"})) == []
+    assert [call.body["title"].split()[-1] for call in server.calls if call.path == "/right"] == ["first", "last"]
 
 
 def test_a_slow_url_holds_up_neither_another_receiver_nor_its_own_other_url(store, sink, configure):

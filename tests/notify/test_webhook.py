@@ -7,7 +7,7 @@ import pytest
 from driftmon.config import Receiver
 from driftmon.errors import DriftmonError
 from driftmon.notify.outbox import send_test
-from driftmon.notify.receivers import DeliveryError, PermanentDeliveryError, posting
+from driftmon.notify.receivers import DeliveryError, RefusedError, posting
 from tests.notify.kit import BASE_URL, drift, listener, message, raw_listener, recovered, route
 from tests.servers import free_port
 
@@ -55,6 +55,19 @@ def test_a_recovery_says_how_many_alerts_go_on():
     assert body["commonAnnotations"]["still_firing"] == "1"
 
 
+def test_the_group_is_resolved_only_with_the_last_alert_that_the_receiver_wants():
+    critical = drift("fruit", severity="critical")
+    partly = message(recovered(critical), firing=[drift("size")])
+    assert posted(partly).body["status"] == "firing"
+    assert posted(partly, min_severity="critical").body["status"] == "resolved"
+
+
+def test_the_payload_also_has_the_words_that_people_get():
+    body = posted(message(drift())).body
+    assert body["title"] == "fruit: drift in fruit"
+    assert body["message"].startswith("fruit: cantaloupe rose")
+
+
 def test_a_header_is_sent_even_where_netrc_has_a_password(tmp_path, monkeypatch):
     (tmp_path / "netrc").write_text("machine 127.0.0.1 login me password other", encoding="utf-8")
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
@@ -70,10 +83,10 @@ def test_a_message_too_large_for_the_receiver_arrives_in_parts():
 
 
 @pytest.mark.parametrize("status", [301, 302, 307, 400, 401, 403, 404, 408, 413, 422, 429, 500, 503, 999])
-def test_only_an_answer_that_faults_the_message_is_a_refusal_for_good(status):
+def test_only_an_answer_that_faults_the_message_is_a_refusal(status):
     with listener(lambda call: status) as server:
         error = failure(server.url)
-    assert (isinstance(error, PermanentDeliveryError), len(server.calls)) == (status in (400, 413, 422), 1)
+    assert (isinstance(error, RefusedError), len(server.calls)) == (status in (400, 413, 422), 1)
     assert str(status) in str(error)
 
 

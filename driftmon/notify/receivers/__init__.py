@@ -5,7 +5,7 @@ A module is imported only when it is needed, since HTTP libraries are slow to lo
 """
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
@@ -13,9 +13,10 @@ from types import ModuleType
 
 from pydantic import SecretStr
 
-from driftmon.alerts.alert import Alert, Message
+from driftmon.alerts.alert import Alert
 from driftmon.config import Receiver
 from driftmon.errors import DriftmonError
+from driftmon.notify.message import Message
 
 KINDS = ("webhook", "alertmanager", "apprise")
 
@@ -29,12 +30,13 @@ class DeliveryError(DriftmonError):
     """A message did not arrive, and may on another try. The text quotes neither the URL nor the reply."""
 
 
-class PermanentDeliveryError(DeliveryError):
-    """The receiver will never take this message, though it may take others."""
+class RefusedError(DeliveryError):
+    """The receiver is up, but did not take this message, or not for every recipient. It may take others."""
 
-
-class AmbiguousDeliveryError(DeliveryError):
-    """The receiver's answer could mean a fault in this message or in the receiver's settings."""
+    def __init__(self, sentence: str, reached: Collection[str] = ()) -> None:
+        super().__init__(sentence)
+        # Digests of the recipients that have the message.
+        self.reached = set(reached)
 
 
 @dataclass(frozen=True)

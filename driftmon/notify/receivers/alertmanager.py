@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from driftmon.alerts.alert import Message
+from driftmon.notify.message import Message
 from driftmon.notify.receivers import Route
 from driftmon.notify.receivers.posting import as_alert, post
 from driftmon.windows import to_iso

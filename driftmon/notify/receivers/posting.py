@@ -1,20 +1,20 @@
 """Posting alerts as JSON, and telling what the reply means."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
 import requests
 
 from driftmon.alerts.alert import Alert
-from driftmon.notify.receivers import DeliveryError, PermanentDeliveryError, Route
+from driftmon.notify.receivers import DeliveryError, RefusedError, Route
 from driftmon.windows import to_iso
 
 CONNECT_SECONDS = 5.0
 REPLY_SECONDS = 20.0
 
-# These answers find fault with the message. Any other may pass, or be put right in the receiver's settings.
-REFUSALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.REQUEST_ENTITY_TOO_LARGE, HTTPStatus.UNPROCESSABLE_ENTITY)
+# These answers may find fault with one message. Any other is about the receiver or its settings.
+_REFUSALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.REQUEST_ENTITY_TOO_LARGE, HTTPStatus.UNPROCESSABLE_ENTITY)
 
 
 def as_alert(alert: Alert, ends_if_firing: str) -> dict[str, Any]:
@@ -30,16 +30,24 @@ def as_alert(alert: Alert, ends_if_firing: str) -> dict[str, Any]:
 
 def post(route: Route, url: str, alerts: Sequence[Alert], render: Callable[[Sequence[Alert]], Any]) -> None:
     """Post alerts as `render` shapes them. A message that is too large for the receiver goes in halves."""
-    status = _status_of_post(route, url, render(alerts))
+    headers = {name: value.get_secret_value().strip() for name, value in route.receiver.headers.items()}
+    status = status_of_post(url, headers, render(alerts))
     if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE and (half := len(alerts) // 2):
         post(route, url, alerts[:half], render)
         post(route, url, alerts[half:], render)
-    elif not 200 <= status < 300:
-        raise (PermanentDeliveryError if status in REFUSALS else DeliveryError)(explain(status))
+    else:
+        raise_for_status(status)
 
 
-def explain(status: int) -> str:
-    """Return a sentence that says what an HTTP status means, and what to check."""
+def raise_for_status(status: int) -> None:
+    """Raise the `DeliveryError` that an HTTP status calls for, if any."""
+    if status in _REFUSALS:
+        raise RefusedError(_explain(status))
+    if not 200 <= status < 300:
+        raise DeliveryError(_explain(status))
+
+
+def _explain(status: int) -> str:
     if 300 <= status < 400:
         return f"It answered {status}, a redirect, which is not followed. Give it the final URL."
     if status in (401, 403, 407):
@@ -49,8 +57,8 @@ def explain(status: int) -> str:
     return f"It answered {status}. Its own log may say why."
 
 
-def _status_of_post(route: Route, url: str, payload: Any) -> int:
-    headers = {name: value.get_secret_value().strip() for name, value in route.receiver.headers.items()}
+def status_of_post(url: str, headers: Mapping[str, str], payload: Any) -> int:
+    """Post JSON, and return the answer's status."""
     authorized = any(name.lower() == "authorization" for name in headers)
     try:
         with requests.post(

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from driftmon.alerts.alert import Alert, Message
+from driftmon.alerts.alert import Alert
+from driftmon.notify.message import Message
 from driftmon.notify.receivers import Route
 from driftmon.notify.receivers.posting import as_alert, post
+from driftmon.notify.wording import format_message
 
 _NEVER = "0001-01-01T00:00:00Z"
 
@@ -26,12 +28,16 @@ def send(route: Route, message: Message) -> bool:
 
 
 def _payload(route: Route, message: Message, alerts: Sequence[Alert]) -> dict[str, Any]:
+    title, text = format_message(replace(message, alerts=alerts))
+    # The group is the monitor. Alerts that the receiver does not want are no part of it, since it never hears them end.
+    group_fires = any(alert.firing and route.wants(alert) for alert in (*message.alerts, *message.firing))
     return {
         "version": "4",
         "groupKey": f"{{}}:{{monitor={json.dumps(message.monitor)}}}",
         "truncatedAlerts": 0,
-        # Judged on the whole message, so that no half of one reads as an all-clear.
-        "status": _status(any(alert.firing for alert in message.alerts)),
+        "status": _status(group_fires),
+        "title": title,
+        "message": text,
         "receiver": route.receiver.name,
         "groupLabels": {"monitor": message.monitor},
         "commonLabels": _common([alert.labels() for alert in alerts]),

@@ -1,5 +1,6 @@
 """Running the monitors once from the command line, and saying what came of it."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
@@ -16,7 +17,8 @@ from driftmon.config import Config, Monitor, parse_moment
 from driftmon.daemon.once import Once, run_once
 from driftmon.formatting import counted
 from driftmon.run.runner import RunReport
-from driftmon.store import Store, catalog
+from driftmon.state.monitor_state import MonitorState
+from driftmon.store import Store
 from driftmon.store.lock import Held
 from driftmon.windows import to_instant
 
@@ -26,16 +28,10 @@ _MOST_CHANGES = 10
 def request(store: Store, monitors: Sequence[Monitor], **dates: str | None) -> bool:
     """Leave a request for each action that is given a date, and return whether there was any."""
     moments = {action: parse_moment(date) for action, date in dates.items() if date is not None}
-    requests = [
-        catalog.Request(0, monitor.name, action, to_instant(moment, monitor.timezone))
-        for monitor in monitors
-        for action, moment in moments.items()
-    ]
-    if requests:
-        with store.write() as db:
-            for each in requests:
-                catalog.requests.add(db, each)
-    return bool(requests)
+    for monitor in monitors:
+        for action, moment in moments.items():
+            MonitorState(store, monitor, time.time()).request(action, to_instant(moment, monitor.timezone))
+    return bool(monitors and moments)
 
 
 def carry_out(

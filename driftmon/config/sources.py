@@ -1,6 +1,6 @@
 """Where a monitor's rows come from."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
@@ -40,6 +40,14 @@ class FileSource(Model):
     )
     where: Where = Field(default={}, description=_WHERE)
 
+    # Whether every look at it costs a query, so that it is looked at seldom and counted in short pieces.
+    is_queried: ClassVar[bool] = False
+
+    @property
+    def selection(self) -> list[object]:
+        """The settings beside `where` that decide which rows it gives. A change to them starts another history."""
+        return [self.sheet, self.skip_rows]
+
 
 class SqlSource(Model):
     """A table or query, counted inside its database."""
@@ -49,6 +57,13 @@ class SqlSource(Model):
     table: Text | None = Field(default=None, description="A table or view, with its schema if needed: `ops.flights`.")
     query: Text | None = Field(default=None, description="A `SELECT` to read in place of `table`.")
     where: Where = Field(default={}, description=_WHERE)
+
+    is_queried: ClassVar[bool] = True
+
+    @property
+    def selection(self) -> list[object]:
+        """The settings beside `where` that decide which rows it gives. A change to them starts another history."""
+        return [self.table or " ".join((self.query or "").split())]
 
 
 def _read_source(given: Any, info: ValidationInfo) -> Any:

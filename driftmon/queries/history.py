@@ -49,13 +49,13 @@ def versions(store: Store, selection: Selection) -> Iterator[Version]:
     """Yield each result in detail with when it was computed, after the revisions that it replaced."""
     from driftmon.scoring.details import describe
 
-    earlier: dict[stored.Place, list[stored.Revision]] = {}
+    earlier: dict[stored.ResultKey, list[stored.Revision]] = {}
     with store.read() as db:
         monitors = filter(None, (read_contents(db, monitor) for monitor in selection.monitors))
         feature_ids = [feature.id for found in monitors for feature in found.features]
         computed = stored.read_computed(db, feature_ids)
         for revision in stored.read_revisions(db, feature_ids):
-            earlier.setdefault(revision.place, []).append(revision)
+            earlier.setdefault(revision.key, []).append(revision)
     for result in detailed(store, results(store, selection)):
         key = _key(result)
         for old in earlier.get(key, ()):
@@ -114,5 +114,5 @@ def _batches(
         yield features[first : first + width], rows[at : at + length]
 
 
-def _key(result: Result) -> stored.Place:
-    return stored.Place(result.feature_id, result.window.start if result.window else 0, result.segment.number)
+def _key(result: Result) -> stored.ResultKey:
+    return stored.ResultKey(result.feature_id, result.window.start if result.window else 0, result.segment.number)

@@ -1,1 +1,1 @@
-"""One run of a monitor, a module for each step. `runner` puts them in order."""
+"""One run of a monitor, with a module for each step. `runner` puts them in order."""

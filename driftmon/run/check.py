@@ -14,9 +14,9 @@ from driftmon.config import Config, Monitor, Receiver
 from driftmon.notify.queueing import messages_for
 from driftmon.run.plan import awaiting_rows
 from driftmon.state import fingerprints
-from driftmon.state.alerts import read_health, record_alerts, write_alerts
+from driftmon.state.alerts import read_health, record_alerts
 from driftmon.state.monitor_state import MonitorState
-from driftmon.store import Store, catalog
+from driftmon.store import Store
 from driftmon.store.alerts import alerts
 from driftmon.store.catalog import Health
 
@@ -28,8 +28,7 @@ def check_alerts(state: MonitorState, config: Config, seconds: float | None) -> 
     """
     monitor = state.monitor
     windows = may_alert(state)
-    policies = [monitor.alert, *((feature.name, feature.alert) for feature, _ in state.watched)]
-    settings = fingerprints.digest(policies, config.base_url)
+    settings = fingerprints.alert_settings(monitor, [each.config for each in state.watched], config.base_url)
     judged = (windows[-1] if windows else None, settings)
     has_news = judged != (state.history.judged, state.history.judged_under)
     run = CompletedRun(state, windows, has_news, read_source=seconds is not None)
@@ -37,17 +36,10 @@ def check_alerts(state: MonitorState, config: Config, seconds: float | None) -> 
     for check in CHECKS:
         check.evaluate(run, changes)
 
-    health = read_health(state.store, monitor.name)
-    if seconds is not None:
-        health = _after_success(health, state, seconds)
+    health = state.health if seconds is None else _after_success(state.health, state, seconds)
     receivers = config.receivers_of(monitor)
     messages = messages_for(changes, receivers, told=health.receivers)
-    with state.store.write() as db:
-        if has_news:
-            state.history.judged, state.history.judged_under = judged
-            health.judgements += 1
-            catalog.histories.save(db, [state.history])
-        write_alerts(db, changes.changed_rows(), messages, _told(health, receivers))
+    state.record_alerts(changes.changed_rows(), messages, _told(health, receivers), judged if has_news else None)
     return changes.news()
 
 

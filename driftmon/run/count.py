@@ -1,155 +1,158 @@
-"""Counting the due windows in pieces, oldest first, and storing each piece in one transaction."""
+"""Counting the due windows in pieces, oldest first. Each piece is stored in one transaction."""
 
 import logging
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
-import numpy as np
-import sqlalchemy as sa
-
-from driftmon.config import SqlSource
-from driftmon.histograms.grids import Edges, Grid, Joint
+from driftmon.histograms.grid_types import has_known_type
+from driftmon.histograms.grids import Edges, Joint
 from driftmon.histograms.snapshots import ALL_ROWS, MOST_LABELS, Snapshot
-from driftmon.run.choosing import has_known_type
-from driftmon.run.faults import error_of
-from driftmon.run.plan import RECOUNT, DueWindow, is_open, pack_files
-from driftmon.run.preparing import Grids, note_pooled, segment_keys, store_grids
-from driftmon.run.regridding import Job, count_jobs
+from driftmon.run.plan import DueWindow, is_open, pack_files
+from driftmon.run.regridding import CountJob, count_jobs
 from driftmon.sources.base import Counts, Source
+from driftmon.sources.names import no_such_column
+from driftmon.state.counts import FeatureCounts
 from driftmon.state.monitor_state import MonitorState
 from driftmon.state.watching import Watched
-from driftmon.store import catalog
-from driftmon.store.catalog import StoredWindow
-from driftmon.store.snapshots import read_grid_ids, read_snapshots, write_snapshots
+from driftmon.store.catalog import GONE, RECOUNT, StoredWindow
+from driftmon.store.snapshots import read_grid_ids, read_grid_ids_between
 
 log = logging.getLogger(__name__)
 
 # Counting holds about two copies of a piece's cells at its peak.
 _PIECE_BYTES = 128 * 2**20
 # A database is given minutes of work at a time, so that a timeout loses little.
-_SQL_PIECE_VALUES = 500_000_000
-_COMPARED = ("segments", "rows", "counts")
+_QUERIED_PIECE_VALUES = 500_000_000
 
 
-def count_in_pieces(
-    state: MonitorState, source: Source, grids: Grids, due: Sequence[DueWindow]
-) -> Iterator[Sequence[DueWindow]]:
-    """Yields each piece once it is stored."""
-    with state.store.read() as db:
-        counted = {stored.id: read_grid_ids(db, stored.id) for _, stored in state.watched}
-    for piece in _pieces(state, grids, due):
-        jobs = [
-            _job(watched, grids[watched.stored.id], counted[watched.stored.id], piece, due[-1])
-            for watched in state.watched
-        ]
-        counts = count_jobs(source, jobs, segment_keys(state)) if any(job.windows for job in jobs) else Counts()
-        for sentence in counts.set_aside:
-            log.warning("%s: %s", state.monitor.name, sentence)
-        newest = max(due[-1].start, state.newest or due[-1].start)
-        at_newest = [watched for watched, job in zip(state.watched, jobs, strict=True) if newest in job.windows]
-        errors = {each.config.name: error_of(state, each, source, counts, newest) for each in at_newest}
-        forced = {each.start for each in piece if (old := state.windows.get(each.start)) and old.stamp == RECOUNT}
-        with state.write() as db:
-            reshaped = _store_windows(db, state, piece, counts)
-            for watched, job in zip(state.watched, jobs, strict=True):
-                changes = _store_snapshots(db, watched, job, grids[watched.stored.id], counts, forced)
-                watched.stored.note_changes(changes | dict.fromkeys(reshaped))
-                if job.feature.name in errors:
-                    watched.stored.note_error(errors[job.feature.name], newest)
-            catalog.features.save(db, [stored for _, stored in state.watched])
+def count_in_pieces(state: MonitorState, source: Source, due: Sequence[DueWindow]) -> Iterator[Sequence[DueWindow]]:
+    """Count and store the due windows, and yield each piece once it is stored."""
+    for piece in _pieces(state, due):
+        _count_piece(state, source, piece, last_due=due[-1].start)
         yield piece
 
 
-def _pieces(state: MonitorState, grids: Grids, due: Sequence[DueWindow]) -> Iterator[Sequence[DueWindow]]:
-    latest = [next(reversed(grids[stored.id])) for _, stored in state.watched]
-    cells = sum(grid.cells if isinstance(grid, Edges | Joint) else MOST_LABELS for grid in latest)
-    window_bytes = 8 * cells * (len(state.segments) + 1) * (3 if state.monitor.weight else 1)
+def _pieces(state: MonitorState, due: Sequence[DueWindow]) -> Iterator[Sequence[DueWindow]]:
+    grids = [list(state.grids_of(stored))[-1] for _, stored in state.watched]
+    cells = sum(grid.cells if isinstance(grid, Edges | Joint) else MOST_LABELS for grid in grids)
+    arrays = 3 if state.monitor.weight else 1
+    window_bytes = 8 * cells * (len(state.segments) + 1) * arrays
     most_windows = max(1, _PIECE_BYTES // max(window_bytes, 1))
-    most_rows = _SQL_PIECE_VALUES / max(len(latest), 1) if isinstance(state.monitor.source, SqlSource) else math.inf
+    most_rows = _QUERIED_PIECE_VALUES / max(len(grids), 1) if state.monitor.source.is_queried else math.inf
     piece: list[DueWindow] = []
     rows = 0
-    for each in due:
-        if piece and (len(piece) == most_windows or rows + each.holding.rows > most_rows):
+    for window in due:
+        if piece and (len(piece) == most_windows or rows + window.contents.rows > most_rows):
             yield piece
-            piece, rows = [], 0
-        piece.append(each)
-        rows += each.holding.rows
+            piece = []
+            rows = 0
+        piece.append(window)
+        rows += window.contents.rows
     if piece:
         yield piece
 
 
+def _count_piece(state: MonitorState, source: Source, piece: Sequence[DueWindow], last_due: int) -> None:
+    feature_ids = [stored.id for _, stored in state.watched]
+    with state.store.read() as db:
+        counted = read_grid_ids_between(db, feature_ids, piece[0].start, piece[-1].start)
+    jobs = [_job(state, watched, counted[watched.stored.id], piece, last_due) for watched in state.watched]
+    counts = count_jobs(source, jobs, state.segment_keys) if any(job.windows for job in jobs) else Counts()
+    for sentence in counts.set_aside:
+        log.warning("%s: %s", state.monitor.name, sentence)
+
+    newest = last_due if state.newest is None else max(last_due, state.newest)
+    features = []
+    errors = {}
+    for watched, job in zip(state.watched, jobs, strict=True):
+        features.append(_feature_counts(state, watched, job, counts, counted[watched.stored.id]))
+        if newest in job.windows:
+            errors[watched.config.name] = _error_in_newest(state, watched, source, counts, newest)
+    state.record_counts(_stored_windows(state, piece, counts), features, errors)
+
+
 def _job(
-    watched: Watched, grids: dict[Grid, int], counted: Mapping[int, int], piece: Sequence[DueWindow], last: DueWindow
-) -> Job:
-    """A window keeps its grid, so that counting it again changes only what its rows changed."""
-    own = {grid_id: grid for grid, grid_id in grids.items() if has_known_type(grid)}
-    latest, retry = next(reversed(grids)), last.start if watched.stored.error else None
-    wanted = [each.start for each in piece if each.count_again or each.start not in counted or each.start == retry]
-    return Job(watched.config, list(grids), {start: own.get(counted.get(start, -1), latest) for start in wanted})
+    state: MonitorState, watched: Watched, counted: Mapping[int, int], piece: Sequence[DueWindow], last_due: int
+) -> CountJob:
+    """Return the windows of a piece that one feature needs counted.
+
+    A window keeps its grid, so that counting it again changes only what its rows changed.
+    """
+    grids = state.grids_of(watched.stored)
+    by_id = {grid_id: grid for grid, grid_id in grids.items() if has_known_type(grid)}
+    latest = list(grids)[-1]
+    retried = last_due if watched.stored.error else None
+    wanted = [each.start for each in piece if each.count_again or each.start not in counted or each.start == retried]
+    return CountJob(watched.config, list(grids), {start: by_id.get(counted.get(start, -1), latest) for start in wanted})
 
 
-def _store_windows(db: sa.Connection, state: MonitorState, piece: Sequence[DueWindow], counts: Counts) -> list[int]:
-    """Returns the windows that are new or whose segments changed, which bears on every result in them."""
+def _feature_counts(
+    state: MonitorState, watched: Watched, job: CountJob, counts: Counts, counted: Collection[int]
+) -> FeatureCounts:
+    """Return a feature's new snapshots. A column that went missing keeps its old ones, but for a recount."""
+    snapshots: dict[int, Snapshot | None] = {}
+    for start in job.windows:
+        snapshot = counts.snapshots.get((job.feature.name, start))
+        if snapshot or (start in counted and state.windows[start].stamp == RECOUNT):
+            snapshots[start] = snapshot
+    return FeatureCounts(watched.stored, job.grids, snapshots, [start for start in snapshots if start in counted])
+
+
+def _stored_windows(state: MonitorState, piece: Sequence[DueWindow], counts: Counts) -> list[StoredWindow]:
     by_window: dict[int, list[Snapshot]] = {}
     for (_, start), snapshot in counts.snapshots.items():
         by_window.setdefault(start, []).append(snapshot)
-    monitor, features, reshaped = state.monitor, state.counted_features(), []
-    for start, holding, count_again in piece:
-        old, snapshots = state.windows.get(start), by_window.get(start, [])
-        if old and not count_again:
-            old.features = features
-            continue
-        rows = math.ceil(max((each.rows[0] for each in snapshots), default=holding.rows))
-        segments = bytes(sorted({ALL_ROWS}.union(*(each.segments.tolist() for each in snapshots))))
-        end, files = monitor.calendar.end_of(start) if monitor.time else start + 1, pack_files(holding.files)
-        window = StoredWindow(
-            state.history.id, start, end, False, rows, holding.rows, holding.stamp, files, features, segments
-        )
-        window.provisional = old.provisional if old else is_open(monitor, window, state.now)
-        reshaped += [] if old and old.segments == segments else [start]
-        state.windows[start] = window
-        note_pooled(db, state, segments)
-    state.windows = dict(sorted(state.windows.items()))
-    catalog.windows.save(db, [state.windows[each.start] for each in piece])
-    return reshaped
+    features = state.counted_features()
+    windows = []
+    for due in piece:
+        if due.count_again:
+            windows.append(_counted_window(state, due, by_window.get(due.start, []), features))
+        else:
+            windows.append(replace(state.windows[due.start], features=features))
+    return windows
 
 
-def _store_snapshots(
-    db: sa.Connection, watched: Watched, job: Job, grids: dict[Grid, int], counts: Counts, forced: set[int]
-) -> dict[int, list[int] | None]:
-    """Returns, for each window that changed, the segments that did. A column that went missing takes no history."""
-    feature_id = watched.stored.id
-    store_grids(db, watched.stored, grids, job.grids)
-    old = read_snapshots(db, feature_id, grids, job.windows)
-    new = {start: counts.snapshots.get((job.feature.name, start)) for start in job.windows}
-    changes = {
-        start: segments
-        for start, snapshot in new.items()
-        if (snapshot or (start in forced and start in old))
-        and (segments := _changed_segments(old.get(start), snapshot)) != []
-    }
-    write_snapshots(db, feature_id, grids, {start: new[start] for start in changes})
-    return changes
+def _counted_window(state: MonitorState, due: DueWindow, snapshots: Sequence[Snapshot], features: str) -> StoredWindow:
+    monitor = state.monitor
+    end = monitor.calendar.end_of(due.start) if monitor.time else due.start + 1
+    old = state.windows.get(due.start)
+    segments = {ALL_ROWS}.union(*(each.segments.tolist() for each in snapshots))
+    return StoredWindow(
+        history_id=state.history.id,
+        window_start=due.start,
+        window_end=end,
+        provisional=old.provisional if old else is_open(monitor, end, state.now),
+        rows=math.ceil(max((each.rows[0] for each in snapshots), default=due.contents.rows)),
+        source_rows=due.contents.rows,
+        stamp=due.contents.stamp,
+        files=pack_files(due.contents.files),
+        features=features,
+        segments=bytes(sorted(segments)),
+    )
 
 
-def _changed_segments(old: Snapshot | None, new: Snapshot | None) -> list[int] | None:
-    """None for all of them."""
-    if old is None or new is None or old.grid != new.grid:
-        return None
-    if old.labels == new.labels and all(np.array_equal(getattr(old, name), getattr(new, name)) for name in _COMPARED):
-        return []
-    before, after = _by_segment(old), _by_segment(new)
-    return sorted(segment for segment in before.keys() | after.keys() if before.get(segment) != after.get(segment))
+def _error_in_newest(state: MonitorState, watched: Watched, source: Source, counts: Counts, newest: int) -> str | None:
+    """Return why a feature cannot be scored in the newest window while others can, or None.
+
+    Only a named feature must be there, since survey questions come and go.
+    """
+    feature = watched.config
+    if feature.name in counts.errors or state.monitor.features is None:
+        return counts.errors.get(feature.name)
+    if (feature.name, newest) in counts.snapshots:
+        return None if feature.expect else _why_baseline_lost(state, watched)
+    columns = source.columns()
+    wanted = [names[0] for names in feature.reads]
+    absent = next((column for column in wanted if column not in columns), wanted[0])
+    place = f"The newest window, {state.history.window_name(newest)},"
+    return no_such_column(absent, [column for column in columns if column != absent], place)
 
 
-def _by_segment(snapshot: Snapshot) -> dict[int, object]:
-    """What each segment holds, whatever labels only other segments have."""
-    cells = [*(snapshot.labels or range(snapshot.counts.shape[1] - 2)), -2, -1]
-    # A database may add weights up in another order each time.
-    rounded = snapshot.counts.astype(np.float32) if snapshot.squares is not None else snapshot.counts
-    return {
-        segment: (rows, [(cell, count) for cell, count in zip(cells, counts, strict=True) if count])
-        for segment, rows, counts in zip(
-            snapshot.segments.tolist(), snapshot.rows.tolist(), rounded.tolist(), strict=True
-        )
-    }
+def _why_baseline_lost(state: MonitorState, watched: Watched) -> str | None:
+    def counted() -> Collection[int]:
+        with state.store.read() as db:
+            return read_grid_ids(db, watched.stored.id, reference=state.baseline.source is not None)
+
+    is_gone = {start: window.stamp == GONE for start, window in state.windows.items()}
+    return state.baseline.why_lost(is_gone, counted)

@@ -1,110 +1,102 @@
-"""Which windows are due, from what the source holds and what the store has. Rows that aged out take no history."""
+"""Planning a run: which windows to count, from what the source holds and what the store has."""
 
 import logging
 import zlib
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from statistics import median
 from typing import NamedTuple
 
 from driftmon.config import Monitor
 from driftmon.errors import DriftmonError
-from driftmon.run import retention
+from driftmon.run.expire import worth_counting
 from driftmon.sources.base import SourceIndex, WindowContents
 from driftmon.state.monitor_state import MonitorState
-from driftmon.store import catalog
-from driftmon.store.catalog import StoredWindow
-from driftmon.store.deleting import delete_windows
+from driftmon.store.catalog import GONE, RECOUNT, SHRANK, StoredWindow
 
 log = logging.getLogger(__name__)
 
-# Stamps of our own: a window to be taken at the source's word, one that vanished, and a prefix for one that shrank.
-RECOUNT = ""
-GONE = "gone"
-_SHRANK = "shrank "
-_USUAL_OF = 8
+_WINDOWS_FOR_USUAL_ROWS = 8
 
 
 class DueWindow(NamedTuple):
+    """A window to count, with what the source holds for it."""
+
     start: int
-    holding: WindowContents
+    contents: WindowContents
     # Otherwise its stored counts stand, and only features that it lacks are counted.
     count_again: bool
 
 
-@dataclass
-class _Aged:
-    windows: list[StoredWindow] = field(default_factory=list)
-    news: list[int] = field(default_factory=list)
-
-
 def index_since(state: MonitorState) -> int | None:
-    """Earlier windows need no looking at."""
-    features, newest = state.counted_features(), state.newest
-    if newest is None or any(window.features != features for window in state.windows.values()):
+    """Return the start of the oldest window to check for new rows, or None to check all."""
+    features = state.counted_features()
+    if state.newest is None or any(window.features != features for window in state.windows.values()):
         return None
+    late = state.monitor.calendar.start_of(min(state.newest, int(state.now)) - state.monitor.looks_back)
     recounts = (start for start, window in state.windows.items() if window.stamp == RECOUNT)
-    late = state.monitor.calendar.start_of(min(newest, int(state.now)) - state.monitor.looks_back)
     return min(late, next(recounts, late))
 
 
-def plan(state: MonitorState, source_index: SourceIndex, since: int | None) -> list[DueWindow]:
-    """The windows to count, oldest first. Those that aged out are marked so in the store."""
-    features, due, aged = state.counted_features(), [], _Aged()
+def plan(state: MonitorState, index: SourceIndex, since: int | None) -> list[DueWindow]:
+    """Return the windows to count, oldest first. Those whose rows aged out are marked so, and keep their counts."""
+    features = state.counted_features()
+    wanted = worth_counting(state, index)
     # What stood in a feature's way may lie outside the window, in its baseline, so it is tried on every run.
     in_error = state.newest if any(stored.error for _, stored in state.watched) else None
-    wanted = retention.worth_counting(state, source_index)
-    for start, holding in sorted(source_index.windows.items()):
+    due = []
+    aged = []
+    for start, contents in sorted(index.windows.items()):
         stored = state.windows.get(start)
         if stored is None:
-            due += [DueWindow(start, holding, True)] if start in wanted else []
+            if start in wanted:
+                due.append(DueWindow(start, contents, count_again=True))
             continue
-        count_again = stored.stamp.removeprefix(_SHRANK) != holding.stamp
-        if count_again and _has_aged(stored, holding, source_index):
-            aged.news += [] if stored.stamp.startswith(_SHRANK) else [start]
-            stored.stamp, count_again = _SHRANK + holding.stamp, False
-            aged.windows.append(stored)
+        count_again = stored.stamp.removeprefix(SHRANK) != contents.stamp
+        if count_again and _has_aged(stored, contents, index):
+            aged.append(replace(stored, stamp=SHRANK + contents.stamp))
+            count_again = False
         if count_again or stored.features != features or start == in_error:
-            due.append(DueWindow(start, holding, count_again))
+            due.append(DueWindow(start, contents, count_again))
 
-    vanished = [
-        each
-        for start, each in state.windows.items()
-        if start not in source_index.windows and (since is None or start >= since)
-    ]
-    disowned = [each.window_start for each in vanished if each.stamp == RECOUNT and state.monitor.time]
-    in_scope = state.timeline().rows if vanished else {}
+    checked = [start for start in state.windows if since is None or start >= since]
+    vanished = [state.windows[start] for start in checked if start not in index.windows]
+    dropped = {each.window_start for each in vanished if each.stamp == RECOUNT and state.monitor.time}
     for stored in vanished:
-        if stored.window_start not in disowned and (stored.stamp, stored.features) != (GONE, features):
-            if stored.stamp != GONE and state.monitor.time and stored.window_start in in_scope:
-                aged.news.append(stored.window_start)
-            stored.stamp, stored.features = GONE, features
-            aged.windows.append(stored)
-    _record(state, aged, disowned)
+        gone = replace(stored, stamp=GONE, features=features)
+        if stored.window_start not in dropped and stored != gone:
+            aged.append(gone)
+    _log_aged(state, aged)
+    state.record_windows(aged)
+    state.drop_windows(dropped)
     return due
 
 
 def check_baseline_can_fill(state: MonitorState) -> None:
-    """Raise a DriftmonError if the baseline can never have rows."""
+    """Raise if the monitor's baseline has no rows and never will."""
     settled = state.now - state.monitor.delay - state.monitor.looks_back
     if reason := state.baseline.why_unfillable(state.timeline(), settled):
         raise DriftmonError(reason)
 
 
 def pack_files(names: Collection[str]) -> bytes:
+    """Return four bytes for each file's name."""
     return b"".join(sorted(_file_marks(names)))
 
 
-def is_open(monitor: Monitor, window: StoredWindow, now: float) -> bool:
-    return monitor.time is not None and now < window.window_end + monitor.delay
+def is_open(monitor: Monitor, window_end: int, now: float) -> bool:
+    """Return whether a window may still get rows that are not late."""
+    return monitor.time is not None and now < window_end + monitor.delay
 
 
 def awaiting_rows(state: MonitorState) -> set[int]:
-    """The newest window, if it has under half its usual rows and a late load may still fill it."""
-    monitor, waiting = state.monitor, set()
-    newest = list(state.windows.values())[-200:] if monitor.time else []
-    for place in reversed(range(1, len(newest))):
-        window, usual = newest[place], median(each.rows for each in newest[max(0, place - _USUAL_OF) : place])
+    """Return the newest window, if it has under half its usual rows and a late load may still fill it."""
+    monitor = state.monitor
+    windows = list(state.windows.values())[-200:] if monitor.time else []
+    waiting = set()
+    for place in reversed(range(1, len(windows))):
+        window = windows[place]
+        usual = median(each.rows for each in windows[max(0, place - _WINDOWS_FOR_USUAL_ROWS) : place])
         if window.rows < usual / 2 and state.now < monitor.calendar.end_of(window.window_end):
             waiting.add(window.window_start)
         # Rows a little ahead of the clock do not make the present window an old one.
@@ -114,22 +106,22 @@ def awaiting_rows(state: MonitorState) -> set[int]:
 
 
 def mark_provisional(state: MonitorState) -> None:
-    waiting, changed = awaiting_rows(state), []
+    """Store which windows are open or await rows."""
+    waiting = awaiting_rows(state)
+    changed = []
     for start, window in state.windows.items():
-        if window.provisional != (start in waiting or is_open(state.monitor, window, state.now)):
-            window.provisional = not window.provisional
-            changed.append(window)
-    if changed:
-        with state.store.write() as db:
-            catalog.windows.save(db, changed)
+        provisional = start in waiting or is_open(state.monitor, window.window_end, state.now)
+        if window.provisional != provisional:
+            changed.append(replace(window, provisional=provisional))
+    state.record_windows(changed)
 
 
-def _has_aged(stored: StoredWindow, holding: WindowContents, source_index: SourceIndex) -> bool:
-    if stored.stamp == RECOUNT or holding.rows >= stored.source_rows:
+def _has_aged(stored: StoredWindow, contents: WindowContents, index: SourceIndex) -> bool:
+    if stored.stamp == RECOUNT or contents.rows >= stored.source_rows:
         return False
-    if stored.window_start == source_index.oldest or stored.stamp == GONE:
+    if stored.window_start == index.oldest or stored.stamp == GONE:
         return True
-    present = _file_marks(holding.files)
+    present = _file_marks(contents.files)
     return any(stored.files[at : at + 4] not in present for at in range(0, len(stored.files), 4))
 
 
@@ -137,22 +129,22 @@ def _file_marks(names: Collection[str]) -> set[bytes]:
     return {zlib.crc32(name.encode(errors="replace")).to_bytes(4) for name in names}
 
 
-def _record(state: MonitorState, aged: _Aged, disowned: list[int]) -> None:
-    if aged.windows or disowned:
-        with state.store.write() as db:
-            catalog.windows.save(db, aged.windows)
-            if disowned:
-                delete_windows(db, state.history.id, [feature.id for feature in state.features], disowned)
-                for start in disowned:
-                    del state.windows[start]
-                for feature in state.features:
-                    feature.forget(disowned)
-                catalog.features.save(db, state.features)
-    if aged.news:
-        first, last = (state.history.window_name(start) for start in (min(aged.news), max(aged.news)))
+def _log_aged(state: MonitorState, aged: Sequence[StoredWindow]) -> None:
+    """Tell of the windows that have newly lost rows. Call it before they are marked in the store."""
+    if not aged or not state.monitor.time:
+        return
+    in_scope = state.timeline().rows
+    starts = []
+    for window in aged:
+        mark = GONE if window.stamp == GONE else SHRANK
+        if window.window_start in in_scope and not state.windows[window.window_start].stamp.startswith(mark):
+            starts.append(window.window_start)
+    if starts:
+        first = state.history.window_name(min(starts))
+        last = state.history.window_name(max(starts))
         log.warning(
             "%s: the source has lost rows of %s; the stored counts are kept. To drop them: run --recount %s",
             state.monitor.name,
-            first if first == last else f"{len(aged.news)} windows from {first} to {last}",
+            first if first == last else f"{len(starts)} windows from {first} to {last}",
             first.replace(" ", "T"),
         )

@@ -7,11 +7,12 @@ import numpy as np
 
 from driftmon.arrays import Floats
 from driftmon.config import Feature
+from driftmon.histograms.grid_types import has_known_type
 from driftmon.histograms.grids import MISSING, UNNAMED, Edges, Grid, Labels
 from driftmon.histograms.placing import is_crowded, place_edges, would_crowd
 from driftmon.histograms.samples import Sample
 from driftmon.histograms.snapshots import Snapshot
-from driftmon.run.choosing import first_grid, has_known_type
+from driftmon.run.choosing import first_grid
 from driftmon.sources.base import CountRequest, Counts, SegmentKey, Source
 
 # So that one sample has a few hundred rows for each.
@@ -21,60 +22,75 @@ _GRIDS_TRIED = 32
 
 
 @dataclass
-class Job:
-    """One feature to count. New grids are added to `grids`."""
+class CountJob:
+    """One feature to count, with the grid for each window. Grids that are placed meanwhile are added to `grids`."""
 
     feature: Feature
     grids: list[Grid]
     windows: Mapping[int, Grid]
 
-    def tallies(self) -> Iterator[CountRequest]:
-        by_grid: dict[int, tuple[Grid, set[int]]] = {}
+    def requests(self) -> Iterator[CountRequest]:
+        """Yield a request for each grid in use."""
+        # By identity, since hashing a grid hashes all its edges.
+        grids = {id(grid): grid for grid in self.windows.values()}
+        windows: dict[int, set[int]] = {key: set() for key in grids}
         for window, grid in self.windows.items():
-            by_grid.setdefault(id(grid), (grid, set()))[1].add(window)
-        for grid, windows in by_grid.values():
-            yield CountRequest(self.feature.name, self.feature.reads, grid, frozenset(windows))
+            windows[id(grid)].add(window)
+        for key, grid in grids.items():
+            yield CountRequest(self.feature.name, self.feature.reads, grid, frozenset(windows[key]))
 
 
-def count_jobs(source: Source, jobs: Sequence[Job], segments: Sequence[SegmentKey]) -> Counts:
-    counts = source.count([tally for job in jobs for tally in job.tallies()], segments)
-    outgrown = [(job, found) for job in jobs if (found := _outgrown(job, counts))]
-    windows = sorted({window for _, found in outgrown for window in found})
-    moves: dict[str, dict[int, Grid]] = {job.feature.name: {} for job, _ in outgrown}
-    for at in range(0, len(windows), _WINDOWS_A_SAMPLE):
-        some = set(windows[at : at + _WINDOWS_A_SAMPLE])
-        concerned = [(job, sorted(some.intersection(found))) for job, found in outgrown if not some.isdisjoint(found)]
-        sample = source.sample(
-            list(dict.fromkeys(column for job, _ in concerned for column in job.feature.reads)), some
-        )
-        for job, its_windows in concerned:
-            for window in its_windows:
-                if (grid := _better_grid(job, window, sample)) != job.windows[window]:
-                    moves[job.feature.name][window] = grid
-    if again := [tally for job, _ in outgrown for tally in replace(job, windows=moves[job.feature.name]).tallies()]:
+def count_jobs(source: Source, jobs: Sequence[CountJob], segments: Sequence[SegmentKey]) -> Counts:
+    """Count the jobs, then once more any window whose values no longer fit its grid."""
+    counts = source.count([request for job in jobs for request in job.requests()], segments)
+    outgrown = [(job, windows) for job in jobs if (windows := _outgrown_windows(job, counts))]
+    moves = _better_grids(source, outgrown)
+    again = [request for job, _ in outgrown for request in replace(job, windows=moves[job.feature.name]).requests()]
+    if again:
         counts.snapshots |= source.count(again, segments).snapshots
     return counts
 
 
-def _outgrown(job: Job, counts: Counts) -> list[int]:
+def _outgrown_windows(job: CountJob, counts: Counts) -> list[int]:
+    if job.feature.edges:
+        return []
     snapshots = ((window, counts.snapshots.get((job.feature.name, window))) for window in job.windows)
-    return [window for window, snapshot in snapshots if snapshot and not job.feature.edges and _has_outgrown(snapshot)]
+    return [window for window, snapshot in snapshots if snapshot and _has_outgrown(snapshot)]
 
 
 def _has_outgrown(snapshot: Snapshot) -> bool:
     cells = snapshot.counts[0]
     if isinstance(snapshot.grid, Edges):
         numbers = cells[:UNNAMED]
-        return is_crowded(snapshot.grid, numbers, snapshot.rows[0] * numbers.sum() / (cells.sum() or 1))
+        rows_with_numbers = snapshot.rows[0] * numbers.sum() / (cells.sum() or 1)
+        return is_crowded(snapshot.grid, numbers, rows_with_numbers)
     return not has_known_type(snapshot.grid) and bool(cells[:MISSING].any())
 
 
-def _better_grid(job: Job, window: int, sample: Sample) -> Grid:
-    feature, grid = job.feature, job.windows[window]
+def _better_grids(source: Source, outgrown: Sequence[tuple[CountJob, list[int]]]) -> dict[str, dict[int, Grid]]:
+    """Return, by feature and window, the grid to count on in place of one that was outgrown."""
+    moves: dict[str, dict[int, Grid]] = {job.feature.name: {} for job, _ in outgrown}
+    all_windows = sorted({window for _, windows in outgrown for window in windows})
+    for at in range(0, len(all_windows), _WINDOWS_A_SAMPLE):
+        sampled = set(all_windows[at : at + _WINDOWS_A_SAMPLE])
+        concerned = [(job, windows) for job, windows in outgrown if not sampled.isdisjoint(windows)]
+        columns = dict.fromkeys(column for job, _ in concerned for column in job.feature.reads)
+        sample = source.sample(list(columns), sampled)
+        for job, windows in concerned:
+            for window in sorted(sampled.intersection(windows)):
+                grid = _better_grid(job, window, sample)
+                if grid != job.windows[window]:
+                    moves[job.feature.name][window] = grid
+    return moves
+
+
+def _better_grid(job: CountJob, window: int, sample: Sample) -> Grid:
+    feature = job.feature
+    grid = job.windows[window]
     if not has_known_type(job.grids[-1]):
-        settled = first_grid(feature, [sample])
+        typed = first_grid(feature, [sample])
         # Values too rare for the sample to meet have been counted as labels, and stay so.
-        job.grids.append(settled if has_known_type(settled) or feature.columns else Labels())
+        job.grids.append(typed if has_known_type(typed) or feature.columns else Labels())
     if not isinstance(grid, Edges):
         return job.grids[-1]
     column = sample.columns.get(feature.reads[0][0])

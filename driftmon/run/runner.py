@@ -1,4 +1,4 @@
-"""One run of one monitor: plan windows, count, score, store, decide.
+"""One run of one monitor: plan, prepare, count, score, check, expire.
 
 Each step works from marks in the store and commits as it goes, so a run that is killed anywhere is finished by the
 next. Steps that need NumPy or pyarrow are imported when they have work, which keeps a run with nothing new quick.
@@ -11,17 +11,15 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from driftmon.alerts.alert import Alert
-from driftmon.alerts.checks.failing import feature_errors
 from driftmon.config import Config, Monitor
 from driftmon.deadline import Deadline
 from driftmon.errors import DriftmonError, SourceChanged, Stopped, TimedOut
-from driftmon.run import retention
 from driftmon.run.check import check_alerts, check_failure
+from driftmon.run.expire import expire
 from driftmon.run.plan import DueWindow, check_baseline_can_fill, index_since, mark_provisional, plan
-from driftmon.run.requests import apply_new_settings, take_requests
-from driftmon.run.untimed import UntimedSource
 from driftmon.sources import open_source
 from driftmon.sources.base import Source, SourceIndex
+from driftmon.sources.untimed import UntimedSource
 from driftmon.state.monitor_state import MonitorState
 from driftmon.store import Store
 from driftmon.store.notes import StoredNotes
@@ -33,11 +31,14 @@ _READS_OF_A_CHANGING_FILE = 3
 
 @dataclass
 class RunReport:
+    """What one run did."""
+
     monitor: str
     error: str | None = None
     # Windows counted, and results stored.
     windows: int = 0
     results: int = 0
+    # Those that began or ended.
     alerts: list[Alert] = field(default_factory=list)
     # Stopped, or out of time after making progress: the next run goes on from there, and it is no failure.
     unfinished: bool = False
@@ -52,66 +53,65 @@ def run_monitor(
     now: float | None = None,
     read_source: bool = True,
 ) -> RunReport:
-    """For the holder of the store's lock, and never twice at once for one monitor. Raises nothing."""
-    began, now, outcome, state = time.monotonic(), time.time() if now is None else now, RunReport(monitor.name), None
+    """Run a monitor once, and report how it went. It raises nothing.
+
+    The caller must hold the store's lock, and never run one monitor twice at once.
+    """
+    started = time.monotonic()
+    now = time.time() if now is None else now
+    report = RunReport(monitor.name)
+    state = None
     try:
         state = MonitorState(store, monitor, now)
         read_source = read_source or not state.is_counted
-        bring_up_to_date(state, deadline, outcome, read_source=read_source)
-        outcome.alerts = check_alerts(state, config, time.monotonic() - began if read_source else None)
-        outcome.error = feature_errors(state) if read_source else None
-        retention.expire(state)
+        bring_up_to_date(state, deadline, report, read_source=read_source)
+        report.alerts = check_alerts(state, config, time.monotonic() - started if read_source else None)
+        report.error = state.health.error if read_source else None
+        expire(state)
     except Exception as error:
-        made_progress = bool(state and state.commits)
-        outcome.unfinished = isinstance(error, Stopped) or (isinstance(error, TimedOut) and made_progress)
-        if not outcome.unfinished:
-            outcome.error = _sentence(error, monitor)
-            outcome.alerts = record_failure(store, config, monitor, outcome.error, now, time.monotonic() - began)
-    return outcome
+        made_progress = state is not None and state.commits > 0
+        report.unfinished = isinstance(error, Stopped) or (isinstance(error, TimedOut) and made_progress)
+        if not report.unfinished:
+            report.error = _sentence(error, monitor)
+            report.alerts = record_failure(store, config, monitor, report.error, now, time.monotonic() - started)
+    return report
 
 
-def bring_up_to_date(state: MonitorState, deadline: Deadline, outcome: RunReport, *, read_source: bool = True) -> None:
-    """Everything but the alerts."""
+def bring_up_to_date(state: MonitorState, deadline: Deadline, report: RunReport, *, read_source: bool = True) -> None:
+    """Bring a monitor's snapshots and results up to date with its source and its settings."""
     state.create()
-    take_requests(state)
+    state.take_requests()
     if read_source:
-        _read_source(state, deadline, outcome)
+        _read_source(state, deadline, report)
     else:
         state.activate()
     check_baseline_can_fill(state)
-    _score(state, deadline, outcome)
+    _score(state, deadline, report)
     mark_provisional(state)
 
 
 def record_failure(
     store: Store, config: Config, monitor: Monitor, error: str, now: float | None = None, seconds: float | None = None
 ) -> list[Alert]:
+    """Record that a run failed, and return the alerts that this raised. Without `seconds`, it took all its timeout."""
+    now = time.time() if now is None else now
+    seconds = monitor.timeout if seconds is None else seconds
     try:
-        return check_failure(
-            store, config, monitor, error, now or time.time(), monitor.timeout if seconds is None else seconds
-        )
+        return check_failure(store, config, monitor, error, now, seconds)
     except DriftmonError as unrecorded:
         if str(unrecorded) != error:
             log.error("%s: its failure could not be recorded. %s", monitor.name, unrecorded)
         return []
 
 
-def _read_source(state: MonitorState, deadline: Deadline, outcome: RunReport) -> None:
+def _read_source(state: MonitorState, deadline: Deadline, report: RunReport) -> None:
+    """Count what is due, starting again if a file changes while it is read."""
     for reads_left in reversed(range(_READS_OF_A_CHANGING_FILE)):
         notes = StoredNotes(state.store, state.history.id)
         try:
-            with closing(open_source(state.monitor.source, state.scope, notes, deadline)) as opened:
-                source = opened if state.monitor.time else UntimedSource(opened, state)
-                since = index_since(state)
-                source_index = source.index(since)
-                # Only now that the source can be read under these settings do they replace what was shown.
-                state.activate()
-                due = plan(state, source_index, since)
-                for sentence in source_index.set_aside if due or not source_index.windows else ():
-                    log.warning("%s: %s", state.monitor.name, sentence)
-                if due or state.baseline.source:
-                    _count(state, source, source_index, due, outcome)
-                return
+            with closing(_open(state, notes, deadline)) as source:
+                _plan_and_count(state, source, report)
+            return
         except SourceChanged:
             if not reads_left:
                 raise
@@ -119,35 +119,62 @@ def _read_source(state: MonitorState, deadline: Deadline, outcome: RunReport) ->
             state.commits += notes.writes
 
 
-def _count(
-    state: MonitorState, source: Source, source_index: SourceIndex, due: Sequence[DueWindow], outcome: RunReport
-) -> None:
-    from driftmon.run.count import count_in_pieces
-    from driftmon.run.preparing import admit_segments, choose_features, prepare_grids
+def _open(state: MonitorState, notes: StoredNotes, deadline: Deadline) -> Source:
+    source = open_source(state.monitor.source, state.scope, notes, deadline)
+    if state.monitor.time:
+        return source
+    last = None if state.newest is None else (state.newest, state.windows[state.newest].stamp)
+    return UntimedSource(source, int(state.now), last)
+
+
+def _plan_and_count(state: MonitorState, source: Source, report: RunReport) -> None:
+    since = index_since(state)
+    index = source.index(since)
+    # Only now that the source can be read under these settings do they replace what was shown.
+    state.activate()
+    due = plan(state, index, since)
+    if due or not index.windows:
+        for sentence in index.set_aside:
+            log.warning("%s: %s", state.monitor.name, sentence)
+    if due or state.baseline.source:
+        _prepare(state, source, index, due)
+        _count(state, source, due, report)
+
+
+def _prepare(state: MonitorState, source: Source, index: SourceIndex, due: Sequence[DueWindow]) -> None:
+    """Settle the segments, the features and their grids, and count a baseline source on them."""
+    from driftmon.run.prepare import choose_features, place_first_grids
     from driftmon.run.reference import BaselineSource
 
-    monitor, deadline = state.monitor, source.deadline
-    admit_segments(state, source_index.segments)
-    samples = choose_features(state, source, [each.start for each in due]) if due and monitor.features is None else {}
-    if state.baseline.source:
-        with closing(BaselineSource(state, state.baseline.source, deadline)) as baseline:
-            grids = prepare_grids(state, [baseline.sample, source.sample], {})
-            baseline.count_if_changed(grids)
-    else:
-        grids = prepare_grids(state, [source.sample], samples)
-    for piece in count_in_pieces(state, source, grids, due):
-        outcome.windows += len(piece)
+    state.admit_segments(index.segments)
+    samples = {}
+    if due and state.monitor.features is None:
+        samples = choose_features(state, source, [each.start for each in due])
+    if state.baseline.source is None:
+        place_first_grids(state, [source.sample], samples)
+        return
+    with closing(BaselineSource(state, state.baseline.source, source.deadline)) as baseline:
+        place_first_grids(state, [baseline.sample, source.sample], {})
+        baseline.count_if_changed()
+
+
+def _count(state: MonitorState, source: Source, due: Sequence[DueWindow], report: RunReport) -> None:
+    """Count the due windows. A backfill scores as it goes, so that its first results show before its last."""
+    from driftmon.run.count import count_in_pieces
+
+    for piece in count_in_pieces(state, source, due):
+        report.windows += len(piece)
         if piece[-1] is not due[-1]:
-            _score(state, deadline, outcome, until=piece[-1].start)
+            _score(state, source.deadline, report, until=piece[-1].start)
 
 
-def _score(state: MonitorState, deadline: Deadline, outcome: RunReport, until: int | None = None) -> None:
-    apply_new_settings(state)
+def _score(state: MonitorState, deadline: Deadline, report: RunReport, until: int | None = None) -> None:
+    state.apply_settings()
     newest = state.newest
     if newest is not None and any(stored.is_behind(newest) for _, stored in state.watched):
         from driftmon.run.score import score_pending
 
-        outcome.results += score_pending(state, deadline, until)
+        report.results += score_pending(state, deadline, until)
 
 
 def _sentence(error: Exception, monitor: Monitor) -> str:

@@ -1,119 +1,157 @@
 """Scoring and storing the results that are new, or whose snapshots or settings changed."""
 
+import time
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from driftmon.deadline import Deadline
 from driftmon.histograms.snapshots import ALL_ROWS
 from driftmon.results import Score, Scored
-from driftmon.run import retention
+from driftmon.run.expire import oldest_kept
 from driftmon.scoring.cases import Changes
 from driftmon.scoring.details import describe
 from driftmon.scoring.scorer import WindowResults
 from driftmon.state.monitor_state import MonitorState
-from driftmon.state.scorers import Scorers
+from driftmon.state.scorers import Scorers, ScoringProgress
 from driftmon.state.watching import Watched
-from driftmon.store import catalog
 from driftmon.store.catalog import StoredFeature
-from driftmon.store.results import Rescored, write_results
+from driftmon.store.results import Rescored
 
-# A backfill stores its progress after so many windows.
-_WINDOWS_A_COMMIT = 512
+# A feature's progress is noted after so many windows.
+_WINDOWS_A_STEP = 512
+# Results wait to be stored together until there are so many, or for so long.
+_RESULTS_A_COMMIT = 10_000
+_SECONDS_A_COMMIT = 2
 
 
 def score_pending(state: MonitorState, deadline: Deadline, until: int | None = None) -> int:
-    """With `until`, later windows are still to be counted, so what depends on changed ones waits. Returns how many."""
-    scorers, cutoff = Scorers(state), retention.oldest_kept(state, state.newest)
+    """Score all that is marked as behind, and return how many results that gave.
+
+    With `until`, later windows are still to be counted, so what depends on changed windows waits.
+    """
+    cutoff = oldest_kept(state, state.newest)
     windows = [start for start in state.windows if cutoff is None or start >= cutoff]
-    windows = windows if until is None else windows[: bisect_right(windows, until)]
+    if until is not None:
+        windows = windows[: bisect_right(windows, until)]
     pending = [each for each in state.watched if windows and each.stored.is_behind(windows[-1])]
+    scorers = Scorers(state)
     # Every option must be known before any is scored, since they share the rate of false alarms.
     for watched in pending:
-        _Backlog(scorers, watched, windows, deadline).admit_options()
-    results = 0
+        _FeatureBacklog(state, scorers, watched, windows).record_options()
+    writer = _ResultWriter(state, deadline)
     for done, watched in enumerate(pending):
+        writer.check_deadline()
         deadline.progress("scoring", done, len(pending))
-        backlog = _Backlog(scorers, watched, windows, deadline)
-        backlog.score_new()
+        backlog = _FeatureBacklog(state, scorers, watched, windows)
+        backlog.score_new(writer)
         if until is None:
-            backlog.score_changed()
-        results += backlog.results
-    return results
+            backlog.score_changed(writer)
+    writer.flush()
+    return writer.results
 
 
-class _Backlog:
-    """What one feature has yet to score."""
+class _ResultWriter:
+    """Gathers the results of many features into few transactions."""
 
-    def __init__(self, scorers: Scorers, watched: Watched, windows: Sequence[int], deadline: Deadline) -> None:
-        self._state, self._watched, self._stored, self._deadline = scorers.state, watched, watched.stored, deadline
-        self._snapshots, through = scorers.of(watched), watched.stored.scored_through
-        split = 0 if through is None else bisect_right(windows, through)
-        self._old, self._new = windows[:split], windows[split:]
-        self._changes = {int(start): segments for start, segments in self._stored.unscored.items()}
+    def __init__(self, state: MonitorState, deadline: Deadline) -> None:
+        self._state = state
+        self._deadline = deadline
+        self._waiting: list[Rescored] = []
+        self._progress: list[ScoringProgress] = []
+        self._flushed_at = time.monotonic()
+        self._flushed_results = 0
         self.results = 0
 
-    def admit_options(self) -> None:
-        state, stored = self._state, self._stored
-        self._snapshots.note_labels([*self._changes, *self._new])
-        if not self._snapshots.has_options:
-            return
-        known = [each for each in state.features if each.parent_id == stored.id]
-        for each in known:
-            each.watched = each.option in stored.seen
-        with state.store.write() as db:
-            for option in sorted(stored.seen.keys() - {each.option for each in known}):
-                state.features.append(stored.part_for(option))
-                catalog.features.add(db, state.features[-1])
-            catalog.features.save(db, [stored, *known])
+    def add(self, feature: StoredFeature, batch: Sequence[WindowResults]) -> None:
+        totals = {each.window: each for results in batch for each in results.scored if each.segment == ALL_ROWS}
+        details = dict(zip(totals, describe([(each.score, each.basis) for each in totals.values()]), strict=True))
+        for each in batch:
+            closed = not self._state.windows[each.window].provisional
+            detail = details.get(each.window)
+            self._waiting.append(Rescored(feature.id, each.window, each.segments, each.scored, detail, closed))
+            self.results += len(each.scored)
+        is_full = max(len(self._waiting), self.results - self._flushed_results) >= _RESULTS_A_COMMIT
+        if is_full or time.monotonic() - self._flushed_at > _SECONDS_A_COMMIT:
+            self.flush()
 
-    def score_new(self) -> None:
-        for at in range(0, len(self._new), _WINDOWS_A_COMMIT):
-            some = self._new[at : at + _WINDOWS_A_COMMIT]
-            self._score(some, None)
-            self._stored.scored_through = some[-1]
-            self._save()
+    def note(self, progress: ScoringProgress) -> None:
+        """Have a feature's progress stored with the results that were added before it."""
+        self._progress.append(progress)
 
-    def score_changed(self) -> None:
+    def check_deadline(self) -> None:
+        """Raise if the run must end, having stored what it has scored."""
+        try:
+            self._deadline.check()
+        except Exception:
+            self.flush()
+            raise
+
+    def flush(self) -> None:
+        if self._waiting or self._progress:
+            self._state.record_results(self._waiting, self._progress)
+        self._waiting = []
+        self._progress = []
+        self._flushed_at = time.monotonic()
+        self._flushed_results = self.results
+
+
+class _FeatureBacklog:
+    """What one feature has yet to score: windows after the last that it scored, and earlier ones that changed."""
+
+    def __init__(self, state: MonitorState, scorers: Scorers, watched: Watched, windows: Sequence[int]) -> None:
+        self._state = state
+        self._watched = watched
+        self._stored = watched.stored
+        self._snapshots = scorers.of(watched)
+        self._scored_through = self._stored.scored_through
+        split = 0 if self._scored_through is None else bisect_right(windows, self._scored_through)
+        self._old = windows[:split]
+        self._new = windows[split:]
+        self._changes = {int(start): segments for start, segments in self._stored.unscored.items()}
+
+    def record_options(self) -> None:
+        seen = self._snapshots.labels_seen([*self._changes, *self._new])
+        if seen != self._stored.seen:
+            self._state.record_options(self._watched, seen, scored_apart=self._snapshots.has_options)
+
+    def score_new(self, writer: _ResultWriter) -> None:
+        for at in range(0, len(self._new), _WINDOWS_A_STEP):
+            windows = self._new[at : at + _WINDOWS_A_STEP]
+            self._score(writer, windows, None)
+            self._scored_through = windows[-1]
+            writer.note(self._progress(self._stored.unscored))
+
+    def score_changed(self, writer: _ResultWriter) -> None:
         if self._changes:
-            self._score(self._old[bisect_left(self._old, min(self._changes)) :], self._changes)
+            first = bisect_left(self._old, min(self._changes))
+            self._score(writer, self._old[first:], self._changes)
         if self._changes or self._stored.error:
-            self._store_error()
-            self._stored.unscored = {}
-            self._save()
+            # These may replace results that still wait to be stored.
+            for batch in self._own_results():
+                writer.flush()
+                writer.add(self._stored, batch)
+            writer.note(self._progress(unscored={}))
 
-    def _score(self, windows: Sequence[int], changes: Changes | None) -> None:
-        windows = [start for start in windows if not (self._stored.error and start == self._state.newest)]
-        for part in self._state.scored_features(self._watched):
-            own = windows if part.option is None else windows[bisect_left(windows, self._stored.seen[part.option]) :]
-            for batch in self._snapshots.scorer(part).score(own, changes):
-                self._store(part, batch)
-                self.results += sum(len(each.scored) for each in batch)
-                self._deadline.check()
+    def _score(self, writer: _ResultWriter, windows: Sequence[int], changes: Changes | None) -> None:
+        if self._stored.error:
+            windows = [start for start in windows if start != self._state.newest]
+        for feature in self._state.scored_features(self._watched):
+            first = 0 if feature.option is None else bisect_left(windows, self._stored.seen[feature.option])
+            for batch in self._snapshots.scorer(feature).score(windows[first:], changes):
+                writer.add(feature, batch)
+                writer.check_deadline()
 
-    def _store_error(self) -> None:
-        """An error stands in the newest window alone. A multiple-choice feature has no other result of its own."""
-        state, stored, newest = self._state, self._stored, self._state.newest
-        if state.scored_features(self._watched) != [stored]:
-            self._store(stored, [WindowResults(start, None) for start in self._changes if start in state.windows])
-        if stored.error and newest is not None:
-            score = Score("error", self._watched.config.measure or state.monitor.measure)
-            self._store(stored, [WindowResults(newest, None, [Scored(newest, ALL_ROWS, score, stored.error)])])
+    def _own_results(self) -> Iterator[list[WindowResults]]:
+        """Yield the feature's error, which stands in the newest window alone.
 
-    def _store(self, part: StoredFeature, batch: Sequence[WindowResults]) -> None:
+        A multiple-choice feature has no other result of its own, so its earlier errors are first removed.
+        """
         state = self._state
-        all_rows = {each.window: each for results in batch for each in results.scored if each.segment == ALL_ROWS}
-        details = dict(zip(all_rows, describe([(each.score, each.basis) for each in all_rows.values()]), strict=True))
-        closed = {each.window for each in batch if not state.windows[each.window].provisional}
-        rescored = [
-            Rescored(each.window, each.segments, each.scored, details.get(each.window), each.window in closed)
-            for each in batch
-        ]
-        with state.write() as db:
-            write_results(db, part.id, rescored, int(state.now))
-            if state.history.judged_under:
-                state.history.judged_under = ""
-                catalog.histories.save(db, [state.history])
+        if state.scored_features(self._watched) != [self._stored]:
+            yield [WindowResults(start, None) for start in self._changes if start in state.windows]
+        if self._stored.error and state.newest is not None:
+            score = Score("error", self._watched.config.measure or state.monitor.measure)
+            yield [WindowResults(state.newest, None, [Scored(state.newest, ALL_ROWS, score, self._stored.error)])]
 
-    def _save(self) -> None:
-        with self._state.store.write() as db:
-            catalog.features.save(db, [self._stored])
+    def _progress(self, unscored: dict[str, list[int] | None]) -> ScoringProgress:
+        return ScoringProgress(self._stored, self._scored_through, unscored, self._snapshots.lasting_pins)

@@ -1,150 +1,341 @@
-"""The ledger: a monitor's small records, read once for a run, which each step changes and saves."""
+"""`MonitorState`, the only writer of a monitor's stored state."""
 
-import math
-from collections.abc import Iterator
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
-from driftmon.config import Feature, Monitor
-from driftmon.results import ALL_ROWS_LABEL
-from driftmon.scoring.baselines import Timeline, baseline_of
-from driftmon.sources.base import Scope
-from driftmon.state import fingerprints
+from driftmon.config import Monitor
+from driftmon.results import ALL_ROWS_LABEL, Segment
+from driftmon.sources.arrivals import MOST_SEGMENTS
+from driftmon.sources.base import SegmentKey
+from driftmon.state.alerts import write_alerts
+from driftmon.state.fingerprints import ReferenceStamp
+from driftmon.state.view import MonitorView
 from driftmon.state.watching import Watched, mark_watched, match_features
-from driftmon.store import Store, catalog
-from driftmon.store.catalog import History, StoredFeature, StoredSegment
-from driftmon.windows import DAY, to_instant
+from driftmon.store import Store, catalog, deleting
+from driftmon.store.alerts import StoredAlert
+from driftmon.store.catalog import RECOUNT, Acceptance, Health, Request, StoredFeature, StoredSegment, StoredWindow
+from driftmon.store.notes import StoredNotes
+from driftmon.store.outbox import StoredMessage
+from driftmon.store.results import Rescored, write_results
+
+if TYPE_CHECKING:
+    from driftmon.histograms.grids import Grid
+    from driftmon.state.counts import FeatureCounts
+    from driftmon.state.scorers import ScoringProgress
 
 
-class MonitorState:
-    """Opening it writes nothing; `activate` makes the monitor's present settings the ones that the store shows."""
+class MonitorState(MonitorView):
+    """Changes a monitor's stored state. Opening it writes nothing.
+
+    Each method is one transaction, and leaves a mark for whatever a later step must do again. So a run may be killed
+    between any two, and the next run finishes its work. What needs NumPy is imported late, as in `runner`.
+    """
 
     def __init__(self, store: Store, monitor: Monitor, now: float) -> None:
-        self.store, self.monitor, self.now = store, monitor, now
-        self.baseline = baseline_of(monitor)
+        super().__init__(store, monitor, now)
+        # How many transactions stored work that a later run need not repeat.
         self.commits = 0
         # The ids of the features that this run began to watch, or to watch again.
         self.newly_watched: set[int] = set()
-        identity, calendar = fingerprints.history_identity(monitor), monitor.calendar
-        with store.read() as db:
-            found = catalog.histories.find(db, monitor=monitor.name, identity=identity)
-            new = History(0, monitor.name, identity, False, [calendar.window, calendar.zone], int(now))
-            self.history = found[0] if found else new
-            mine = {"history_id": self.history.id}
-            self.windows = {each.window_start: each for each in catalog.windows.find(db, **mine)}
-            self.segments = catalog.segments.find(db, **mine)
-            self.features = catalog.features.find(db, **mine)
-            self.acceptances = catalog.acceptances.find(db, **mine)
-            self.requests = catalog.requests.find(db, monitor=monitor.name)
-        self.watched = match_features(monitor, self.history, self.features)
 
-    @contextmanager
-    def write(self) -> Iterator[sa.Connection]:
-        with self.store.write() as db:
-            yield db
-        self.commits += 1
-
-    @property
-    def scope(self) -> Scope:
-        monitor, start = self.monitor, self.monitor.start
-        if isinstance(start, int):
-            start = monitor.calendar.start_of(self.history.created - start)
-        elif start is not None:
-            start = to_instant(start, monitor.timezone)
-        calendar = monitor.calendar if monitor.time else None
-        grouping = (monitor.segment_by, monitor.weight, monitor.count)
-        return Scope(monitor.time, monitor.time_format, calendar, *grouping, start, int(self.now) + DAY)
-
-    @property
-    def newest(self) -> int | None:
-        return next(reversed(self.windows), None)
-
-    def counted_features(self) -> str:
-        """When this digest changes, every window is looked at again for features that it lacks."""
-        named = self.monitor.features and sorted((stored.id, config.reads) for config, stored in self.watched)
-        kept = self.monitor.retention and (self.monitor.retention, self.monitor.baseline)
-        return fingerprints.digest(named, self.monitor.exclude, self.scope.start, kept)
-
-    def timeline(self) -> Timeline:
-        """Windows that were counted before `start` moved past them keep their results, but are part of no baseline."""
-        ignored = -math.inf if (first := self.scope.start) is None else first
-        filled = [window for window in self.windows.values() if window.rows and window.window_end > ignored]
-        return Timeline(
-            self.monitor.calendar,
-            {window.window_start: window.rows for window in filled},
-            {start: window.segments for start, window in self.windows.items()},
-            {start for start, window in self.windows.items() if window.provisional},
-        )
-
-    def baseline_fingerprint(self, feature: Feature) -> str:
-        """What an acceptance overrules and a hold freezes: the baseline's settings, and a baseline source's files."""
-        if source := baseline_of(self.monitor, feature).source:
-            return fingerprints.digest(
-                fingerprints.rows_of(source),
-                fingerprints.ReferenceStamp.of(self.history.reference_stamp).files,
-            )
-        baseline = feature.expect or self.monitor.baseline
-        return fingerprints.digest(baseline and baseline.model_dump(exclude_defaults=True))
-
-    @property
-    def is_counted(self) -> bool:
-        """Whether the stored snapshots are those that the settings need, so that the source may be left alone."""
-        counted = fingerprints.ReferenceStamp.of(self.history.reference_stamp)
-        if self.baseline.source and counted.settings != fingerprints.reference(self.baseline.source):
-            return False
-        return bool(self.watched) and all(stored.scored_through is not None for _, stored in self.watched)
-
-    def reopened(self, name: str) -> int | None:
-        """The window of a feature's acceptance that has just been undone, from which its alerts are followed anew."""
-        asked = {request.since for request in self.requests if request.action == "undo"}
-        return min(
-            (each.window_start for each in self.acceptances if each.feature == name and each.undone in asked),
-            default=None,
-        )
-
-    def accepted(self, feature: Feature, name: str) -> list[int]:
-        """The windows accepted as the new normal of a feature or option, unless a changed baseline superseded them."""
-        standing = [each for each in self.acceptances if each.feature == name and each.undone is None]
-        return sorted({each.window_start for each in standing if each.baseline == self.baseline_fingerprint(feature)})
-
-    def scored_features(self, watched: Watched) -> list[StoredFeature]:
-        """What has results: a multiple-choice feature's options, or else the feature itself."""
-        stored = watched.stored
-        if not stored.seen:
-            return [stored]
-        return [each for each in self.features if each.parent_id == stored.id and each.option in stored.seen] or [
-            stored
-        ]
+    # Settings and requests
 
     def create(self) -> None:
-        """Gives a new history its place in the store, so that a source can keep notes under it."""
-        if not self.history.id:
-            with self.store.write() as db:
-                catalog.histories.add(db, self.history)
-                self.segments = [StoredSegment(self.history.id, 0, ALL_ROWS_LABEL, {})]
-                catalog.segments.save(db, self.segments)
+        """Give a new history its place in the store, so that a source can keep notes under it."""
+        if self.history.id:
+            return
+        with self.store.write() as db:
+            catalog.histories.add(db, self.history)
+            self.segments = [StoredSegment(self.history.id, 0, ALL_ROWS_LABEL, {})]
+            catalog.segments.save(db, self.segments)
 
     def activate(self) -> None:
-        self.watched, history = match_features(self.monitor, self.history, self.features), self.history
+        """Make the monitor's present settings and features the ones that the store shows."""
+        self.watched = match_features(self.monitor, self.history, self.features)
         before = {feature.id: replace(feature) for feature in self.features}
         self.features += [stored for _, stored in self.watched if not stored.id]
         mark_watched(self.features, self.watched)
         changed = [feature for feature in self.features if feature != before.get(feature.id)]
-        if history.shown and not changed:
+        if self.history.shown and not changed:
             return
+        watched_before = {feature.id for feature in before.values() if feature.watched}
         with self.store.write() as db:
             for feature in changed:
                 if not feature.id:
                     catalog.features.add(db, feature)
-                if feature.watched and not (feature.id in before and before[feature.id].watched):
+                if feature.watched and feature.id not in watched_before:
                     self.newly_watched.add(feature.id)
             catalog.features.save(db, changed)
-            if not history.shown:
+            if not self.history.shown:
                 others = catalog.histories.find(db, monitor=self.monitor.name, shown=True)
                 catalog.histories.save(db, [replace(each, shown=False) for each in others])
+                self.history.shown = True
                 # Alerts last followed another history, so this one's missed windows are not news.
-                history.shown, history.judged = True, None
-            history.judged_under = ""
-            catalog.histories.save(db, [history])
+                self.history.judged = None
+            self._check_again(db)
+
+    def apply_settings(self) -> None:
+        """Mark for scoring again the features whose threshold, baseline or the like changed.
+
+        The change applies from the newest window that may alert.
+        """
+        since = self.newest if self.history.judged is None else self.history.judged
+        changed = []
+        for config, stored in self.watched:
+            fingerprint = self.scoring_fingerprint(config)
+            if stored.scored_under != fingerprint:
+                stored.scored_under = fingerprint
+                if since is not None:
+                    stored.score_again_from(since)
+                changed.append(stored)
+        if changed:
+            with self.store.write() as db:
+                catalog.features.save(db, changed)
+
+    def request(self, action: str, since: int) -> None:
+        """Ask the monitor's next run to "recount" or "rescore" from an instant on."""
+        with self.store.write() as db:
+            catalog.requests.add(db, Request(0, self.monitor.name, action, since))
+
+    def take_requests(self) -> None:
+        """Turn what users asked for into marks on the windows and features."""
+        if not self.requests:
+            return
+        if any(request.action == "recount" for request in self.requests):
+            # Files are read again even if their size and time say that nothing changed.
+            StoredNotes(self.store, self.history.id).clear()
+            self.history.reference_stamp = ReferenceStamp(counts=self.reference_stamp.counts).encode()
+        for request in self.requests:
+            self._mark_requested(request)
+        marked = [window for window in self.windows.values() if RECOUNT in (window.stamp, window.features)]
+        with self.store.write() as db:
+            catalog.windows.save(db, marked)
+            catalog.features.save(db, [stored for _, stored in self.watched if stored.id])
+            catalog.requests.remove(db, self.requests)
+            self._check_again(db)
+
+    def accept(self, window: int, names: Collection[str], *, who: str, note: str) -> list[Acceptance]:
+        """Make a window the new normal of the features and options of these names, and return the acceptances."""
+        accepted = []
+        for watched in self.watched:
+            baseline = self.baseline_fingerprint(watched.config)
+            for feature in self.scored_features(watched):
+                if feature.name in names:
+                    accepted.append(
+                        Acceptance(0, self.history.id, feature.name, window, baseline, who, note, int(self.now))
+                    )
+        if accepted:
+            with self.store.write() as db:
+                for acceptance in accepted:
+                    catalog.acceptances.add(db, acceptance)
+                catalog.requests.add(db, Request(0, self.monitor.name, "judge"))
+        return accepted
+
+    def undo(self, acceptances: Sequence[Acceptance]) -> None:
+        """Take acceptances back."""
+        for acceptance in acceptances:
+            acceptance.undone = int(self.now)
+        with self.store.write() as db:
+            catalog.acceptances.save(db, acceptances)
+            catalog.requests.add(db, Request(0, self.monitor.name, "undo", int(self.now)))
+
+    # Planning and preparing
+
+    def record_windows(self, windows: Sequence[StoredWindow]) -> None:
+        """Store what changed about windows whose counts stand: their stamp, or whether they are provisional."""
+        if windows:
+            with self.store.write() as db:
+                self._save_windows(db, windows)
+
+    def drop_windows(self, starts: Collection[int]) -> None:
+        """Delete windows that the source no longer has, and mark the results that were compared with them."""
+        if not starts:
+            return
+        with self.store.write() as db:
+            self._delete_windows(db, starts)
+            for feature in self.features:
+                feature.forget(starts)
+            catalog.features.save(db, self.features)
+
+    def admit_segments(self, arrived: Sequence[SegmentKey]) -> None:
+        """Give a number to each new segment, while there is room for more."""
+        from driftmon.histograms.snapshots import FIRST_NAMED
+
+        known = self.segment_keys
+        admitted = [key for key in arrived if key not in known][: MOST_SEGMENTS - len(known)]
+        if admitted:
+            with self.store.write() as db:
+                for number, key in enumerate(admitted, FIRST_NAMED + len(known)):
+                    self._add_segment(db, number, key)
+
+    def record_columns(self, reasons: Mapping[str, str | None]) -> None:
+        """Store why each of these columns is left out, or None to watch it. `activate` then makes its feature."""
+        self.history.columns = {**self.history.columns, **reasons}
+        with self.store.write() as db:
+            catalog.histories.save(db, [self.history])
+
+    def record_grids(self, placed: Sequence[tuple[StoredFeature, Grid]]) -> None:
+        """Store a new grid for each of these features."""
+        with self._write_progress() as db:
+            for feature, grid in placed:
+                self._add_grids(db, feature, [grid])
+
+    # Counting
+
+    def record_counts(
+        self, windows: Sequence[StoredWindow], counts: Sequence[FeatureCounts], errors: Mapping[str, str | None]
+    ) -> None:
+        """Store windows and their snapshots, and mark the results that must be scored again.
+
+        `errors` says, for each feature that was counted in the newest window, why it cannot be scored there, or None.
+        """
+        from driftmon.histograms.grids import OTHER_LABEL
+        from driftmon.histograms.snapshots import POOLED
+        from driftmon.state.counts import write_changes
+
+        # A window that is new, or whose segments changed, bears on the results of every feature.
+        reshaped = [each.window_start for each in windows if not self._has_same_segments(each)]
+        with self._write_progress() as db:
+            if any(POOLED in each.segments for each in windows) and all(s.segment != POOLED for s in self.segments):
+                self._add_segment(db, POOLED, (OTHER_LABEL,) * len(self.monitor.segment_by))
+            self._save_windows(db, windows)
+            for each in counts:
+                self._add_grids(db, each.feature, each.grids)
+            changes = write_changes(db, counts, self._grids)
+            for _, stored in self.watched:
+                stored.note_changes(changes[stored.id] | dict.fromkeys(reshaped))
+                if stored.name in errors:
+                    stored.note_error(errors[stored.name], max(self.windows))
+            catalog.features.save(db, [stored for _, stored in self.watched])
+
+    def record_reference(self, stamp: ReferenceStamp, counts: Sequence[FeatureCounts]) -> None:
+        """Replace a baseline source's snapshots. Its acceptances and holds stand, unless its counts changed."""
+        from driftmon.state.counts import fingerprint_counts, replace_reference
+
+        with self._write_progress() as db:
+            for each in counts:
+                self._add_grids(db, each.feature, each.grids)
+            has_changed = replace_reference(db, counts, self._grids)
+            is_first = not self.history.reference_stamp
+            held = fingerprint_counts(counts) if has_changed or is_first else self.reference_stamp.counts
+            self.history.reference_stamp = stamp._replace(counts=held).encode()
+            catalog.histories.save(db, [self.history])
+
+    # Scoring, alerting and expiring
+
+    def record_options(self, watched: Watched, seen: dict[str, int], *, scored_apart: bool) -> None:
+        """Store the window in which each label first appeared. With `scored_apart`, each gets results of its own."""
+        stored = watched.stored
+        stored.seen = seen
+        known = [each for each in self.features if each.parent_id == stored.id]
+        for each in known:
+            each.watched = each.option in seen
+        new_options = sorted(seen.keys() - {each.option for each in known}) if scored_apart else []
+        with self.store.write() as db:
+            for option in new_options:
+                feature = stored.option_feature(option)
+                catalog.features.add(db, feature)
+                self.features.append(feature)
+            catalog.features.save(db, [stored, *known])
+
+    def record_results(self, results: Sequence[Rescored], progress: Sequence[ScoringProgress]) -> None:
+        """Store results and how far their features have been scored, and mark the alerts to be checked again."""
+        for each in progress:
+            each.feature.scored_through = each.scored_through
+            each.feature.unscored = each.unscored
+            each.feature.pins = each.pins
+        with self._write_progress() if results else self.store.write() as db:
+            write_results(db, results, int(self.now))
+            catalog.features.save(db, {each.feature.id: each.feature for each in progress}.values())
+            if results:
+                self._check_again(db)
+
+    def record_alerts(
+        self,
+        alerts: Iterable[StoredAlert],
+        messages: Iterable[StoredMessage],
+        health: Health,
+        judged: tuple[int | None, str] | None = None,
+    ) -> None:
+        """Store changed alerts, the messages that tell of them, and the monitor's health.
+
+        `judged` is the newest window that the alerts have now taken in, and the fingerprint of their settings.
+        """
+        self.health = health
+        with self.store.write() as db:
+            if judged is not None:
+                self.history.judged, self.history.judged_under = judged
+                health.judgements += 1
+                catalog.histories.save(db, [self.history])
+            write_alerts(db, alerts, messages, health)
+
+    def expire(self, starts: Collection[int], results_before: int) -> None:
+        """Delete windows that nothing needs any more, and all results before an instant."""
+        with self.store.write() as db:
+            deleting.delete_results_before(db, [each.id for each in self.features], results_before)
+            self._delete_windows(db, starts)
+
+    @contextmanager
+    def _write_progress(self) -> Iterator[sa.Connection]:
+        with self.store.write() as db:
+            yield db
+        self.commits += 1
+
+    def _check_again(self, db: sa.Connection) -> None:
+        """Save the history, marked so that the alerts take in the newest results again."""
+        self.history.judged_under = ""
+        catalog.histories.save(db, [self.history])
+
+    def _mark_requested(self, request: Request) -> None:
+        windows = [window for window in self.windows.values() if window.window_end > request.since]
+        if request.action == "recount" and self.monitor.time and self.newest is not None:
+            for window in windows:
+                window.stamp = RECOUNT
+            # A database is then asked for all its windows, and so for any that the store lacks.
+            self.windows[self.newest].features = RECOUNT
+        elif request.action == "rescore" and windows:
+            for _, stored in self.watched:
+                stored.score_again_from(windows[0].window_start)
+
+    def _has_same_segments(self, window: StoredWindow) -> bool:
+        stored = self.windows.get(window.window_start)
+        return stored is not None and stored.segments == window.segments
+
+    def _save_windows(self, db: sa.Connection, windows: Sequence[StoredWindow]) -> None:
+        catalog.windows.save(db, windows)
+        self.windows |= {window.window_start: window for window in windows}
+        self.windows = dict(sorted(self.windows.items()))
+
+    def _delete_windows(self, db: sa.Connection, starts: Collection[int]) -> None:
+        deleting.delete_windows(db, self.history.id, [feature.id for feature in self.features], starts)
+        for start in starts:
+            del self.windows[start]
+
+    def _add_segment(self, db: sa.Connection, number: int, key: SegmentKey) -> None:
+        values = dict(zip(self.monitor.segment_by, key, strict=True))
+        label = Segment(number, values).label
+        # A label is a series and an alert, so no two segments may share one, whatever their values hold.
+        if any(each.label == label for each in self.segments):
+            label += f" #{number}"
+        segment = StoredSegment(self.history.id, number, label, values)
+        catalog.segments.save(db, [segment])
+        self.segments.append(segment)
+
+    def _add_grids(self, db: sa.Connection, feature: StoredFeature, grids: Sequence[Grid]) -> None:
+        """Store those of a feature's grids that are new. The first that has a type gives the feature its own."""
+        from driftmon.histograms.grid_types import type_of
+        from driftmon.store.grids import add_grid
+
+        known = self._grids[feature.id]
+        for grid in grids:
+            if grid not in known:
+                known[grid] = add_grid(db, feature.id, grid)
+            if feature.type is None and (found := type_of(grid)):
+                feature.type = found
+                catalog.features.save(db, [feature])

@@ -1,45 +1,57 @@
-"""Setting up the scoring of stored snapshots: for a run, for an alert's hold, and for a backtest."""
+"""Setting up the scoring of stored snapshots: for a run, for an alert's hold, and for a backtest. It writes nothing."""
 
 from bisect import bisect_right
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from driftmon.config import Threshold
 from driftmon.histograms.grids import Choices
 from driftmon.histograms.snapshots import Snapshot
-from driftmon.scoring.baselines import RECENT, REFERENCE_SHIFT, Chooser, FeatureWindows, baseline_of, skip_sparse_start
+from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, FeatureWindows, baseline_of
 from driftmon.scoring.relabelling import labels_seen, option_of, relabelled, renamer
-from driftmon.scoring.rules import FEWEST_ROWS
 from driftmon.scoring.scorer import Scorer
 from driftmon.scoring.settings import rules_for
-from driftmon.state.monitor_state import MonitorState
+from driftmon.state.pins import Pins, find_pins
+from driftmon.state.view import MonitorView
 from driftmon.state.watching import Watched
 from driftmon.store.catalog import StoredFeature
-from driftmon.store.snapshots import read_grid_ids, read_grids, read_snapshots
+from driftmon.store.snapshots import read_grid_ids, read_snapshots
 
 _WINDOWS_A_READ = 256
 
 
-class Scorers:
-    """Makes a run's scorers, which share one view of the monitor's windows."""
+class ScoringProgress(NamedTuple):
+    """How far a feature has been scored. The fields are those of `StoredFeature`."""
 
-    def __init__(self, state: MonitorState) -> None:
-        self.state, self.timeline = state, state.timeline()
+    feature: StoredFeature
+    scored_through: int | None
+    unscored: dict[str, list[int] | None]
+    pins: dict[str, list[int]]
+
+
+class Scorers:
+    """Makes a run's scorers, which share one timeline."""
+
+    def __init__(self, state: MonitorView) -> None:
+        self.state = state
+        self.timeline = state.timeline()
 
     def of(self, watched: Watched) -> "StoredSnapshots":
+        """Return a feature's snapshots, from which its scorers are made."""
         return StoredSnapshots(self, watched)
 
     def features_in(self, window: int) -> int:
-        return max(1, bisect_right(self._arrivals, window))
+        """Return how many features and options share the rate of false alarms in a window."""
+        return max(1, bisect_right(self._beginnings, window))
 
     @cached_property
-    def _arrivals(self) -> list[int]:
+    def _beginnings(self) -> list[int]:
         """When each scored feature began: an option in the window that first had it, any other at the very start."""
-        state = self.state
         return sorted(
-            -REFERENCE_SHIFT if part.option is None else watched.stored.seen[part.option]
-            for watched in state.watched
-            for part in state.scored_features(watched)
+            -REFERENCE_SHIFT if feature.option is None else watched.stored.seen[feature.option]
+            for watched in self.state.watched
+            for feature in self.state.scored_features(watched)
         )
 
 
@@ -47,84 +59,84 @@ class StoredSnapshots:
     """One feature's snapshots, as scoring sees them. Those last read are kept, since the next read wants most again."""
 
     def __init__(self, scorers: Scorers, watched: Watched) -> None:
-        self._scorers, self._state = scorers, scorers.state
-        self._config, self._stored = watched
+        self._scorers = scorers
+        self._state = scorers.state
+        self._config = watched.config
+        self._stored = watched.stored
         self._baseline = baseline_of(self._state.monitor, self._config)
-        self._last: dict[int, Snapshot | None] = {}
-        with self._state.store.read() as db:
-            self._grids = read_grids(db, [self._stored.id])[self._stored.id]
-            reference = read_grid_ids(db, self._stored.id, reference=True) if self._baseline.source else {}
-        self._reference = [window - REFERENCE_SHIFT for window in reference]
+        self._grids = self._state.grids_of(self._stored)
+        self._last_read: dict[int, Snapshot | None] = {}
 
     @property
     def has_options(self) -> bool:
+        """Whether it is a multiple-choice feature."""
         return any(isinstance(grid, Choices) for grid in self._grids)
 
+    @property
+    def lasting_pins(self) -> dict[str, list[int]]:
+        """The first windows that can no longer change, in the form that the store keeps."""
+        return self._pins.lasting
+
     def load(self, windows: Collection[int]) -> Mapping[int, Snapshot]:
-        found = {window: self._last.get(window) for window in sorted(windows)}
-        if unread := [window for window in found if window not in self._last]:
-            with self._state.store.read() as db:
-                for shift in (0, REFERENCE_SHIFT):
-                    some = [window + shift for window in unread if (window < -REFERENCE_SHIFT / 2) == bool(shift)]
-                    for window, snapshot in read_snapshots(db, self._stored.id, self._grids, some, bool(shift)).items():
-                        found[window - shift] = relabelled(snapshot, self._config)
-        self._last = found
+        """Return the snapshots of those of these windows that have rows, under the feature's present labels."""
+        found = {window: self._last_read.get(window) for window in sorted(windows)}
+        unread = [window for window in found if window not in self._last_read]
+        if unread:
+            found |= {window: relabelled(each, self._config) for window, each in self._read(unread).items()}
+        self._last_read = found
         return {window: snapshot for window, snapshot in found.items() if snapshot and snapshot.rows[0]}
 
-    def note_labels(self, fresh: Sequence[int]) -> None:
-        """Notes the window in which each option, or each category of a `uniform` model, first appeared."""
-        if self.has_options or (self._config.expect and self._config.expect.uniform):
-            seen, rename = self._stored.seen, renamer(self._config)
-            stands = seen and all(rename(label) == label for label in seen)
-            windows = [*self._reference, *(fresh if stands else self._scorers.timeline.windows)]
-            for at in range(0, len(windows), _WINDOWS_A_READ):
-                self._stored.seen = labels_seen(
-                    self._stored.seen, self.load(windows[at : at + _WINDOWS_A_READ]), self._config
-                )
+    def labels_seen(self, fresh: Sequence[int]) -> dict[str, int]:
+        """Return the window in which each option, or each category of a `uniform` model, first appeared.
 
-    def scorer(self, part: StoredFeature, threshold: Threshold | None = None) -> Scorer:
+        What is stored is added to from the `fresh` windows, unless a change of `map` or `labels` has outdated it.
+        """
+        seen = self._stored.seen
+        if not self.has_options and not (self._config.expect and self._config.expect.uniform):
+            return seen
+        rename = renamer(self._config)
+        still_holds = seen and all(rename(label) == label for label in seen)
+        windows = [*self._reference, *(fresh if still_holds else self._scorers.timeline.windows)]
+        for at in range(0, len(windows), _WINDOWS_A_READ):
+            seen = labels_seen(seen, self.load(windows[at : at + _WINDOWS_A_READ]), self._config)
+        return seen
+
+    def scorer(self, feature: StoredFeature, threshold: Threshold | None = None) -> Scorer:
+        """Return a scorer for the feature or for one of its options, under its own threshold unless one is given."""
+
         def load(windows: Collection[int]) -> Mapping[int, Snapshot]:
             snapshots = self.load(windows)
-            return (
-                snapshots
-                if part.option is None
-                else {at: option_of(each, part.option) for at, each in snapshots.items()}
-            )
+            if feature.option is None:
+                return snapshots
+            return {window: option_of(each, feature.option) for window, each in snapshots.items()}
 
-        config, scorers = self._config, self._scorers
-        stored = FeatureWindows(self._pins, self._reference)
-        chooser = Chooser(self._baseline, scorers.timeline, self._state.accepted(config, part.name), stored)
-        rules = rules_for(self._state.monitor, config, threshold)
-        return Scorer(config, rules, chooser, load, scorers.features_in, self._stored.seen)
+        stored = FeatureWindows(self._pins.by_segment, self._reference)
+        accepted = self._state.accepted(self._config, feature.name)
+        chooser = Chooser(self._baseline, self._scorers.timeline, accepted, stored)
+        rules = rules_for(self._state.monitor, self._config, threshold)
+        return Scorer(self._config, rules, chooser, load, self._scorers.features_in, self._stored.seen)
+
+    def _read(self, windows: Collection[int]) -> dict[int, Snapshot]:
+        own = [window for window in windows if window >= -REFERENCE_SHIFT / 2]
+        shifted = [window + REFERENCE_SHIFT for window in windows if window < -REFERENCE_SHIFT / 2]
+        with self._state.store.read() as db:
+            found = read_snapshots(db, self._stored.id, self._grids, own)
+            reference = read_snapshots(db, self._stored.id, self._grids, shifted, reference=True)
+        return found | {window - REFERENCE_SHIFT: snapshot for window, snapshot in reference.items()}
+
+    def _counted(self, *, reference: bool = False) -> Collection[int]:
+        with self._state.store.read() as db:
+            return read_grid_ids(db, self._stored.id, reference)
 
     @cached_property
-    def _pins(self) -> dict[int, list[int]]:
-        """Each segment's first windows, which are pinned for good once a later window has closed."""
-        if not self._baseline.pinned_count:
-            return {}
-        count, timeline, stored = self._baseline.pinned_count, self._scorers.timeline, self._stored
-        keys = {each.segment: f"{count}/{each.segment}" for each in self._state.segments}
-        pins = {
-            segment: stored.pins[key]
-            for segment, key in keys.items()
-            if key in stored.pins and stored.pins[key][0] in timeline.rows
-        }
-        if len(pins) == len(keys):
-            return pins
-        with self._state.store.read() as db:
-            counted = read_grid_ids(db, stored.id)
-        windows = [window for window in timeline.established if window in counted]
-        for segment in sorted(keys.keys() - pins.keys()):
-            early = [window for window in windows if segment in timeline.segments[window]][: count + RECENT]
-            sizes = {
-                window: snapshot.rows[snapshot.segments == segment].sum()
-                for window, snapshot in self.load(early).items()
-            }
-            filled = skip_sparse_start({window: size for window, size in sizes.items() if size})
-            if len(filled) >= count:
-                pins[segment] = filled[:count]
-            # First windows too small to judge by may yet turn out to be strays.
-            wait = 1 if all(sizes[window] >= FEWEST_ROWS for window in filled[:count]) else RECENT
-            if sum(window not in timeline.provisional for window in filled[count:]) >= wait:
-                stored.pins = {**stored.pins, keys[segment]: filled[:count]}
-        return pins
+    def _reference(self) -> list[int]:
+        """A baseline source's windows, shifted clear of the monitor's."""
+        if self._baseline.source is None:
+            return []
+        return [window - REFERENCE_SHIFT for window in self._counted(reference=True)]
+
+    @cached_property
+    def _pins(self) -> Pins:
+        count = self._baseline.pinned_count
+        segments = [each.segment for each in self._state.segments] if count else []
+        return find_pins(count, segments, self._stored.pins, self._scorers.timeline, self._counted, self.load)

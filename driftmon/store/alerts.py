@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from driftmon.store import tables
-from driftmon.store.records import Records, remove
+from driftmon.store.records import Records
 
 
 @dataclass
@@ -28,15 +28,9 @@ alerts = Records(tables.alerts, StoredAlert)
 
 def save_alerts(db: sa.Connection, changed: Iterable[StoredAlert]) -> None:
     """Store changed alerts. One that neither fires nor remembers anything loses its row."""
-    kept = []
-    gone = []
-    for alert in changed:
-        if alert.state or alert.notice:
-            kept.append(alert)
-        else:
-            gone.append({key.name: getattr(alert, key.name) for key in tables.alerts.primary_key})
-    alerts.save(db, kept)
-    remove(db, tables.alerts, gone)
+    changed = list(changed)
+    alerts.save(db, [alert for alert in changed if alert.state or alert.notice])
+    alerts.remove(db, [alert for alert in changed if not alert.state and not alert.notice])
 
 
 def read_firing(db: sa.Connection, **about: str) -> list[dict[str, Any]]:

@@ -9,6 +9,12 @@ from driftmon.store import tables
 from driftmon.store.records import Records
 from driftmon.windows import Calendar
 
+# Stamps that no source gives: of a window to count again whatever it holds, and of one whose rows have all aged out.
+RECOUNT = ""
+GONE = "gone"
+# Comes before the source's stamp of a window that some rows have aged out of.
+SHRANK = "shrank "
+
 
 @dataclass
 class Health:
@@ -30,9 +36,11 @@ class Health:
 
 @dataclass
 class History:
+    """What a monitor has counted under one set of settings. Other settings start another, and this one stays."""
+
     id: int
     monitor: str
-    # A digest of the settings that decide what is counted.
+    # A fingerprint of the settings that decide what is counted.
     identity: str
     # Of a monitor's histories, the one that it last ran on.
     shown: bool
@@ -40,18 +48,21 @@ class History:
     created: int
     # Where no features are named: each column looked at so far, with why it was left out, or None.
     columns: dict[str, str | None] = field(default_factory=dict)
-    # What a `{source: …}` baseline held when it was counted.
+    # An encoded `ReferenceStamp`, for a `{source: …}` baseline.
     reference_stamp: str = ""
-    # The newest window that alerts have taken in, and a digest of their settings; emptied when results change.
+    # The newest window that alerts have taken in, and their settings' fingerprint, which new results empty.
     judged: int | None = None
     judged_under: str = ""
 
     def window_name(self, start: int) -> str:
+        """Return what people would call the window that starts then."""
         return Calendar(*self.calendar).name(start)
 
 
 @dataclass
 class StoredWindow:
+    """A window that has been counted, and what the source held for it then."""
+
     history_id: int
     window_start: int
     window_end: int
@@ -59,7 +70,7 @@ class StoredWindow:
     # Rows as counted, and as the source stores them; these differ under `count`.
     rows: int
     source_rows: int
-    # What the source held when the window was counted, and a digest of the features counted.
+    # What the source held when the window was counted, and a fingerprint of the features counted.
     stamp: str
     files: bytes
     features: str
@@ -69,6 +80,8 @@ class StoredWindow:
 
 @dataclass
 class StoredSegment:
+    """A segment, with the number that its snapshots and results go by."""
+
     history_id: int
     segment: int
     label: str
@@ -76,15 +89,18 @@ class StoredSegment:
 
     @property
     def public(self) -> Segment:
+        """The segment as results name it."""
         return Segment(self.segment, self.labels, self.label)
 
 
 @dataclass
 class StoredFeature:
+    """A feature or one of its options, and how far it has been scored."""
+
     id: int
     history_id: int
     name: str
-    # A digest of the settings that decide how it is counted.
+    # A fingerprint of the settings that decide how it is counted.
     identity: str
     columns: list[list[str]]
     # As stated or inferred; None while its column has been all missing.
@@ -96,7 +112,7 @@ class StoredFeature:
     # Of the features of one name, the one last in use; and whether it still is.
     shown: bool = True
     watched: bool = True
-    # A digest of the settings that its newest window was scored under.
+    # A fingerprint of the settings that its newest window was scored under.
     scored_under: str = ""
     # Later windows are yet to be scored.
     scored_through: int | None = None
@@ -110,13 +126,16 @@ class StoredFeature:
     seen: dict[str, int] = field(default_factory=dict)
 
     def is_behind(self, newest: int) -> bool:
+        """Return whether it has windows to score, up to the `newest`."""
         return bool(self.unscored) or self.scored_through is None or self.scored_through < newest
 
     def score_again_from(self, window: int) -> None:
+        """Mark a window and all after it as yet to be scored."""
         if self.scored_through is not None:
             self.scored_through = min(self.scored_through, window - 1)
 
     def note_changes(self, changes: Mapping[int, list[int] | None]) -> None:
+        """Mark, by window, the segments whose counts changed after they were scored; None for all of them."""
         for window, segments in changes.items():
             if self.scored_through is not None and window <= self.scored_through:
                 earlier = self.unscored.get(str(window), [])
@@ -124,33 +143,36 @@ class StoredFeature:
                 self.unscored[str(window)] = merged
 
     def note_error(self, error: str | None, newest: int) -> None:
-        """The window that showed the old error, and the one that shows the new, are scored again."""
+        """Set its error, and mark the window that showed the old one and the window that shows the new."""
         shown_in = self.scored_through
         if (error or self.error) and shown_in is not None and (error, newest) != (self.error, shown_in):
             self.note_changes({newest: None} | ({shown_in: None} if self.error else {}))
         self.error = error
 
     def forget(self, windows: Collection[int]) -> None:
-        """Notes that these windows have been deleted."""
+        """Mark deleted windows as changed, and drop the pins that were on them."""
         self.note_changes(dict.fromkeys(windows))
         self.pins = {key: pinned for key, pinned in self.pins.items() if set(pinned).isdisjoint(windows)}
 
-    def part_for(self, option: str) -> "StoredFeature":
-        part = StoredFeature(0, self.history_id, f"{self.name}[{option}]", identity="", columns=[])
-        return replace(part, parent_id=self.id, option=option, position=self.position)
+    def option_feature(self, option: str) -> "StoredFeature":
+        """Return a new record for one of its options."""
+        feature = StoredFeature(0, self.history_id, f"{self.name}[{option}]", identity="", columns=[])
+        return replace(feature, parent_id=self.id, option=option, position=self.position)
 
     def matches_name(self, name: str) -> bool:
-        """An option goes by its parent's name too."""
+        """Return whether a name stands for it. An option goes by its parent's name too."""
         return self.name == name or (self.option is not None and self.name == f"{name}[{self.option}]")
 
 
 @dataclass
 class Acceptance:
+    """A user's word that a window is a feature's new normal."""
+
     id: int
     history_id: int
     feature: str
     window_start: int
-    # A digest of the baseline that it overrules.
+    # A fingerprint of the baseline that it overrules.
     baseline: str
     who: str
     note: str

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from driftmon.histograms.derivations import Derivation, IsMissing, NearestCentre, TextShape
 from driftmon.histograms.grids import Categories, Choices, Edges, Grid, Joint, Labels
 from driftmon.store import tables
+from driftmon.store.records import insert
 
 
 def read_grids(db: sa.Connection, feature_ids: Collection[int]) -> dict[int, dict[Grid, int]]:
@@ -22,9 +23,7 @@ def read_grids(db: sa.Connection, feature_ids: Collection[int]) -> dict[int, dic
 
 def add_grid(db: sa.Connection, feature_id: int, grid: Grid) -> int:
     """Store a feature's new grid, and return its id."""
-    insert = tables.grids.insert().returning(tables.grids.c.id)
-    grid_id: int = db.execute(insert, {"feature_id": feature_id, "grid": encode_grid(grid)}).scalar_one()
-    return grid_id
+    return insert(db, tables.grids, {"feature_id": feature_id, "grid": encode_grid(grid)})
 
 
 def encode_grid(grid: Grid | Categories) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import json
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -15,14 +15,18 @@ from driftmon.store.records import remove, upsert
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
-class Place(NamedTuple):
+class ResultKey(NamedTuple):
+    """Which result is meant."""
+
     feature_id: int
     window: int
     segment: int
 
 
 class Revision(NamedTuple):
-    place: Place
+    """A result of a closed window that was replaced by one of another status."""
+
+    key: ResultKey
     score: Score
     basis: Comparison | str
     computed: int
@@ -33,36 +37,52 @@ class Revision(NamedTuple):
 class Rescored:
     """One feature's new results in one window. They replace those of `segments`, even where one now has none."""
 
+    feature_id: int
     window: int
+    # None for all of them.
     segments: Collection[int] | None
     scored: Sequence[Scored]
     # For the views, if all rows are among them.
     all_rows: Detail | None
     closed: bool
 
+    def replaces(self, segment: int) -> bool:
+        """Return whether a segment's stored result gives way."""
+        return self.segments is None or segment in self.segments
+
+
+def score_columns(table: sa.Table) -> list[sa.ColumnElement[Any]]:
+    """Return a table's columns for the fields of `Score`, in its order."""
+    return [table.c[name] for name in Score._fields]
+
 
 def read_scores(
     db: sa.Connection, feature_ids: Collection[int], windows: Collection[int], segment: int | None = None
-) -> Iterator[tuple[Place, Score]]:
+) -> Iterator[tuple[ResultKey, Score]]:
+    """Yield these features' scores in these windows, in one segment or in all."""
     table = tables.results
-    query = sa.select(table).where(table.c.feature_id.in_(feature_ids), table.c.window_start.in_(windows))
-    for row in db.execute(query if segment is None else query.where(table.c.segment == segment)).all():
-        yield Place._make(row[:3]), Score._make(row[3:])
+    query = sa.select(*_key_columns(table), *score_columns(table))
+    query = query.where(table.c.feature_id.in_(feature_ids), table.c.window_start.in_(windows))
+    if segment is not None:
+        query = query.where(table.c.segment == segment)
+    for row in db.execute(query).all():
+        yield ResultKey._make(row[:3]), Score._make(row[3:])
 
 
-def read_bases(db: sa.Connection, places: Collection[Place]) -> dict[Place, Comparison | str]:
-    wanted = set(places)
-    blocks = _read_blocks(db, {place.feature_id for place in places}, {place.window for place in places})
+def read_bases(db: sa.Connection, keys: Collection[ResultKey]) -> dict[ResultKey, Comparison | str]:
+    """Return the counts behind these results or, for one without a score, the reason."""
+    wanted = set(keys)
+    blocks = _read_blocks(db, {key.feature_id for key in keys}, {key.window for key in keys})
     return {
-        place: decode_basis(text)
+        key: decode_basis(text)
         for (feature_id, window), block in blocks.items()
         for segment, text in _unpack(block.packed).items()
-        if (place := Place(feature_id, window, segment)) in wanted
+        if (key := ResultKey(feature_id, window, segment)) in wanted
     }
 
 
 def read_computed(db: sa.Connection, feature_ids: Collection[int]) -> dict[tuple[int, int], int]:
-    """When each feature's results in each window were last computed."""
+    """Return when each feature's results in each window were last computed."""
     table = tables.details
     query = sa.select(table.c.feature_id, table.c.window_start, table.c.computed)
     rows = db.execute(query.where(table.c.feature_id.in_(feature_ids)))
@@ -70,68 +90,102 @@ def read_computed(db: sa.Connection, feature_ids: Collection[int]) -> dict[tuple
 
 
 def read_revisions(db: sa.Connection, feature_ids: Collection[int]) -> list[Revision]:
+    """Return these features' revisions, in the order in which they were replaced."""
     table = tables.revisions
-    rows = db.execute(sa.select(table).where(table.c.feature_id.in_(feature_ids)).order_by(table.c.id))
+    query = sa.select(*_key_columns(table), table.c.basis, table.c.computed, table.c.replaced, *score_columns(table))
+    rows = db.execute(query.where(table.c.feature_id.in_(feature_ids)).order_by(table.c.id))
     return [
-        Revision(Place._make(row[1:4]), Score._make(row[6:-1]), decode_basis(row.basis), row.computed, row.replaced)
+        Revision(ResultKey._make(row[:3]), Score._make(row[6:]), decode_basis(row.basis), row.computed, row.replaced)
         for row in rows
     ]
 
 
-def write_results(db: sa.Connection, feature_id: int, windows: Sequence[Rescored], now: int) -> None:
-    """Where the status of a closed window's result changes, the old result is kept as a revision."""
-    blocks = _read_blocks(db, [feature_id], [each.window for each in windows])
-    old_scores = dict(read_scores(db, [feature_id], [window for _, window in blocks])) if blocks else {}
-    rows, details, revisions, gone = [], [], [], []
+def write_results(db: sa.Connection, windows: Sequence[Rescored], now: int) -> None:
+    """Store results. Where the status of a closed window's result changes, the old one is kept as a revision.
+
+    No feature may have the same window twice among them.
+    """
+    blocks = _read_blocks(db, {each.feature_id for each in windows}, {each.window for each in windows})
+    stored_features = {feature_id for feature_id, _ in blocks}
+    old_scores = dict(read_scores(db, stored_features, {window for _, window in blocks})) if blocks else {}
+    rows = _Rows(now)
     for each in windows:
-        block = blocks.get((feature_id, each.window), _Block(now, "", "[]", b""))
-        lines, new = _unpack(block.packed), {scored.segment: scored for scored in each.scored}
-        if not lines and not new:
-            continue
-        key = {"feature_id": feature_id, "window_start": each.window}
-        for segment in [segment for segment in lines if each.segments is None or segment in each.segments]:
-            old, basis = old_scores[Place(feature_id, each.window, segment)], lines.pop(segment)
-            if segment not in new:
-                gone.append({**key, "segment": segment})
-            if each.closed and (segment not in new or new[segment].score.status != old.status):
-                times = {"computed": block.computed, "replaced": now}
-                revisions.append({**key, "segment": segment, **times, **old._asdict(), "basis": basis})
-        rows += [{**key, "segment": segment, **scored.score._asdict()} for segment, scored in new.items()]
-        lines |= {segment: encode_basis(scored.basis) for segment, scored in new.items()}
-        if each.segments is None or 0 in each.segments:
-            detail = each.all_rows or Detail("", [], {})
-            # PostgreSQL's JSON functions raise on a NUL, which would break the view for every monitor.
-            block = block._replace(summary=detail.summary, bins=_encode(detail.bins).replace("\\u0000", "\\ufffd"))
-        details.append({**key, **block._replace(computed=now, packed=_pack(lines))._asdict()})
-    upsert(db, tables.results, rows)
-    upsert(db, tables.details, details)
-    if revisions:
-        db.execute(tables.revisions.insert(), revisions)
-    remove(db, tables.results, gone)
+        block = blocks.get((each.feature_id, each.window))
+        if block or each.scored:
+            rows.add(each, block or _Block(now, "", "[]", b""), old_scores)
+    upsert(db, tables.results, rows.results)
+    upsert(db, tables.details, rows.details)
+    if rows.revisions:
+        db.execute(tables.revisions.insert(), rows.revisions)
+    remove(db, tables.results, rows.removed)
 
 
 class _Block(NamedTuple):
+    """A row of `details`: what lies behind one feature's results in one window."""
+
     computed: int
     summary: str
     bins: str
     packed: bytes
 
 
+class _Rows:
+    """The rows that storing some results writes and removes."""
+
+    def __init__(self, now: int) -> None:
+        self._now = now
+        self.results: list[dict[str, Any]] = []
+        self.details: list[dict[str, Any]] = []
+        self.revisions: list[dict[str, Any]] = []
+        self.removed: list[dict[str, Any]] = []
+
+    def add(self, rescored: Rescored, block: _Block, old_scores: Mapping[ResultKey, Score]) -> None:
+        key = {"feature_id": rescored.feature_id, "window_start": rescored.window}
+        lines = _unpack(block.packed)
+        statuses = {scored.segment: scored.score.status for scored in rescored.scored}
+        for segment in list(filter(rescored.replaces, lines)):
+            old = old_scores[ResultKey(rescored.feature_id, rescored.window, segment)]
+            basis = lines.pop(segment)
+            if segment not in statuses:
+                self.removed.append({**key, "segment": segment})
+            if rescored.closed and statuses.get(segment) != old.status:
+                times = {"computed": block.computed, "replaced": self._now}
+                self.revisions.append({**key, "segment": segment, **times, **old._asdict(), "basis": basis})
+        for scored in rescored.scored:
+            self.results.append({**key, "segment": scored.segment, **scored.score._asdict()})
+            lines[scored.segment] = encode_basis(scored.basis)
+        summary = block.summary
+        bins = block.bins
+        if rescored.replaces(0):
+            detail = rescored.all_rows or Detail("", [], {})
+            summary = detail.summary
+            # PostgreSQL's JSON functions raise on a NUL, which would break the view for every monitor.
+            bins = _encode(detail.bins).replace("\\u0000", "\\ufffd")
+        self.details.append({**key, "computed": self._now, "summary": summary, "bins": bins, "packed": _pack(lines)})
+
+
+def _key_columns(table: sa.Table) -> list[sa.ColumnElement[Any]]:
+    return [table.c.feature_id, table.c.window_start, table.c.segment]
+
+
 def _read_blocks(
     db: sa.Connection, feature_ids: Collection[int], windows: Collection[int]
 ) -> dict[tuple[int, int], _Block]:
     table = tables.details
-    rows = db.execute(sa.select(table).where(table.c.feature_id.in_(feature_ids), table.c.window_start.in_(windows)))
-    return {(row[0], row[1]): _Block._make(row[2:]) for row in rows}
+    query = sa.select(table.c.feature_id, table.c.window_start, *(table.c[name] for name in _Block._fields))
+    rows = db.execute(query.where(table.c.feature_id.in_(feature_ids), table.c.window_start.in_(windows)))
+    return {(row.feature_id, row.window_start): _Block._make(row[2:]) for row in rows}
 
 
 def _pack(lines: Mapping[int, str]) -> bytes:
-    """A line of JSON for each segment, so that reading one does not parse the others."""
+    """Compress a line of JSON for each segment, so that reading one does not parse the others."""
     return zlib.compress("\n".join(f"{segment} {lines[segment]}" for segment in sorted(lines)).encode(), 3)
 
 
 def _unpack(packed: bytes) -> dict[int, str]:
-    lines = (line.partition(" ") for line in zlib.decompress(packed).decode().splitlines()) if packed else ()
+    if not packed:
+        return {}
+    lines = (line.partition(" ") for line in zlib.decompress(packed).decode().splitlines())
     return {int(segment): text for segment, _, text in lines}
 
 

@@ -2,84 +2,127 @@
 
 import json
 import zlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
 
+from driftmon.arrays import Floats
 from driftmon.histograms.grids import Grid
 from driftmon.histograms.snapshots import Snapshot
 from driftmon.store import tables
-from driftmon.store.grids import add_grid as add_grid
-from driftmon.store.grids import read_grids as read_grids
 from driftmon.store.records import remove, upsert
 
-_ARRAYS = ("counts", "rows", "squares", "cuts")
 # Keeps a list of windows within what every database takes as parameters of one statement.
 _WINDOWS_A_QUERY = 10_000
 
+_table = tables.snapshots
+_OF_FEATURE = (_table.c.feature_id == sa.bindparam("feature_id"), _table.c.reference == sa.bindparam("reference"))
+_GRID_IDS = sa.select(_table.c.window_start, _table.c.grid_id).where(*_OF_FEATURE).order_by(_table.c.window_start)
+_SNAPSHOTS = sa.select(_table.c.window_start, _table.c.grid_id, _table.c.packed).where(
+    *_OF_FEATURE, _table.c.window_start.in_(sa.bindparam("windows", expanding=True))
+)
+
+
+class SnapshotWrite(NamedTuple):
+    """One feature's snapshot in one window. None removes the stored one."""
+
+    feature_id: int
+    window: int
+    snapshot: Snapshot | None
+
 
 def read_grid_ids(db: sa.Connection, feature_id: int, reference: bool = False) -> dict[int, int]:
-    """The grid of each window that has a snapshot, oldest first."""
-    table = tables.snapshots
-    query = sa.select(table.c.window_start, table.c.grid_id).order_by(table.c.window_start)
-    rows = db.execute(query.where(table.c.feature_id == feature_id, table.c.reference == reference)).all()
-    return dict(rows)
+    """Return the id of the grid of each window in which a feature has a snapshot, oldest first."""
+    return dict(db.execute(_GRID_IDS, {"feature_id": feature_id, "reference": reference}).all())
+
+
+def read_grid_ids_between(
+    db: sa.Connection, feature_ids: Collection[int], first: int, last: int
+) -> dict[int, dict[int, int]]:
+    """Return what `read_grid_ids` does for each of many features, in the monitor's windows from `first` to `last`."""
+    query = sa.select(_table.c.feature_id, _table.c.window_start, _table.c.grid_id).where(
+        _table.c.feature_id.in_(feature_ids),
+        _table.c.reference == sa.false(),
+        _table.c.window_start.between(first, last),
+    )
+    found: dict[int, dict[int, int]] = {feature_id: {} for feature_id in feature_ids}
+    for feature_id, window, grid_id in db.execute(query):
+        found[feature_id][window] = grid_id
+    return found
 
 
 def read_snapshots(
     db: sa.Connection, feature_id: int, grids: Mapping[Grid, int], windows: Collection[int], reference: bool = False
 ) -> dict[int, Snapshot]:
-    table, by_id, wanted = tables.snapshots, {grid_id: grid for grid, grid_id in grids.items()}, sorted(windows)
-    query = sa.select(table.c.window_start, table.c.grid_id, table.c.packed)
-    query = query.where(table.c.feature_id == feature_id, table.c.reference == reference)
-    return {
-        window: _unpack(packed, by_id[grid_id])
-        for at in range(0, len(wanted), _WINDOWS_A_QUERY)
-        for window, grid_id, packed in db.execute(
-            query.where(table.c.window_start.in_(wanted[at : at + _WINDOWS_A_QUERY]))
-        )
-    }
+    """Return a feature's snapshots in those of these windows that have one."""
+    by_id = {grid_id: grid for grid, grid_id in grids.items()}
+    wanted = sorted(windows)
+    found = {}
+    for at in range(0, len(wanted), _WINDOWS_A_QUERY):
+        parameters = {"feature_id": feature_id, "reference": reference, "windows": wanted[at : at + _WINDOWS_A_QUERY]}
+        for window, grid_id, packed in db.execute(_SNAPSHOTS, parameters).all():
+            found[window] = decode_snapshot(packed, by_id[grid_id])
+    return found
 
 
 def write_snapshots(
     db: sa.Connection,
-    feature_id: int,
-    grids: Mapping[Grid, int],
-    snapshots: Mapping[int, Snapshot | None],
+    writes: Iterable[SnapshotWrite],
+    grids: Mapping[int, Mapping[Grid, int]],
     reference: bool = False,
 ) -> None:
-    """None removes a window's snapshot."""
-    table, key = tables.snapshots, {"feature_id": feature_id, "reference": reference}
-    kept = [
-        {**key, "window_start": window, "grid_id": grids[snapshot.grid], "packed": _pack(snapshot)}
-        for window, snapshot in snapshots.items()
-        if snapshot
-    ]
-    upsert(db, table, kept)
-    remove(db, table, [{**key, "window_start": window} for window, snapshot in snapshots.items() if not snapshot])
+    """Store snapshots. `grids` has each feature's grids with their ids."""
+    kept = []
+    removed = []
+    for feature_id, window, snapshot in writes:
+        key = {"feature_id": feature_id, "reference": reference, "window_start": window}
+        if snapshot is None:
+            removed.append(key)
+        else:
+            kept.append({**key, "grid_id": grids[feature_id][snapshot.grid], "packed": encode_snapshot(snapshot)})
+    upsert(db, _table, kept)
+    remove(db, _table, removed)
 
 
-def _pack(snapshot: Snapshot) -> bytes:
-    """A line of JSON that describes the arrays, then their bytes, little-endian, in the narrowest exact type."""
-    arrays = {}
-    for name in _ARRAYS:
-        if (array := getattr(snapshot, name)) is not None:
-            whole = array.max() < 2**53 and (array == np.floor(array)).all()
-            narrowest = np.min_scalar_type(int(array.max())) if whole else array.dtype
-            arrays[name] = array.astype(narrowest.newbyteorder("<"))
+def encode_snapshot(snapshot: Snapshot) -> bytes:
+    """Return a line of JSON that describes a snapshot's arrays, then their bytes, all compressed."""
+    named = {"counts": snapshot.counts, "rows": snapshot.rows, "squares": snapshot.squares, "cuts": snapshot.cuts}
+    arrays = {name: _narrowed(array) for name, array in named.items() if array is not None}
     head = {
         "segments": snapshot.segments.tolist(),
         "labels": snapshot.labels,
         "arrays": [(name, array.dtype.str, array.shape) for name, array in arrays.items()],
     }
-    return zlib.compress(b"".join([json.dumps(head).encode(), b"\n", *(each.tobytes() for each in arrays.values())]), 3)
+    body = b"".join(each.tobytes() for each in arrays.values())
+    return zlib.compress(json.dumps(head).encode() + b"\n" + body, 3)
 
 
-def _unpack(packed: bytes, grid: Grid) -> Snapshot:
+def decode_snapshot(packed: bytes, grid: Grid) -> Snapshot:
+    """Return the snapshot that `encode_snapshot` gave these bytes for."""
     line, _, body = zlib.decompress(packed).partition(b"\n")
-    head, arrays, offset = json.loads(line), {}, 0
+    head = json.loads(line)
+    arrays = {}
+    offset = 0
     for name, kind, shape in head["arrays"]:
         array = np.ndarray(shape, kind, body, offset)
-        arrays[name], offset = array.astype(np.float64), offset + array.nbytes
-    return Snapshot(grid, np.array(head["segments"]), labels=tuple(head["labels"]), **arrays)
+        arrays[name] = array.astype(np.float64)
+        offset += array.nbytes
+    return Snapshot(
+        grid,
+        segments=np.array(head["segments"]),
+        labels=tuple(head["labels"]),
+        counts=arrays["counts"],
+        rows=arrays["rows"],
+        squares=arrays.get("squares"),
+        cuts=arrays.get("cuts"),
+    )
+
+
+def _narrowed(array: Floats) -> np.ndarray:
+    """Return an array in the narrowest little-endian type that holds it exactly."""
+    largest = array.max()
+    is_whole = largest < 2**53 and (array == np.floor(array)).all()
+    narrowest = np.min_scalar_type(int(largest)) if is_whole else array.dtype
+    return array.astype(narrowest.newbyteorder("<"))

@@ -20,7 +20,7 @@ def _id() -> sa.Column[int]:
 
 
 def _score_columns() -> list[sa.Column[Any]]:
-    """The fields of `Score`, in its order."""
+    """Return a column for each field of `Score`."""
     return [
         _column("status", sa.Text),
         _column("measure", sa.Text),

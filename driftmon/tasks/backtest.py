@@ -76,7 +76,8 @@ def _replay(state: MonitorState, threshold: Threshold | None, deadline: Deadline
     replay = _Replay(state)
     scorers = Scorers(state)
     for watched in state.watched:
-        scorers.of(watched).note_labels(list(state.windows))
+        # In memory only, since a backtest stores nothing.
+        watched.stored.seen = scorers.of(watched).labels_seen(list(state.windows))
     for done, watched in enumerate(state.watched):
         deadline.progress("scoring", done, len(state.watched))
         snapshots = scorers.of(watched)

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 from driftmon.config import Auto, Feature, FileSource, Measure, Monitor, Threshold
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceError
+from driftmon.histograms.grid_types import has_known_type
 from driftmon.histograms.grids import Choices, Grid
 from driftmon.histograms.inference import TOO_EMPTY
 from driftmon.histograms.samples import COLUMNS_A_SAMPLE
 from driftmon.histograms.snapshots import ALL_ROWS, Snapshot
 from driftmon.results import Result, Scored, Segment
-from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, has_known_type, tell_left_out
+from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, log_left_out
 from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, FeatureWindows, ReferenceBaseline, Timeline
 from driftmon.scoring.details import describe
 from driftmon.scoring.relabelling import labels_seen, option_of
@@ -130,7 +131,7 @@ def _place_grids(monitor: Monitor, before: _Side, now: _Side, named: Sequence[st
                 ]
             ):
                 break
-    tell_left_out(_NAME, reasons.items())
+    log_left_out(_NAME, reasons.items())
     if not grids:
         raise SourceError("No column is fit to be compared unasked. Name the columns to compare as features.")
     return {name: grids[name] for name in names if name in grids}

@@ -8,12 +8,10 @@ from driftmon.deadline import Deadline
 from driftmon.errors import DriftmonError
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid
 from driftmon.run.plan import index_since
-from driftmon.run.preparing import segment_keys
 from driftmon.sources.base import CountRequest, MemoryNotes
 from driftmon.sources.sql import SqlTableSource
 from driftmon.state.monitor_state import MonitorState
 from driftmon.store import Store
-from driftmon.store.snapshots import read_grids
 
 
 def statements(store: Store, monitor: Monitor) -> list[str]:
@@ -21,9 +19,7 @@ def statements(store: Store, monitor: Monitor) -> list[str]:
     if not isinstance(monitor.source, SqlSource):
         raise DriftmonError(f"{monitor.name} reads files, so it runs no SQL.")
     state = MonitorState(store, monitor, time.time())
-    with store.read() as db:
-        stored = read_grids(db, [each.stored.id for each in state.watched])
-    grids = {config.name: grid for config, feature in state.watched for grid in stored[feature.id]}
+    grids = {config.name: grid for config, stored in state.watched for grid in state.grids_of(stored)}
     with closing(SqlTableSource(monitor.source, state.scope, MemoryNotes(), Deadline(monitor.timeout))) as table:
         source_index = table.index(index_since(state))
         features = [each.config for each in state.watched] or [
@@ -39,4 +35,4 @@ def statements(store: Store, monitor: Monitor) -> list[str]:
         requests = [
             CountRequest(each.name, each.reads, grids[each.name], frozenset(source_index.windows)) for each in features
         ]
-        return table.statements(requests, segment_keys(state) or source_index.segments)
+        return table.statements(requests, state.segment_keys or source_index.segments)

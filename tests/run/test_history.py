@@ -75,7 +75,7 @@ def test_a_backfill_in_interrupted_pieces_equals_one_at_once(tmp_path, rng, monk
         daily.project.write("rows/all.parquet", rows)
     expected, told = at_once.run(), []
     monkeypatch.setattr(count, "_PIECE_BYTES", 200_000)
-    monkeypatch.setattr(score, "_WINDOWS_A_COMMIT", 2)
+    monkeypatch.setattr(score, "_WINDOWS_A_STEP", 2)
     for checks in itertools.count(1):
         outcome = pieces.outcome(deadline=Interrupting(checks))
         told += [alert.labels() for alert in outcome.alerts if alert.kind.alertname == "DistributionDrift"]
@@ -277,3 +277,19 @@ def test_without_time_a_changed_file_is_a_new_window_and_an_unchanged_one_is_not
     assert daily.run(now=noon(1)) == []
     (result,) = daily.run([BROKEN], now=noon(2))
     assert (result["status"], result["provisional"], pd.Timestamp(result["window_start"])) == ("drift", False, noon(2))
+
+
+def test_an_acceptance_outlives_a_baseline_file_being_saved_again_but_not_its_counts_changing(daily):
+    daily.project.write("training.parquet", {"x": CALM, "y": CALM})
+    daily.configure(baseline={"source": "training.parquet"})
+    assert daily.told([{"x": CALM, "y": CALM}, {"x": BROKEN, "y": CALM}]) == [True]
+    daily.project.cli("accept", "m")
+    daily.write([{"x": BROKEN, "y": CALM}], start=2, name="later")
+    daily.project.write("training.parquet", {"x": CALM[::-1], "y": CALM})
+    daily.configure(baseline={"source": "training.parquet"}, features=["x", "y"])
+    daily.run()
+    daily.project.run("--recount", date(0))
+    assert not daily.firing()
+    daily.project.write("training.parquet", {"x": CALM[:950], "y": CALM[:950]})
+    daily.run()
+    assert [each.feature for each in daily.firing()] == ["x"]

@@ -9,6 +9,8 @@ from driftmon.config import FileSource, Monitor
 from driftmon.sources import open_source
 from driftmon.sources.base import MemoryNotes, Scope
 from driftmon.state import fingerprints
+from driftmon.state.view import MonitorView
+from driftmon.store import Store
 from driftmon.windows import Calendar
 
 PLAIN = {"name": "m", "source": "/data/rows.csv", "time": "day", "window": "day", "baseline": "first", "features": "x"}
@@ -73,6 +75,36 @@ def test_histories_and_features_keep_their_identities(settings, history, feature
     monitor = monitor_with(settings)
     assert fingerprints.history_identity(monitor) == history
     assert fingerprints.feature_identity(monitor.features[0]) == feature
+
+
+@pytest.mark.parametrize(
+    ("settings", "baseline", "scoring"),
+    [
+        ("plain", "96c62886d0037405", "6f6861caad00b56b"),
+        ("untimed", "bbaf2c9aef357995", "15c8b76837090e42"),
+        ("grouped", "5e3cf615ae9f04f2", "6411a3d5dd127859"),
+        ("workbook", "65eb2900ac325d1e", "3fe86152b71122eb"),
+        ("query", "96c62886d0037405", "77805a327d10e49d"),
+        ("edges", "7d615f1a5fc8b2a2", "b8317e81c09aaf1f"),
+        ("options", "96c62886d0037405", "e9c8c2f4d167c68f"),
+        ("joint", "96c62886d0037405", "b0d04584eb153df5"),
+        ("file baseline", "3157535013200f0c", "d1b6e0c5f6dfa523"),
+        ("table baseline", "d70217f3ef615160", "6b711d4c74a7680c"),
+    ],
+)
+def test_baselines_and_scoring_settings_keep_their_fingerprints(tmp_path, settings, baseline, scoring):
+    monitor = monitor_with(settings)
+    with Store(f"sqlite:///{tmp_path / 'store.db'}", create=False) as store:
+        view = MonitorView(store, monitor, 0)
+    view.history.reference_stamp = {"file baseline": "aa bb cc", "table baseline": "aa bb "}.get(settings, "")
+    assert view.baseline_fingerprint(monitor.features[0]) == baseline
+    assert view.scoring_fingerprint(monitor.features[0]) == scoring
+
+
+def test_what_is_counted_keeps_its_fingerprint():
+    assert fingerprints.counted_features(monitor_with("plain"), [(0, [["x"]])], None) == "2a1db67b9a131572"
+    assert fingerprints.reference_settings(monitor_with("file baseline").baseline.source) == "3b302e6541bc7f89"
+    assert fingerprints.reference_settings(monitor_with("table baseline").baseline.source) == "709dbd65a7c7402d"
 
 
 class LaterFileSource(FileSource):

@@ -16,7 +16,7 @@ from driftmon.scoring.baselines import RECENT
 from driftmon.state.monitor_state import MonitorState
 from driftmon.state.watching import Watched
 from driftmon.store.catalog import StoredFeature
-from driftmon.store.results import Place, read_bases, read_scores
+from driftmon.store.results import ResultKey, read_bases, read_scores
 
 if TYPE_CHECKING:
     from driftmon.state.scorers import StoredSnapshots
@@ -139,7 +139,7 @@ class _FeatureAlerts:
         basis, score = cause.basis, cause.score
         if not basis:
             with state.store.read() as db:
-                (basis,) = read_bases(db, [Place(self._part.id, cause.window, segment)]).values()
+                (basis,) = read_bases(db, [ResultKey(self._part.id, cause.window, segment)]).values()
         critical = self._policy.critical is not None and (score.score or 0) > self._policy.critical
         return Alert(
             DRIFT,

@@ -7,7 +7,7 @@ from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from driftmon.config import FileSource
-from driftmon.config.stated import FILE_KEYS, stated_settings
+from driftmon.config.stated import SOURCE_KEYS, stated_settings
 from driftmon.sources.arrivals import Arrival
 from driftmon.sources.base import Notes, Scope
 from driftmon.sources.counting.contents import Extent, SetAside, TableContents
@@ -55,7 +55,7 @@ class Inventory:
         self._stored = dict(notes.read())
         self._changes: dict[str, Any] = {}
         self._written = time.monotonic()
-        reading = stated_settings(config, always=FILE_KEYS, without=["path"])
+        reading = stated_settings(config, always=SOURCE_KEYS, without=["path"])
         self._reading = digest([reading, scope.time, scope.time_format])
         self._grouping = digest([self._reading, _spelt_out(scope.calendar), scope.segment_by, scope.start])
         self._times = digest([scope.time, scope.time_format])

@@ -30,9 +30,14 @@ CYCLE = 30
 
 class Soak:
     def __init__(self, folder, database, sink, seed):
-        self.database, self.sink, self.chance, self.rows = database, sink, random.Random(seed), {}
-        self.data, self.store = Project(folder / "data"), database.new_database()
-        self.replicas, self.daemons = [Project(folder / name) for name in ("one", "two")], {}
+        self.database = database
+        self.sink = sink
+        self.chance = random.Random(seed)
+        self.rows = {}
+        self.data = Project(folder / "data")
+        self.store = database.new_database()
+        self.replicas = [Project(folder / name) for name in ("one", "two")]
+        self.daemons = {}
         self.calm = Project(folder / "calm")
         for _ in range(BASELINE_DAYS):
             self.new_day()
@@ -61,7 +66,8 @@ class Soak:
             self.daemons[replica] = subprocess.Popen([*COMMAND, "run"], cwd=replica.folder, stderr=log)
 
     def write_day(self, day, rows):
-        self.rows[day], generator = rows, np.random.default_rng([day, rows])
+        self.rows[day] = rows
+        generator = np.random.default_rng([day, rows])
         shares = [0.5, 0.05, 0.45] if day % CYCLE >= CYCLE - 5 else [0.5, 0.4, 0.1]
         columns = {
             "day": pd.Timestamp("2000-01-01") + pd.Timedelta(days=day),
@@ -104,7 +110,7 @@ class Soak:
             time.sleep(self.chance.uniform(0, 2))
 
     def receiver_fails(self):
-        self.sink.status = self.chance.choice([302, 401, 429, 503])
+        self.sink.status = self.chance.choice([302, 400, 401, 429, 503])
 
     def receiver_recovers(self):
         self.sink.status = 200
@@ -112,7 +118,9 @@ class Soak:
     def torment(self, seconds):
         weights = {self.new_day: 40, self.late_rows: 10, self.reload: 4, self.bad_reload: 2, self.kill: 3, self.stop: 1}
         weights |= {self.database_restart: 1, self.receiver_fails: 2, self.receiver_recovers: 4}
-        done, end, events = Counter(), time.monotonic() + seconds, []
+        done = Counter()
+        end = time.monotonic() + seconds
+        events = []
         while time.monotonic() < end:
             # As the supervisor would: a daemon that starts while the database is down exits.
             for replica in self.replicas:
@@ -129,7 +137,8 @@ class Soak:
     def check(self):
         """The daemons must catch up by themselves."""
         self.receiver_recovers()
-        expected, replica = self.calm.run(), self.replicas[0]
+        expected = self.calm.run()
+        replica = self.replicas[0]
         if self.daemons[replica].poll() is not None:
             self.start(replica)
         eventually(lambda: time.sleep(2) or replica.results("history") == expected, 180)
@@ -148,9 +157,9 @@ class Soak:
 
     def receiver_agrees(self):
         last = {alert["fingerprint"]: alert for message in self.sink.messages for alert in message["alerts"]}
-        believed = sum(alert["status"] == "firing" for alert in last.values())
-        names = ("driftmon_alert_firing", "driftmon_failing")
-        return believed == sum(value for name in names for value in self.replicas[0].metric(name))
+        believed = [alert["labels"] for alert in last.values() if alert["status"] == "firing"]
+        firing = [alert["labels"] for alert in self.replicas[0].get("/api/v1/alerts").json()["alerts"]]
+        return len(believed) == len(firing) and all(labels in firing for labels in believed)
 
 
 def main():

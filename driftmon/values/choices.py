@@ -15,7 +15,7 @@ _KEPT_SEPARATORS = 0xFDD1
 
 
 def lists_of_labels(lists: pa.Array) -> pa.ListArray:
-    """With empty text for a missing item."""
+    """Return lists with each item as its label, and empty text for a missing one."""
     items = encode(lists.flatten())
     labels = pc.coalesce(labels_of(items.values), text_scalar("")).take(from_numpy(items.codes))
     missing = is_null(lists)
@@ -25,7 +25,7 @@ def lists_of_labels(lists: pa.Array) -> pa.ListArray:
 
 
 def join_lists(lists: pa.Array) -> pa.StringArray:
-    """Each list as one text that `ticks_of` takes apart again, so that lists are grouped as other answers are."""
+    """Join each list into one text that `ticks_of` takes apart again, so that lists are grouped as other answers."""
     between = text_scalar(_BETWEEN)
     joined = pc.binary_join(lists_of_labels(lists), between)
     # The mark at the end tells an empty list, which is an answer, from empty text, which is none.
@@ -33,9 +33,10 @@ def join_lists(lists: pa.Array) -> pa.StringArray:
 
 
 def ticks_of(answers: pa.StringArray, grid: Choices) -> tuple[Ints, Coded]:
-    """Each pair of an answer and an option that it ticks, once: the answers' places, ascending, and the options."""
+    """Return each pair of an answer and an option that it ticks, once: the answers' places, and the options."""
     separators = sorted(grid.separators, key=len, reverse=True)
     stand_ins = {separator: chr(_KEPT_SEPARATORS + index) for index, separator in enumerate(separators)}
+    # A separator inside a listed option is hidden while the answers are split.
     for option in sorted(listed_options(grid), key=len, reverse=True):
         hidden = option
         for separator, stand_in in stand_ins.items():
@@ -55,5 +56,6 @@ def ticks_of(answers: pa.StringArray, grid: Choices) -> tuple[Ints, Coded]:
 
 
 def listed_options(grid: Choices) -> list[str]:
+    """Return the labels of the options that the configuration lists."""
     options: list[str] = labels_of(from_texts(grid.options)).drop_null().to_pylist()
     return options

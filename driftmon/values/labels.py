@@ -40,10 +40,14 @@ class Coded:
 
 
 def encode(column: pa.Array) -> Coded:
+    """Return a column as its distinct values, and each row's place among them."""
     if not pa.types.is_dictionary(column.type):
-        plain = is_text(column.type) or pa.types.is_primitive(column.type)
-        column = (column if plain and not pa.types.is_null(column.type) else labels_of(column)).dictionary_encode()
-    values, codes = column.dictionary, to_numpy(column.indices).astype(np.int64)
+        can_encode = is_text(column.type) or pa.types.is_primitive(column.type)
+        if not can_encode or pa.types.is_null(column.type):
+            column = labels_of(column)
+        column = column.dictionary_encode()
+    values = column.dictionary
+    codes = to_numpy(column.indices).astype(np.int64)
     if column.null_count:
         codes += is_null(column.indices) * (len(values) - codes)
         values = pa.concat_arrays([values, pa.nulls(1, values.type)])
@@ -51,7 +55,7 @@ def encode(column: pa.Array) -> Coded:
 
 
 def labels_of(values: pa.Array, kind: Kind = "text") -> pa.StringArray:
-    """Null for a missing value."""
+    """Return each value's label in a column of this kind, or null for a missing value."""
     if pa.types.is_dictionary(values.type):
         return labels_of(values.dictionary, kind).take(values.indices)
     if isinstance(values, pa.ExtensionArray) and not isinstance(values.type, pa.UuidType):
@@ -72,30 +76,33 @@ def labels_of(values: pa.Array, kind: Kind = "text") -> pa.StringArray:
 
 
 def places_of(values: pa.Array, labels: Sequence[str], kind: Kind) -> Ints:
-    """Each value's place in `labels`, or `len(labels)` if it has none, or one more if it is missing."""
+    """Return each value's place in `labels`, or `len(labels)` if it has none, or one more if it is missing."""
     found = labels_of(values, kind)
     places = pc.index_in(found, from_texts(labels))
     return np.where(is_null(places), len(labels) + is_null(found), to_numpy(places)).astype(np.int64)
 
 
 def matches(column: pa.Array, wanted: Sequence[str | None]) -> Flags:
-    """Which rows a `where` keeps. None among `wanted` keeps the missing ones."""
+    """Flag the rows that a `where` keeps. None among `wanted` keeps the missing ones."""
     kind: Kind = "number" if is_number(value_type(column)) else "boolean"
     coded = encode(column)
-    return to_numpy(pc.is_in(labels_of(coded.values, kind), labels_of(from_texts(wanted), kind))).take(coded.codes)
+    is_wanted = pc.is_in(labels_of(coded.values, kind), labels_of(from_texts(wanted), kind))
+    return to_numpy(is_wanted).take(coded.codes)
 
 
 def as_written(floats: pa.Array) -> Floats:
-    """Floats of any width as the 64-bit ones that are written the same, so that 0.1 stays 0.1. NaN for null."""
+    """Return floats as the 64-bit ones that are written the same, so that 0.1 stays 0.1. NaN for null."""
     if pa.types.is_float16(floats.type):
         numbers = to_numpy(floats).astype(str).astype(np.float64)
+    elif pa.types.is_float32(floats.type):
+        numbers = to_numpy(floats.cast(pa.string()).cast(pa.float64()))
     else:
-        numbers = to_numpy(floats.cast(pa.string()).cast(pa.float64()) if pa.types.is_float32(floats.type) else floats)
+        numbers = to_numpy(floats)
     return np.where(is_null(floats), np.nan, numbers)
 
 
 def spell(values: pa.Array) -> pa.StringArray:
-    """Any values as valid text, which is not tidied."""
+    """Return any values as valid text, which is not tidied."""
     if pa.types.is_timestamp(values.type):
         values = values.view(pa.timestamp(values.type.unit))
     if pa.types.is_timestamp(values.type) or pa.types.is_time(values.type):
@@ -119,6 +126,7 @@ def _spell_object(value: object) -> str:
 
 
 def _tidy(text: pa.StringArray) -> pa.StringArray:
+    """Return text trimmed, in one Unicode form, with 1.0 as 1, and null where it is empty."""
     text = pc.utf8_trim_whitespace(text)
     foreign = pc.invert(pc.string_is_ascii(text))
     if foreign.true_count:
@@ -130,6 +138,7 @@ def _tidy(text: pa.StringArray) -> pa.StringArray:
 
 
 def _respell_numbers(text: pa.StringArray) -> pa.StringArray:
+    """Return text with all spellings of a number as one."""
     numbers = read_numbers(text).values
     # Whole numbers that a float would round are left as they are, so that two long codes stay two labels.
     left = np.isnan(numbers) | to_numpy(pc.match_substring_regex(text, r"^-?[1-9]\d{15,}$"))

@@ -27,7 +27,7 @@ _SPELLINGS: tuple[tuple[str, Edits], ...] = (
     (WITH_POINT, ((",", ""),)),
     (WITH_COMMA, ((".", ""), (",", "."))),
 )
-_UNDRESS: Edits = (
+_ORNAMENT_EDITS: Edits = (
     ("[−–]", "-"),
     (f"^([-+(]?){_CURRENCY}", r"\1"),
     (f"[{_SPACES}]*(?:{_CURRENCY}|%)([-)]?)$", r"\1"),
@@ -43,6 +43,8 @@ _USUAL_MISSING = from_texts(["", "NA", "N/A", "n/a", "null", "NULL", "None", "\\
 
 @dataclass(frozen=True)
 class Numbers:
+    """A column read as numbers."""
+
     # NaN for a missing value and for text.
     values: Floats
     # Which rows hold text that is no number; None if none does.
@@ -50,7 +52,7 @@ class Numbers:
 
 
 def read_numbers(array: pa.Array) -> Numbers:
-    """Any column as numbers. In 1,234 and 1.234 the point is the decimal mark: files that differ respell them first."""
+    """Read any column as numbers. In 1,234 and 1.234 the decimal mark is the point: other files respell them first."""
     kind = array.type
     if pa.types.is_dictionary(kind):
         return _repeat(read_numbers(array.dictionary), array.indices)
@@ -72,6 +74,7 @@ def _flagged(values: Floats, text: Flags) -> Numbers:
 
 
 def _repeat(distinct: Numbers, indices: pa.Array) -> Numbers:
+    """Return the numbers of a dictionary's rows, given those of its entries."""
     places = np.where(is_null(indices), len(distinct.values), to_numpy(indices).astype(np.intp))
     values = np.append(distinct.values, np.nan)[places]
     return Numbers(values) if distinct.text is None else _flagged(values, np.append(distinct.text, False)[places])
@@ -89,7 +92,7 @@ def _read_text(text: pa.Array) -> Numbers:
 
 
 def _all_with_one_mark(text: pa.Array) -> Floats | None:
-    """The quick way for numbers that have one point or comma at most."""
+    """Read text the quick way, or return None unless all are numbers with one point or comma at most."""
     bitmap, offsets, data = text.buffers()
     codes = np.frombuffer(data or b"", np.uint8)
     commas = codes == ord(",")
@@ -97,14 +100,15 @@ def _all_with_one_mark(text: pa.Array) -> Floats | None:
         return _all_plain(text)
     pointed = pa.py_buffer(codes + commas * np.uint8(ord(".") - ord(",")))
     values = _all_plain(pa.Array.from_buffers(text.type, len(text), [bitmap, offsets, pointed], offset=text.offset))
-    if values is not None and (grouped := (byte_from_end(text, 4) == ord(",")) & ~is_null(text)).any():
+    grouped = (byte_from_end(text, 4) == ord(",")) & ~is_null(text)
+    if values is not None and grouped.any():
         values = values.copy()
         values[grouped] = _read_spellings(text.filter(from_numpy(grouped)))
     return values
 
 
 def byte_from_end(text: pa.Array, place: int) -> NDArray[np.uint8]:
-    """Each value's last byte, or the one so many from its end; 0 where it is shorter."""
+    """Return each value's last byte, or the one so many from its end; 0 where it is shorter."""
     _, offsets, data = text.buffers()
     ends = np.frombuffer(offsets, np.int32, len(text) + 1, text.offset * 4)
     codes = np.frombuffer(data if data and data.size else b"\0", np.uint8).take(ends[1:] - place, mode="clip")
@@ -124,7 +128,8 @@ def _read_distinct(text: pa.Array) -> Numbers:
     unread = np.isnan(values)
     if unread.any():
         rest = text.filter(from_numpy(unread))
-        values[unread] = _read_spellings(_undress(rest)) / np.where(_matches(rest, "%"), 100, 1)
+        divisors = np.where(_matches(rest, "%"), 100, 1)
+        values[unread] = _read_spellings(_without_ornaments(rest)) / divisors
         unread[unread] = ~to_numpy(pc.is_in(pc.ascii_lower(rest), value_set=_MISSING))
     return _flagged(values, unread & np.isnan(values))
 
@@ -138,15 +143,16 @@ def _read_spellings(text: pa.Array) -> Floats:
         for old, new in edits:
             fitting = pc.replace_substring(fitting, old, new)
         values[places[fits]] = _cast(fitting)
-        text, places = text.filter(from_numpy(~fits)), places[~fits]
+        text = text.filter(from_numpy(~fits))
+        places = places[~fits]
     return values
 
 
-def _undress(text: pa.Array) -> pa.Array:
-    """Without currency and percent signs or spaces between thousands, and with any kind of minus in front."""
+def _without_ornaments(text: pa.Array) -> pa.Array:
+    """Return text without currencies, percent signs or spaces between thousands, and with any minus in front."""
     if _matches(text, "[０-９]").any():
         text = from_texts(each.translate(_FULL_WIDTH) for each in text.to_pylist())
-    for pattern, replacement in _UNDRESS:
+    for pattern, replacement in _ORNAMENT_EDITS:
         if _matches(text, pattern).any():
             text = pc.replace_substring_regex(text, pattern, replacement)
     spaced = _matches(text, _SPACED)

@@ -1,4 +1,4 @@
-"""What the census found in each file, kept in the source's notes so that an unchanged file is not opened again."""
+"""What indexing found in each file, kept in the source's notes so that an unchanged file is not opened again."""
 
 import json
 import time
@@ -11,29 +11,32 @@ from driftmon.config.stated import SOURCE_KEYS, stated_settings
 from driftmon.sources.arrivals import Arrival
 from driftmon.sources.base import Notes, Scope
 from driftmon.sources.counting.contents import Extent, SetAside, TableContents
-from driftmon.sources.files.listing import File
-from driftmon.sources.files.path_filter import Verdicts
+from driftmon.sources.files.listing import DataFile
+from driftmon.sources.files.path_filter import ValuesInScope
 from driftmon.windows import Calendar
 
 # The fields of a `TimeForm`, whose class cannot be imported without pyarrow.
 StoredForm = dict[str, str | None]
 
-_FILE, _COLUMNS = "file:", "columns:"
+_FILE = "file:"
+_COLUMNS = "columns:"
 _SECONDS_BETWEEN_WRITES = 2
 
 
 @dataclass(frozen=True)
-class Record:
+class IndexedFile:
+    """What one version of a file holds, and how it was read."""
+
     version: str
     contents: TableContents
     form: StoredForm | None
-    # See `Storage.ending`.
+    # See `FileStorage.ending`.
     ending: int | None
     # Where reading stops, short of a line that was still being written.
     cut: int | None
 
 
-class Mark(NamedTuple):
+class FileEnd(NamedTuple):
     """How far a file had come, which shows later whether it was appended to."""
 
     size: int
@@ -41,6 +44,7 @@ class Mark(NamedTuple):
 
 
 def digest(value: object) -> str:
+    """Return a short hash of a JSON value."""
     return blake2b(json.dumps(value, sort_keys=True).encode(), digest_size=10).hexdigest()
 
 
@@ -50,8 +54,11 @@ def _spelt_out(calendar: Calendar | None) -> str:
 
 
 class Inventory:
+    """A file source's notes. Their keys and digests are stored, so changing one has every file read again."""
+
     def __init__(self, notes: Notes, config: FileSource, scope: Scope) -> None:
-        self._notes, self._horizon = notes, scope.horizon
+        self._notes = notes
+        self._horizon = scope.horizon
         self._stored = dict(notes.read())
         self._changes: dict[str, Any] = {}
         self._written = time.monotonic()
@@ -60,12 +67,12 @@ class Inventory:
         self._grouping = digest([self._reading, _spelt_out(scope.calendar), scope.segment_by, scope.start])
         self._times = digest([scope.time, scope.time_format])
 
-    def version_of(self, file: File) -> str:
-        """Differs whenever the file may give other rows."""
+    def version_of(self, file: DataFile) -> str:
+        """Return a text that differs whenever the file may give other rows."""
         return f"{self._reading} {file.size} {file.changed} {file.constants or ''}"
 
-    def record_of(self, file: File) -> Record | None:
-        """None if the file must be looked at."""
+    def record_of(self, file: DataFile) -> IndexedFile | None:
+        """Return what is known of a file, or None if it must be read."""
         note = self._get(_FILE + file.name, self._grouping)
         if note is None or note["version"] != self.version_of(file):
             return None
@@ -82,14 +89,15 @@ class Inventory:
             future_rows,
             nearest_future,
         )
-        return Record(note["version"], contents, note["form"], note["ending"], note.get("cut"))
+        return IndexedFile(note["version"], contents, note["form"], note["ending"], note.get("cut"))
 
-    def activate(self, file: File, record: Record) -> None:
+    def add(self, file: DataFile, record: IndexedFile) -> None:
+        """Note what a file holds. Notes are written every few seconds, so that a kill loses little."""
         contents = record.contents
         # Most files have the same columns, which are noted once.
         columns = digest(contents.columns)
         self._change(_COLUMNS + columns, list(contents.columns))
-        note = {
+        note: dict[str, Any] = {
             "version": record.version,
             "columns": columns,
             "windows": list(contents.windows.items()),
@@ -100,13 +108,15 @@ class Inventory:
             "future": [contents.future_rows, contents.nearest_future],
             "form": record.form,
             "ending": record.ending,
-            **({"cut": record.cut} if record.cut else {}),
         }
+        if record.cut:
+            note["cut"] = record.cut
         self._change(_FILE + file.name, [self._grouping, note])
         if time.monotonic() - self._written > _SECONDS_BETWEEN_WRITES:
             self.write()
 
-    def keep_only(self, files: list[File]) -> None:
+    def keep_only(self, files: list[DataFile]) -> None:
+        """Forget all files but these."""
         kept = {_FILE + file.name for file in files}
         kept |= {_COLUMNS + self._stored[key][1]["columns"] for key in kept if key in self._stored}
         for key in [key for key in self._stored if key.startswith((_FILE, _COLUMNS)) and key not in kept]:
@@ -114,6 +124,7 @@ class Inventory:
 
     @property
     def form(self) -> StoredForm | None:
+        """The form of the source's times, once a file has settled it."""
         form: StoredForm | None = self._get("time_form", self._times)
         return form
 
@@ -122,42 +133,50 @@ class Inventory:
         self._change("time_form", [self._times, form])
 
     @property
-    def verdicts(self) -> Verdicts:
+    def values_in_scope(self) -> ValuesInScope:
+        """What `PathFilter` decided in earlier runs."""
         return self._get("verdicts", self._grouping) or {}
 
-    @verdicts.setter
-    def verdicts(self, verdicts: Verdicts) -> None:
-        self._change("verdicts", [self._grouping, verdicts] if verdicts else None)
+    @values_in_scope.setter
+    def values_in_scope(self, values: ValuesInScope) -> None:
+        self._change("verdicts", [self._grouping, values] if values else None)
 
     @property
-    def mark(self) -> Mark | None:
-        """Of the last file that could not be read and ended in the middle of a line."""
-        return Mark(*note) if (note := self._stored.get("mark")) else None
+    def unfinished(self) -> FileEnd | None:
+        """The end of the last file that could not be read and ended in the middle of a line."""
+        note = self._stored.get("mark")
+        return FileEnd(*note) if note else None
 
-    @mark.setter
-    def mark(self, mark: Mark) -> None:
-        self._change("mark", list(mark))
+    @unfinished.setter
+    def unfinished(self, end: FileEnd) -> None:
+        self._change("mark", list(end))
 
     @property
     def holds_logs(self) -> bool:
-        """Whether such a line was ever seen to be continued."""
+        """Whether an unfinished line was ever seen to be continued."""
         return "holds_logs" in self._stored
 
     def note_logs(self) -> None:
+        """Note that the source's files are logs, which are read while they are written."""
         self._change("holds_logs", True)
 
     def write(self) -> None:
+        """Store the notes that have changed."""
         if self._changes:
             self._notes.write(self._changes)
-        self._changes, self._written = {}, time.monotonic()
+        self._changes = {}
+        self._written = time.monotonic()
 
     def _get(self, key: str, settings: str) -> Any:
-        """A note is kept beside a digest of the settings that it holds under."""
+        """Return a note, unless it was made under other settings than those with this digest."""
         noted_under, note = self._stored.get(key, (None, None))
         return note if noted_under == settings else None
 
     def _change(self, key: str, note: object) -> None:
-        if note != self._stored.get(key):
-            self._changes[key] = self._stored[key] = note
-            if note is None:
-                del self._stored[key]
+        if note == self._stored.get(key):
+            return
+        self._changes[key] = note
+        if note is None:
+            del self._stored[key]
+        else:
+            self._stored[key] = note

@@ -1,18 +1,16 @@
 """Finding the data files that a path stands for."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from driftmon.deadline import Deadline
-from driftmon.sources.files.patterns import Constants, Step, hive_constants
-from driftmon.sources.files.storage import Disk, Entry, Storage
+from driftmon.sources.files.path_filter import PathFilter
+from driftmon.sources.files.patterns import Constants, PathStep, hive_constants
+from driftmon.sources.files.storage import Disk, Entry, FileStorage
 from driftmon.sources.files.table_formats import refuse_table, refuse_tables_above
 from driftmon.sources.formats import is_data_file
-
-# For each of some paths' constants, whether rows with them may be in scope.
-PathFilter = Callable[[Sequence[Constants]], list[bool]]
 
 _S3 = "s3://"
 _HIDDEN = (".", "_", "~$")
@@ -22,7 +20,9 @@ _NUMBERED = re.compile(r"[^.]*\d[^.]*(\.gz)?")
 _FOLDERS_WORTH_ONE_LISTING = 8
 
 
-class File(NamedTuple):
+class DataFile(NamedTuple):
+    """A file that is read, as its listing shows it."""
+
     # From the path's fixed folder on.
     name: str
     size: int
@@ -31,10 +31,12 @@ class File(NamedTuple):
 
 
 class Listing(NamedTuple):
+    """The files that a path stands for."""
+
     # By name.
-    files: list[File]
-    # Whether the sieve left any file or folder out.
-    sieved: bool = False
+    files: list[DataFile]
+    # Whether the filter left any file or folder out.
+    filtered: bool = False
 
 
 class _Node(NamedTuple):
@@ -52,33 +54,42 @@ class Location:
     """A path as a storage, the folder up to which it is no pattern, and the steps after that."""
 
     def __init__(self, path: str) -> None:
-        self.storage: Storage
+        self.storage: FileStorage
         if path.startswith(_S3):
-            from driftmon.sources.files.s3 import Bucket
+            from driftmon.sources.files.s3 import S3Bucket
 
             start, *rest = path.removeprefix(_S3).split("/")
-            self.storage, self.folder = Bucket(start), f"{start}/"
+            self.storage = S3Bucket(start)
+            self.folder = f"{start}/"
         else:
             start, *rest = Path(path).absolute().parts
-            self.storage, self.folder = Disk(), start.replace("\\", "/")
-        self.steps = [Step(text) for text in rest if text]
+            self.storage = Disk()
+            self.folder = start.replace("\\", "/")
+        self.steps = [PathStep(text) for text in rest if text]
         while self.steps and self._is_literal(self.steps[0]):
             self.folder += f"{self.steps.pop(0).literal}/"
         self._file: str | None = None
-        if not self.steps and (entry := self.storage.entry(self.folder.rstrip("/") or "/")) and not entry.is_folder:
-            self.folder, self._file = self.folder.removesuffix(f"{entry.name}/"), entry.name
+        entry = None if self.steps else self.storage.entry(self.folder.rstrip("/") or "/")
+        if entry and not entry.is_folder:
+            self.folder = self.folder.removesuffix(f"{entry.name}/")
+            self._file = entry.name
 
-    def listing(self, sieve: PathFilter, deadline: Deadline) -> Listing:
+    def listing(self, path_filter: PathFilter, deadline: Deadline) -> Listing:
+        """List the data files, but for those whose paths the filter rules out."""
         if self._file:
             entry = self.storage.entry(self.folder + self._file)
-            return Listing([File(self._file, entry.size, entry.changed, _constants_of(self.folder))] if entry else [])
+            if entry is None:
+                return Listing([])
+            return Listing([DataFile(self._file, entry.size, entry.changed, _constants_of(self.folder))])
         refuse_tables_above(self.storage, self.folder)
-        walk = _Walk(self, sieve, deadline)
-        return Listing(sorted(walk.files(), key=lambda file: file.name), walk.sieved)
+        walk = _Walk(self, path_filter, deadline)
+        return Listing(sorted(walk.files(), key=lambda file: file.name), walk.filtered)
 
-    def _is_literal(self, step: Step) -> bool:
-        """A name such as `Survey [final].csv` means itself where there is such a file."""
-        return not step.is_pattern or ("*" not in step.literal and bool(self.storage.entry(self.folder + step.literal)))
+    def _is_literal(self, step: PathStep) -> bool:
+        """Return whether a step is no pattern. `Survey [final].csv` is none where there is such a file."""
+        if not step.is_pattern:
+            return True
+        return "*" not in step.literal and self.storage.entry(self.folder + step.literal) is not None
 
 
 def _constants_of(folder: str) -> Constants:
@@ -86,16 +97,20 @@ def _constants_of(folder: str) -> Constants:
 
 
 class _Walk:
-    """Goes down a level at a time, so that the sieve is asked about many folders at once."""
+    """A search for files that goes down a level at a time, so that the filter is asked about many at once."""
 
-    def __init__(self, location: Location, sieve: PathFilter, deadline: Deadline) -> None:
-        self._storage, self._folder, self._steps = location.storage, location.folder, location.steps
-        self._sieve, self._deadline = sieve, deadline
+    def __init__(self, location: Location, path_filter: PathFilter, deadline: Deadline) -> None:
+        self._storage = location.storage
+        self._folder = location.folder
+        self._steps = location.steps
+        self._filter = path_filter
+        self._deadline = deadline
         self._listed: dict[str, list[Entry]] = {}
         self._seen: set[str] = set()
-        self.sieved = False
+        self.filtered = False
 
-    def files(self) -> Iterator[File]:
+    def files(self) -> Iterator[DataFile]:
+        """Yield each file that the pattern leads to, once."""
         real = self._folder if self._storage.is_remote else Path(self._folder).resolve().as_posix()
         level = [_Node("", Entry("", True), _constants_of(self._folder), self._reach({0}), real.rstrip("/"))]
         self._seen.add(level[0].real_path)
@@ -104,7 +119,7 @@ class _Walk:
             level = [node for node in nodes if node.entry.is_folder]
             for node in nodes:
                 if not node.entry.is_folder:
-                    yield File(node.name, node.entry.size, node.entry.changed, node.constants)
+                    yield DataFile(node.name, node.entry.size, node.entry.changed, node.constants)
 
     def _children(self, parent: _Node) -> Iterator[_Node]:
         self._deadline.check()
@@ -113,42 +128,48 @@ class _Walk:
         refuse_table(self._storage, folder, entries)
         for entry in entries:
             found = [match for step in parent.steps if (match := self._match(entry, step))]
-            if found:
-                constants = {name: value for _, captured in found for name, value in captured.items()}
-                yield _Node(
-                    parent.name + entry.name + "/" * entry.is_folder,
-                    entry,
-                    parent.constants | constants | (hive_constants(entry.name) if entry.is_folder else {}),
-                    self._reach({step for step, _ in found}) if entry.is_folder else frozenset(),
-                    entry.target or f"{parent.real_path}/{entry.name}",
-                )
+            if not found:
+                continue
+            name = parent.name + entry.name
+            constants = parent.constants | {key: value for _, captured in found for key, value in captured.items()}
+            real_path = entry.target or f"{parent.real_path}/{entry.name}"
+            if entry.is_folder:
+                steps = self._reach({step for step, _ in found})
+                yield _Node(f"{name}/", entry, constants | hive_constants(entry.name), steps, real_path)
+            else:
+                yield _Node(name, entry, constants, frozenset(), real_path)
 
     def _match(self, entry: Entry, place: int) -> tuple[int, Constants] | None:
-        """The step that comes after the entry, and the constants in its name."""
+        """Return the step that comes after an entry and the constants in its name, if it fits the step at `place`."""
         if place == len(self._steps) or self._steps[place].is_any_depth:
             wanted = entry.is_folder or (place == len(self._steps) and _is_data(entry.name))
             return (place, {}) if wanted and not _is_passed_over(entry) else None
         step = self._steps[place]
-        if not entry.is_folder and (place + 1 < len(self._steps) or not (step.names_a_format or _is_data(entry.name))):
+        is_last = place + 1 == len(self._steps)
+        if not entry.is_folder and not (is_last and (step.names_a_format or _is_data(entry.name))):
             return None
-        asked_for = not step.is_pattern or (step.literal.startswith(_HIDDEN) and step.literal[0] == entry.name[0])
-        constants = step.match(entry.name) if asked_for or not _is_passed_over(entry) else None
+        asks_for_hidden = step.literal.startswith(_HIDDEN) and step.literal[0] == entry.name[0]
+        if step.is_pattern and not asks_for_hidden and _is_passed_over(entry):
+            return None
+        constants = step.match(entry.name)
         return None if constants is None else (place + 1, constants)
 
     def _reach(self, places: set[int]) -> frozenset[int]:
-        """`**` may stand for no folder at all."""
+        """Return these steps, and those after a `**`, which may stand for no folder at all."""
         for place, step in enumerate(self._steps):
             if place in places and step.is_any_depth:
                 places.add(place + 1)
         return frozenset(places)
 
     def _kept(self, families: Sequence[tuple[_Node, list[_Node]]]) -> list[_Node]:
-        verdicts = iter(self._sieve([node.constants for _, children in families for node in children]))
+        """Return the children that are in scope and not yet seen, listing ahead where most of a folder is wanted."""
+        in_scope = iter(self._filter([node.constants for _, children in families for node in children]))
         nodes = []
         for parent, children in families:
-            kept = [node for node in children if next(verdicts)]
-            self.sieved |= len(kept) < len(children)
-            folder, folders = self._folder + parent.name, sum(node.entry.is_folder for node in kept)
+            kept = [node for node in children if next(in_scope)]
+            self.filtered |= len(kept) < len(children)
+            folder = self._folder + parent.name
+            folders = sum(node.entry.is_folder for node in kept)
             if folders >= max(_FOLDERS_WORTH_ONE_LISTING, len(children) / 2) and folder not in self._listed:
                 self._listed |= self._storage.entries_below(folder)
             nodes += kept
@@ -164,6 +185,7 @@ def _is_data(name: str) -> bool:
 
 
 def _is_passed_over(entry: Entry) -> bool:
+    """Return whether an entry is hidden or temporary."""
     if entry.is_folder and entry.name.startswith("_") and "=" in entry.name:
         return False
     return entry.name.startswith(_HIDDEN) or entry.name == "lost+found" or _TEMPORARY.search(entry.name) is not None

@@ -14,7 +14,9 @@ _ESCAPE = re.compile(r"\[([*?[{])\]")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
-class Step:
+class PathStep:
+    """The name of one folder or file in a `path`."""
+
     def __init__(self, text: str) -> None:
         # What it would name if it were no pattern.
         self.literal = _ESCAPE.sub(r"\1", text)
@@ -27,6 +29,7 @@ class Step:
         self._regex = re.compile(_regex_of(pieces), re.DOTALL) if self.is_pattern else None
 
     def match(self, name: str) -> Constants | None:
+        """Return the columns that a name gives, or None if it does not fit."""
         if self._regex is None:
             return {} if name == self.literal else None
         found = self._regex.fullmatch(name)
@@ -52,6 +55,8 @@ def _regex_of(pieces: list[tuple[str, str, str, str]]) -> str:
 
 
 def hive_constants(folder: str) -> Constants:
-    """The column of a folder named like `country=NO`."""
+    """Return the column of a folder named like `country=NO`."""
     name, equals, value = folder.partition("=")
-    return {unquote(name): None if value == _HIVE_NULL else unquote(value)} if name and equals else {}
+    if not name or not equals:
+        return {}
+    return {unquote(name): None if value == _HIVE_NULL else unquote(value)}

@@ -13,8 +13,8 @@ from driftmon.sources.files.storage import Entry
 _ADVICE = "Check the bucket's name, the AWS credentials and region, and for another store AWS_ENDPOINT_URL."
 
 
-class Bucket:
-    """Its paths begin with the bucket's name."""
+class S3Bucket:
+    """A bucket as a `FileStorage`. Its paths begin with the bucket's name."""
 
     is_remote = True
 
@@ -31,25 +31,27 @@ class Bucket:
             )
 
     def entry(self, path: str) -> Entry | None:
+        """Return the object or folder at a path, if there is one."""
         with _asking(path):
             info = self.filesystem.get_file_info(path.rstrip("/"))
         return None if info.type == fs.FileType.NotFound else _entry(info)
 
     def entries(self, folder: str) -> list[Entry]:
+        """List a folder."""
         return [_entry(info) for info in self._list(folder, recursive=False)]
 
     def entries_below(self, folder: str) -> dict[str, list[Entry]]:
-        """One request lists a thousand objects, in however many folders."""
+        """List every folder below this one. One request lists a thousand objects, in however many folders."""
         folders = defaultdict(list)
         for info in self._list(folder, recursive=True):
             folders[info.path.removesuffix(info.base_name)].append(_entry(info))
         return dict(folders)
 
     def ending(self, path: str, size: int) -> None:
-        """Objects are replaced, never appended to."""
+        """Return None, since objects are replaced and never appended to."""
 
     def last_line(self, path: str, size: int) -> None:
-        """An object appears only once it is whole."""
+        """Return None, since an object appears only once it is whole."""
 
     def _list(self, folder: str, recursive: bool) -> list[fs.FileInfo]:
         with _asking(folder):

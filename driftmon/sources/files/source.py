@@ -1,4 +1,4 @@
-"""Files as a source: the census of those that changed, and the guard against those that change meanwhile."""
+"""Files as a source: indexing those that changed, and guarding against those that change meanwhile."""
 
 from __future__ import annotations
 
@@ -13,34 +13,38 @@ from driftmon.deadline import Deadline
 from driftmon.errors import SourceChanged, SourceError
 from driftmon.sources.base import Column, CountRequest, Counts, Notes, Scope, SegmentKey, SourceIndex
 from driftmon.sources.counting.contents import IndexedTable, TableContents, all_columns, index_of, no_row_kept
-from driftmon.sources.files.inventory import Inventory, Mark, Record
-from driftmon.sources.files.listing import File, Listing, Location
+from driftmon.sources.files.inventory import FileEnd, IndexedFile, Inventory
+from driftmon.sources.files.listing import DataFile, Listing, Location
 from driftmon.sources.files.path_filter import PathFilter
-from driftmon.sources.files.patterns import Step
+from driftmon.sources.files.patterns import PathStep
 from driftmon.sources.formats import TableFile, open_file
 
 if TYPE_CHECKING:
     from driftmon.histograms.samples import Sample
     from driftmon.sources.counting.tables import InputTable
 
-_MOST_OPEN_FILES, _MOST_OPEN_BYTES = 48, 32 * 2**20
+_MOST_OPEN_FILES = 48
+_MOST_OPEN_BYTES = 32 * 2**20
 _SMALL_FILE = 256 * 2**10
 
 
 class Files:
-    """What reads rows is imported where it is used, since most runs find nothing new."""
+    """The files that a `path` stands for. What reads rows is imported late, since most runs find nothing new."""
 
     def __init__(self, config: FileSource, scope: Scope, notes: Notes, deadline: Deadline) -> None:
-        self._config, self._scope, self.deadline = config, scope, deadline
-        self._place = Step(config.path).literal
+        self._config = config
+        self._scope = scope
+        self.deadline = deadline
+        self._place = PathStep(config.path).literal
         self._inventory = Inventory(notes, config, scope)
-        # By name; None until there has been a census.
-        self._records: dict[str, Record] | None = None
+        # By name; None until the source is indexed.
+        self._records: dict[str, IndexedFile] | None = None
         self._kept_open: dict[str, tuple[int, TableFile]] = {}
-        # By name; see `Record.cut`.
+        # By name; see `IndexedFile.cut`.
         self._cuts: dict[str, int | None] = {}
 
     def columns(self) -> list[str]:
+        """Return the columns of all files or, before indexing, of a few."""
         if self._records is not None:
             return all_columns(record.contents.columns for record in self._records.values())
         from driftmon.sources.counting.sampling import preview_columns
@@ -48,22 +52,23 @@ class Files:
         return preview_columns([self._table(file) for file in self._files], self.deadline)
 
     def index(self, since: int | None = None) -> SourceIndex:
-        """`since` would save nothing: an old file costs no more than its line in a listing."""
+        """Index the files that changed. `since` would save nothing, as an old file costs only its listing."""
         self.close()
         self._listing = self._list()
         records = {file.name: record for file in self._files if (record := self._inventory.record_of(file))}
         self._cuts = {name: record.cut for name, record in records.items()}
         try:
             if changed := [file for file in self._files if file.name not in records]:
-                records |= self._survey_whole_lines(changed)
+                records |= self._index_whole_lines(changed)
             self._inventory.keep_only(self._files)
         finally:
             self._inventory.write()
         self._records = {file.name: records[file.name] for file in self._files}
         tables = [IndexedTable(name, record.version, record.contents) for name, record in self._records.items()]
-        return index_of(tables, self._scope, self._place, self._notices(tables))
+        return index_of(tables, self._scope, self._place, self._warnings(tables))
 
     def sample(self, columns: Sequence[Column], windows: Collection[int] | None = None) -> Sample:
+        """Draw a sample from the indexed files or, before indexing, from previews of a few."""
         from driftmon.sources.counting.sampling import sample_indexed, sample_previews
 
         if self._records is None:
@@ -71,13 +76,16 @@ class Files:
         with self._reading(windows) as tables:
             return sample_indexed(tables, columns, windows, self.deadline)
 
-    def count(self, tallies: Sequence[CountRequest], segments: Sequence[SegmentKey]) -> Counts:
+    def count(self, requests: Sequence[CountRequest], segments: Sequence[SegmentKey]) -> Counts:
+        """Count the files that have rows in the requests' windows."""
         from driftmon.sources.counting.count import count
 
-        with self._reading(frozenset[int]().union(*{tally.windows for tally in tallies})) as tables:
-            return count(tables, self._scope, tallies, segments, self.deadline)
+        windows = frozenset[int]().union(*{request.windows for request in requests})
+        with self._reading(windows) as tables:
+            return count(tables, self._scope, requests, segments, self.deadline)
 
     def close(self) -> None:
+        """Close the files that were kept open."""
         self._kept_open.clear()
 
     @cached_property
@@ -89,50 +97,59 @@ class Files:
         return self._list()
 
     def _list(self) -> Listing:
-        sieve = PathFilter(self._scope, self._config.where, self._inventory.verdicts)
-        listing = self._location.listing(sieve, self.deadline)
-        self._inventory.verdicts = sieve.verdicts
+        path_filter = PathFilter(self._scope, self._config.where, self._inventory.values_in_scope)
+        listing = self._location.listing(path_filter, self.deadline)
+        self._inventory.values_in_scope = path_filter.values_in_scope
         return listing
 
     @property
-    def _files(self) -> list[File]:
-        """Jobs leave empty files among their output. Where all are empty, reading one says so."""
-        if not self._listing.files and not self._listing.sieved:
+    def _files(self) -> list[DataFile]:
+        """The files to read. Jobs leave empty ones among their output; where all are empty, reading one says so."""
+        if not self._listing.files and not self._listing.filtered:
             raise SourceError(
                 f"There is no data file at {self._place}. Check `path`;"
                 " of a folder's files, those of Parquet, CSV, TSV, JSON Lines and xlsx are read."
             )
         return [file for file in self._listing.files if file.size] or self._listing.files
 
-    def _notices(self, tables: Sequence[IndexedTable]) -> list[str]:
+    def _warnings(self, tables: Sequence[IndexedTable]) -> list[str]:
         if self._config.where and not any(table.contents.windows or table.contents.timed for table in tables):
             return [no_row_kept(self._place)]
-        empty = [file for file in self._listing.files if not file.size]
-        files = "1 empty file" if len(empty) == 1 else f"{len(empty):,} empty files"
-        cut = [file for file in self._files if self._cuts.get(file.name)]
-        return [
-            *(f"Passed over {files}, such as {self._path(file)}." for file in empty[:1]),
-            *(f"The last line of {self._path(file)} is unfinished, and is left for later." for file in cut),
-        ]
+        warnings = []
+        if empty := [file for file in self._listing.files if not file.size]:
+            files = "1 empty file" if len(empty) == 1 else f"{len(empty):,} empty files"
+            warnings.append(f"Passed over {files}, such as {self._path(empty[0])}.")
+        for file in self._files:
+            if self._cuts.get(file.name):
+                warnings.append(f"The last line of {self._path(file)} is unfinished, and is left for later.")
+        return warnings
 
-    def _path(self, file: File) -> str:
+    def _path(self, file: DataFile) -> str:
         path = self._location.folder + file.name
-        if path != (shown := path.encode(errors="replace").decode()):
+        shown = path.encode(errors="replace").decode()
+        if shown != path:
             raise SourceError(f"The name of {shown} is not UTF-8. Rename it.")
         return path
 
-    def _table(self, file: File, record: Record | None = None) -> InputTable:
+    def _table(self, file: DataFile, record: IndexedFile | None = None) -> InputTable:
         from driftmon.sources.counting.tables import InputTable
         from driftmon.values.times import TimeForm
 
-        stored, contents = (record.form, record.contents) if record else (self._inventory.form, TableContents())
-        form = TimeForm(**stored) if stored else None
-        path, opener = self._path(file), partial(self._open, file)
-        reach = file.size <= _SMALL_FILE, self._location.storage.is_remote
-        return InputTable(path, opener, self._scope, self._config.where, file.constants, form, contents, *reach)
+        stored = record.form if record else self._inventory.form
+        return InputTable(
+            place=self._path(file),
+            open=partial(self._open, file),
+            scope=self._scope,
+            where=self._config.where,
+            constants=file.constants,
+            form=TimeForm(**stored) if stored else None,
+            contents=record.contents if record else TableContents(),
+            is_small=file.size <= _SMALL_FILE,
+            is_remote=self._location.storage.is_remote,
+        )
 
-    def _open(self, file: File) -> TableFile:
-        """The first few stay open from the census to the count, since a workbook is slow to read again."""
+    def _open(self, file: DataFile) -> TableFile:
+        """Open a file. The first few stay open from indexing to counting, since a workbook is slow to read again."""
         if file.name in self._kept_open:
             return self._kept_open[file.name][1]
         # What is appended after the listing may end in the middle of a line.
@@ -143,7 +160,8 @@ class Files:
             self._kept_open[file.name] = file.size, table
         return table
 
-    def _with_form(self, files: Sequence[File], preview: bool = False) -> list[InputTable]:
+    def _with_form(self, files: Sequence[DataFile], preview: bool = False) -> list[InputTable]:
+        """Return the files as tables, with the form of their times inferred if none is known yet."""
         from driftmon.sources.counting.indexing import form_of
 
         tables = [self._table(file) for file in files]
@@ -152,34 +170,36 @@ class Files:
         form = form_of(tables, self.deadline, preview)
         return [replace(table, form=form) for table in tables]
 
-    def _survey_whole_lines(self, files: Sequence[File]) -> dict[str, Record]:
-        """In a log, a last line that cannot be read is still being written. In any other file it shows damage."""
-        storage, mark = self._location.storage, self._inventory.mark
-        if mark and not self._inventory.holds_logs and any(self._grew(file, mark) for file in files):
+    def _index_whole_lines(self, files: Sequence[DataFile]) -> dict[str, IndexedFile]:
+        """Index files, leaving out a log's last line if it cannot be read. In any other file, that is damage."""
+        storage = self._location.storage
+        end = self._inventory.unfinished
+        if end and not self._inventory.holds_logs and any(self._grew(file, end) for file in files):
             self._inventory.note_logs()
         logs = files if self._inventory.holds_logs else ()
         last_lines = {file.name: storage.last_line(self._path(file), file.size) for file in logs}
         try:
-            records = self._survey([file for file in files if not last_lines.get(file.name)])
+            records = self._index_files([file for file in files if not last_lines.get(file.name)])
         except SourceError:
             last = max(files, key=lambda file: file.changed)
             if storage.last_line(self._path(last), last.size):
-                self._inventory.mark = Mark(last.size, storage.ending(self._path(last), last.size))
+                self._inventory.unfinished = FileEnd(last.size, storage.ending(self._path(last), last.size))
             raise
         for file in (file for file in logs if last_lines[file.name]):
             try:
-                records |= self._survey([file])
+                records |= self._index_files([file])
             except SourceError:
                 self._kept_open.pop(file.name, None)
                 self._cuts[file.name] = last_lines[file.name]
-                records |= self._survey([file])
+                records |= self._index_files([file])
         return records
 
-    def _grew(self, file: File, mark: Mark) -> bool:
-        is_longer = file.size > mark.size and mark.ending is not None
-        return is_longer and mark.ending == self._location.storage.ending(self._path(file), mark.size)
+    def _grew(self, file: DataFile, end: FileEnd) -> bool:
+        """Return whether a file has only been appended to since it had this end."""
+        is_longer = file.size > end.size and end.ending is not None
+        return is_longer and end.ending == self._location.storage.ending(self._path(file), end.size)
 
-    def _survey(self, files: Sequence[File]) -> dict[str, Record]:
+    def _index_files(self, files: Sequence[DataFile]) -> dict[str, IndexedFile]:
         from driftmon.sources.counting.indexing import index_tables
 
         records = {}
@@ -191,29 +211,29 @@ class Files:
                     self._inventory.form = form
                 ending = self._location.storage.ending(table.place, file.size)
                 version = self._inventory.version_of(file)
-                records[file.name] = Record(version, table.contents, form, ending, self._cuts.get(file.name))
-                self._inventory.activate(file, records[file.name])
+                records[file.name] = IndexedFile(version, table.contents, form, ending, self._cuts.get(file.name))
+                self._inventory.add(file, records[file.name])
                 self.deadline.progress("Reading files", len(records), len(files))
         return records
 
     @contextmanager
     def _reading(self, windows: Collection[int] | None) -> Iterator[list[InputTable]]:
-        """The files with rows in these windows, which must be the same afterwards as at the census, or only longer."""
+        """Give the files with rows in these windows, and fail if one was rewritten since it was indexed."""
         records = self._records or {}
-        wanted = None if windows is None else frozenset(windows)
-        files = [
-            file for file in self._files if wanted is None or not wanted.isdisjoint(records[file.name].contents.windows)
-        ]
+        files = self._files
+        if windows is not None:
+            wanted = frozenset(windows)
+            files = [file for file in files if not wanted.isdisjoint(records[file.name].contents.windows)]
         with self._blaming_changes(files):
             yield [self._table(file, records[file.name]) for file in files]
         for file, now in self._changed(files):
-            # Rows that were appended meanwhile are left for the next census, which sees that the file has changed.
-            if not (now and self._grew(now, Mark(file.size, records[file.name].ending))):
+            # Rows that were appended meanwhile are left for the next run, which sees that the file has changed.
+            if not (now and self._grew(now, FileEnd(file.size, records[file.name].ending))):
                 raise SourceChanged(f"{self._path(file)} changed while it was being read.")
 
     @contextmanager
-    def _blaming_changes(self, files: Sequence[File]) -> Iterator[None]:
-        """A file that is being replaced or written may look damaged."""
+    def _blaming_changes(self, files: Sequence[DataFile]) -> Iterator[None]:
+        """Turn an error into `SourceChanged` if a file changed, as one that is being written may look damaged."""
         try:
             yield
         except SourceError as error:
@@ -221,6 +241,7 @@ class Files:
                 raise SourceChanged(f"{self._path(file)} changed while it was being read. {error}") from error
             raise
 
-    def _changed(self, files: Sequence[File]) -> list[tuple[File, File | None]]:
+    def _changed(self, files: Sequence[DataFile]) -> list[tuple[DataFile, DataFile | None]]:
+        """Return the files that differ from their listing, each with what it is now, if it is still there."""
         present = {file.name: file for file in self._list().files}
         return [(file, present.get(file.name)) for file in files if present.get(file.name) != file]

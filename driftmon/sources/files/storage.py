@@ -19,6 +19,8 @@ _LONGEST_LAST_LINE = 2**20
 
 
 class Entry(NamedTuple):
+    """A file or folder in a listing."""
+
     name: str
     is_folder: bool
     size: int = 0
@@ -28,38 +30,45 @@ class Entry(NamedTuple):
     target: str | None = None
 
 
-class Storage(Protocol):
-    """Paths have forward slashes, and a folder's ends with one."""
+class FileStorage(Protocol):
+    """A place that keeps files. Paths have forward slashes, and a folder's ends with one."""
 
     is_remote: bool
 
     @property
-    def filesystem(self) -> FileSystem: ...
+    def filesystem(self) -> FileSystem:
+        """What Arrow opens its files with."""
 
-    def entry(self, path: str) -> Entry | None: ...
+    def entry(self, path: str) -> Entry | None:
+        """Return the file or folder at a path, if there is one."""
 
-    def entries(self, folder: str) -> list[Entry]: ...
+    def entries(self, folder: str) -> list[Entry]:
+        """List a folder. One that is not there is empty."""
 
     def entries_below(self, folder: str) -> dict[str, list[Entry]]:
-        """Those of every folder below this one, where that is cheaper than asking for each; otherwise none."""
+        """List every folder below this one, where that is cheaper than asking for each; otherwise none."""
 
     def ending(self, path: str, size: int) -> int | None:
-        """A checksum of the last of a file's first `size` bytes, which appending leaves as it is. None if unknown."""
+        """Return a checksum of the last of a file's first `size` bytes, which appending keeps. None if unknown."""
 
     def last_line(self, path: str, size: int) -> int | None:
-        """Where the last line of those bytes begins, if it has no line end and is not the first."""
+        """Return where the last line of those bytes begins, if it has no line end and is not the first."""
 
 
 class Disk:
+    """The local disk as a `FileStorage`."""
+
     is_remote = False
 
     @cached_property
     def filesystem(self) -> FileSystem:
+        """Arrow's local file system, which is imported only once a file is opened."""
         from pyarrow.fs import LocalFileSystem
 
         return LocalFileSystem()
 
     def entry(self, path: str) -> Entry | None:
+        """Return the folder or regular file at a path, if there is one."""
         try:
             # Unlike a folder's listing on Windows, this gives the present size of a file that is being written.
             status = os.stat(path)  # noqa: PTH116
@@ -73,6 +82,7 @@ class Disk:
         return Entry(path.rstrip("/").rpartition("/")[2], is_folder, status.st_size, status.st_mtime_ns)
 
     def entries(self, folder: str) -> list[Entry]:
+        """List a folder, with the targets of its links."""
         try:
             with os.scandir(folder) as listing:
                 found = [(self.entry(folder + each.name), each.is_symlink()) for each in listing]
@@ -87,13 +97,16 @@ class Disk:
         ]
 
     def entries_below(self, folder: str) -> dict[str, list[Entry]]:
+        """Return nothing, since listing each folder costs no more."""
         return {}
 
     def ending(self, path: str, size: int) -> int | None:
+        """Return a checksum of the bytes just before `size`."""
         tail = _tail(path, size, _ENDING_BYTES)
         return zlib.crc32(tail) if tail else None
 
     def last_line(self, path: str, size: int) -> int | None:
+        """Return where the line at `size` begins, if it is unfinished and not the first."""
         _, line_end, line = _tail(path, size, _LONGEST_LAST_LINE).rpartition(b"\n")
         return size - len(line) if line_end and line else None
 

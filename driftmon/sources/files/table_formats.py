@@ -5,13 +5,13 @@ from contextlib import suppress
 
 from driftmon.errors import SourceError
 from driftmon.sources.files.patterns import hive_constants
-from driftmon.sources.files.storage import Entry, Storage
+from driftmon.sources.files.storage import Entry, FileStorage
 
 _LOGS = {"_delta_log": "a Delta", ".hoodie": "a Hudi"}
 
 
-def refuse_tables_above(storage: Storage, folder: str) -> None:
-    """A path may lead past a table's log, to one of its partitions or to Iceberg's `data`."""
+def refuse_tables_above(storage: FileStorage, folder: str) -> None:
+    """Refuse a path that leads past a table's log, to one of its partitions or to Iceberg's `data`."""
     above, _, name = folder.rstrip("/").rpartition("/")
     if above and (name == "data" or hive_constants(name)):
         found: list[Entry | None] = []
@@ -22,7 +22,8 @@ def refuse_tables_above(storage: Storage, folder: str) -> None:
         refuse_tables_above(storage, above)
 
 
-def refuse_table(storage: Storage, folder: str, entries: Sequence[Entry]) -> None:
+def refuse_table(storage: FileStorage, folder: str, entries: Sequence[Entry]) -> None:
+    """Refuse a folder whose entries show it to be a table."""
     for name in (entry.name for entry in entries if entry.is_folder):
         kind = _LOGS.get(name)
         if name == "metadata" and any(".metadata.json" in each.name for each in storage.entries(f"{folder}{name}/")):

@@ -19,16 +19,19 @@ _SPREADSHEET_1970 = 25_569
 
 
 def unit_of(numbers: Floats) -> str | None:
-    """What most of these numbers count, if they can be times at all."""
+    """Return what most of these numbers count, if they can be times at all."""
     numbers = numbers[np.isfinite(numbers) & (numbers > 0)]
     # As Unix times, stamps such as 2024030512 would lie in the 2030s.
     for unit in (*_STAMPS, *_RANGES):
-        if 2 * read_counts(numbers, unit, "UTC")[1].sum() > len(numbers) * (1.8 if unit in _STAMPS else 1):
+        _, readable = read_counts(numbers, unit, "UTC")
+        least_share = 0.9 if unit in _STAMPS else 0.5
+        if readable.sum() > least_share * len(numbers):
             return unit
     return None
 
 
 def read_counts(numbers: Floats, unit: str, zone: str) -> tuple[Ints, Flags]:
+    """Return numbers of one unit as instants, and which of them are times."""
     low, high = _RANGES.get(unit) or (1990 * _STAMPS[unit], 2100 * _STAMPS[unit])
     readable = (numbers >= low) & (numbers < high)
     numbers = np.where(readable, numbers, low)
@@ -43,9 +46,10 @@ def read_counts(numbers: Floats, unit: str, zone: str) -> tuple[Ints, Flags]:
 
 
 def _read_digits(numbers: Ints, digits: int) -> tuple[Ints, Flags]:
-    """The first so many digits of YYYYMMDDhhmmss, as seconds on the clock."""
+    """Read the first so many digits of YYYYMMDDhhmmss as seconds on the clock, and flag the times that exist."""
     scale = 10 ** (14 - digits)
     full = numbers * scale + 1_01_00_00_00 % scale
     month, day, hour, minute, second = (full // 100**place % 100 for place in (4, 3, 2, 1, 0))
     days, exists = days_since_1970(full // 10**10, month, day)
-    return days * DAY + (hour * 60 + minute) * 60 + second, exists & (hour < 24) & (minute < 60) & (second < 60)
+    clock = days * DAY + (hour * 60 + minute) * 60 + second
+    return clock, exists & (hour < 24) & (minute < 60) & (second < 60)

@@ -20,6 +20,8 @@ _ENOUGH = 1000
 
 @dataclass(frozen=True)
 class TimeForm:
+    """How a column writes its times. Its fields are stored by name."""
+
     # The monitor's `time_format`.
     pattern: str | None = None
     # Of the day and month in 03/04/2024.
@@ -33,7 +35,7 @@ class UnclearDates(SourceError):
 
 
 def infer_form(arrays: Iterable[pa.Array], time_format: str | None, place: str) -> TimeForm:
-    """From as few of a column's arrays as settle it. `place` names the file or table, for messages."""
+    """Infer the form from as few of a column's arrays as settle it. `place` names the file or table, for messages."""
     if time_format:
         return TimeForm(time_format, order_of(time_format))
     doubt: UnclearDates | None = None
@@ -68,8 +70,9 @@ def _form_of(values: pa.Array, place: str) -> TimeForm:
 
 
 def settle_order(dates: DateText, known: str | None, place: str = "") -> str | None:
-    """The order of day and month, None if it makes no difference. A few slips do not overturn the rest."""
-    by_day, by_month = dates.fits[DAY_FIRST], dates.fits[MONTH_FIRST]
+    """Return the order of day and month, or None if it makes no difference. A few slips do not overturn the rest."""
+    by_day = dates.fits[DAY_FIRST]
+    by_month = dates.fits[MONTH_FIRST]
     proofs = {DAY_FIRST: by_day & ~by_month, MONTH_FIRST: by_month & ~by_day}
     order = known or max(proofs, key=lambda each: proofs[each].sum())
     other = MONTH_FIRST if order == DAY_FIRST else DAY_FIRST
@@ -79,10 +82,12 @@ def settle_order(dates: DateText, known: str | None, place: str = "") -> str | N
     if known or not (by_day | by_month).any():
         return known
     if dates.year_may_lead():
-        example, choices = _example(dates, by_day | by_month), ("%y/%m/%d", "%d/%m/%y")
+        example = _example(dates, by_day | by_month)
+        choices = ("%y/%m/%d", "%d/%m/%y")
         raise _unclear(f"{place}it is unclear whether the year comes first or last", example, choices)
     if not proofs[order].any():
-        example, choices = _example(dates, by_day), ("%d/%m/%Y", "%m/%d/%Y")
+        example = _example(dates, by_day)
+        choices = ("%d/%m/%Y", "%m/%d/%Y")
         raise _unclear(f"{place}it is unclear whether the day or the month comes first", example, choices)
     return order
 

@@ -83,13 +83,16 @@ LONGEST = 96
 
 
 @dataclass
-class Layout:
+class DateLayout:
+    """Where the fields stand in the dates of one shape."""
+
     # Where each field's digits begin and end, in bytes.
     spans: dict[str, tuple[int, int]] = field(default_factory=dict)
     # What the shape itself says: `half` (a or p), `zone`, `sign` and `month_name`.
     words: dict[str, str] = field(default_factory=dict)
 
     def take(self, match: re.Match[str]) -> None:
+        """Add the fields that a pattern matched."""
         for name, text in match.groupdict().items():
             if text and name in _WORDS:
                 self.words[name] = text
@@ -98,12 +101,12 @@ class Layout:
 
 
 @lru_cache(maxsize=8192)
-def layout_of(shape: str, pattern: str | None) -> Layout | None:
-    """By the `strptime` pattern where that fits, since one source's files and cells may not all be written alike."""
+def layout_of(shape: str, pattern: str | None) -> DateLayout | None:
+    """Return a shape's layout: by the `strptime` pattern where that fits, as not all dates may be written alike."""
     if len(shape) > LONGEST:
         return None
     text = re.sub(r"\s", " ", shape.lower())
-    layout = (_by_pattern(text, pattern) if pattern else None) or _by_custom(text)
+    layout = (_by_pattern(text, pattern) if pattern else None) or _by_convention(text)
     if layout is None or len(text) != len(shape):
         return None
     for name, (start, end) in layout.spans.items():
@@ -114,7 +117,7 @@ def layout_of(shape: str, pattern: str | None) -> Layout | None:
 
 @lru_cache(maxsize=64)
 def compile_pattern(pattern: str) -> re.Pattern[str] | None:
-    """A `strptime` pattern as one that matches shapes; None if it has a rare directive, or one twice."""
+    """Return a `strptime` pattern as one that matches shapes; None if it has a rare directive, or one twice."""
     pieces = re.split("%-?(.)", pattern.strip())
     if not set(pieces[1::2]) <= set(_DIRECTIVES):
         return None
@@ -128,7 +131,7 @@ def compile_pattern(pattern: str) -> re.Pattern[str] | None:
 
 @lru_cache(maxsize=512)
 def month_of(word: str) -> int:
-    """The month that a name or its first three or more letters mean, or 0."""
+    """Return the month that a name or its first three or more letters mean, or 0."""
     months = [month for month, names in enumerate(_MONTH_NAMES, 1) if _abbreviates(word, names)]
     return months[0] if len(months) == 1 else 0
 
@@ -137,17 +140,19 @@ def _abbreviates(word: str, names: str) -> bool:
     return len(word) >= 3 and any(name.startswith(word) for name in names.split())
 
 
-def _by_pattern(text: str, pattern: str) -> Layout | None:
+def _by_pattern(text: str, pattern: str) -> DateLayout | None:
     compiled = compile_pattern(pattern)
-    if not (match := compiled and compiled.fullmatch(text)):
+    match = compiled.fullmatch(text) if compiled else None
+    if not match:
         return None
-    layout = Layout()
+    layout = DateLayout()
     layout.take(match)
     return layout
 
 
-def _by_custom(text: str) -> Layout | None:
-    layout = Layout()
+def _by_convention(text: str) -> DateLayout | None:
+    """Return the layout of a shape that follows one of the usual ways to write a time."""
+    layout = DateLayout()
     for pattern, usual in _LOCAL_WAYS:
         text = re.sub(pattern, usual, text)
     if clock := next(filter(None, (each.search(text) for each in _CLOCKS)), None):
@@ -171,6 +176,9 @@ def _by_custom(text: str) -> Layout | None:
 
 
 def _kind_of(token: str) -> str:
+    """Return a token's letter in `_DATES`, or nothing for one that is passed over."""
     if token in _FILLERS.split() or _abbreviates(token, _WEEKDAYS):
         return ""
-    return "M" if month_of(token) else {"9999": "Y", "99": "n", "9": "n", "q": "Q", "w": "W"}.get(token, "?")
+    if month_of(token):
+        return "M"
+    return {"9999": "Y", "99": "n", "9": "n", "q": "Q", "w": "W"}.get(token, "?")

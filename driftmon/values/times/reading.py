@@ -28,7 +28,7 @@ _TIME_NAME = re.compile(
 
 
 def read_times(array: pa.Array, form: TimeForm, zone: str) -> tuple[Ints, Flags | None]:
-    """Instants, and which rows have one (None if all do). The others hold 0."""
+    """Return instants, and which rows have one (None if all do). The others hold 0."""
     instants, readable = _read(array, form, zone)
     if readable.all() and (not len(instants) or EARLIEST <= instants.min() <= instants.max() <= _LATEST):
         return instants, None
@@ -37,7 +37,7 @@ def read_times(array: pa.Array, form: TimeForm, zone: str) -> tuple[Ints, Flags 
 
 
 def looks_like_times(array: pa.Array, name: str = "") -> bool:
-    """Whether nearly all values are times. Numbers count only under a name that says so, as 2024 may be a price."""
+    """Return whether nearly all values are times. Numbers count only under a name that says so: 2024 may be a price."""
     kind = value_type(array)
     if not (is_text(kind) or is_number(kind)):
         return bool(pa.types.is_timestamp(kind) or pa.types.is_date(kind))
@@ -50,7 +50,9 @@ def looks_like_times(array: pa.Array, name: str = "") -> bool:
         return named and _nearly_all(_read_numbers(numbers.values[is_count], None, "UTC")[1])
     dates = DateText(_trimmed(values.filter(from_numpy(numbers.text))), None)
     readable = dates.instants(DAY_FIRST, "UTC")[1] | dates.instants(MONTH_FIRST, "UTC")[1]
-    return _nearly_all(readable if named else readable & ~to_numpy(pc.match_substring_regex(dates.text, _VERSION)))
+    if not named:
+        readable &= ~to_numpy(pc.match_substring_regex(dates.text, _VERSION))
+    return _nearly_all(readable)
 
 
 def _nearly_all(flags: Flags) -> bool:
@@ -63,7 +65,8 @@ def _trimmed(array: pa.Array) -> pa.Array:
 
 def _read(array: pa.Array, form: TimeForm, zone: str) -> tuple[Ints, Flags]:
     kind = array.type
-    instants, readable = np.zeros(len(array), np.int64), ~is_null(array)
+    instants = np.zeros(len(array), np.int64)
+    readable = ~is_null(array)
     if array.null_count == len(array):
         return instants, readable
     if array.null_count:
@@ -127,7 +130,8 @@ def _read_distinct(text: pa.Array, rows: Ints, form: TimeForm, zone: str) -> tup
     if form.pattern and form.pattern != "%s" and not compile_pattern(form.pattern):
         return _read_by_strptime(text, form.pattern, zone)
     dates = DateText(text, form.pattern)
-    instants, readable = dates.instants(form.order if form.pattern else settle_order(dates, form.order), zone)
+    order = form.order if form.pattern else settle_order(dates, form.order)
+    instants, readable = dates.instants(order, zone)
     # A stray number among dates is a slip rather than a year.
     if form.unit or 2 * rows[readable].sum() < rows.sum():
         unread = ~readable
@@ -137,7 +141,8 @@ def _read_distinct(text: pa.Array, rows: Ints, form: TimeForm, zone: str) -> tup
 
 
 def _read_by_strptime(text: pa.Array, pattern: str, zone: str) -> tuple[Ints, Flags]:
-    instants, readable = np.zeros(len(text), np.int64), np.zeros(len(text), np.bool_)
+    instants = np.zeros(len(text), np.int64)
+    readable = np.zeros(len(text), np.bool_)
     for row, value in enumerate(text.to_pylist()):
         with suppress(ValueError, OverflowError, re.error):
             instants[row] = to_instant(datetime.strptime(value, pattern), zone)  # noqa: DTZ007

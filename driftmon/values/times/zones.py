@@ -38,7 +38,7 @@ _OFFSETS = {name: int(hours * HOUR) for hours, names in _BY_HOURS.items() for na
 
 @lru_cache(maxsize=256)
 def offset_of(abbreviation: str, zone: str) -> int | None:
-    """Seconds ahead of UTC. The monitor's own zone has the first say, so that CST in Shanghai is not Chicago's."""
+    """Return seconds ahead of UTC. The monitor's zone has the first say, so that CST in Shanghai is not Chicago's."""
     for month in (1, 7):
         moment = datetime(2024, month, 1, tzinfo=ZoneInfo(zone))
         if (moment.tzname() or "").lower() == abbreviation and (offset := moment.utcoffset()) is not None:

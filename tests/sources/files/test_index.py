@@ -30,10 +30,10 @@ def folder(tmp_path):
     return tmp_path / "data"
 
 
-def test_a_census_gives_each_window_its_rows_and_files(folder):
-    census = files(folder).index()
-    assert rows_by_window(census) == {day(1): 1, day(2): 3, day(3): 1, day(4): 1}
-    assert (census.oldest, census.windows[day(2)].files) == (day(1), {"a.csv", "b.parquet"})
+def test_an_index_gives_each_window_its_rows_and_files(folder):
+    index = files(folder).index()
+    assert rows_by_window(index) == {day(1): 1, day(2): 3, day(3): 1, day(4): 1}
+    assert (index.oldest, index.windows[day(2)].files) == (day(1), {"a.csv", "b.parquet"})
 
 
 def test_without_time_all_rows_are_one_window(folder):
@@ -59,8 +59,8 @@ def test_a_run_with_nothing_new_imports_neither_numpy_nor_pyarrow(tmp_path):
         from driftmon.config import FileSource
         from driftmon.sources import open_source
         path, scope, notes = pickle.load(sys.stdin.buffer)
-        census = open_source(FileSource(path=str(path), where={"land": ["NO"]}), scope, notes).index()
-        print(len(census.windows), {"numpy", "pyarrow"} & set(sys.modules))"""
+        index = open_source(FileSource(path=str(path), where={"land": ["NO"]}), scope, notes).index()
+        print(len(index.windows), {"numpy", "pyarrow"} & set(sys.modules))"""
     done = subprocess.run(
         [sys.executable, "-c", script], input=pickle.dumps(arguments), capture_output=True, check=True
     )
@@ -102,7 +102,7 @@ def test_other_settings_are_not_answered_from_old_notes(folder):
     assert rows_by_window(files(folder, replace(DAILY, calendar=Calendar("year")), notes).index()) == {day(1): 6}
 
 
-def test_a_census_that_is_stopped_goes_on_where_it_was(tmp_path, opened):
+def test_indexing_that_is_stopped_goes_on_where_it_was(tmp_path, opened):
     for number in range(1, 31):
         save(tmp_path / f"{number:02}.csv", on_days(number))
     notes = StoredNotes()
@@ -137,13 +137,13 @@ def test_a_count_reads_only_the_row_groups_that_overlap_its_windows(tmp_path, mo
 def test_rows_with_unreadable_or_future_times_are_set_aside_until_their_day_comes(tmp_path):
     path = save(tmp_path / "a.csv", {"at": ["2024-01-01", "", "soon", "2024-01-09"], "x": 1})
     notes = StoredNotes()
-    census = files(path, replace(DAILY, horizon=day(5)), notes).index()
-    assert rows_by_window(census) == {day(1): 1}
-    assert census.set_aside == [
+    index = files(path, replace(DAILY, horizon=day(5)), notes).index()
+    assert rows_by_window(index) == {day(1): 1}
+    assert index.set_aside == [
         f"Set aside 2 rows whose 'at' cannot be read as a time, such as 'soon' in {path.as_posix()}.",
         "Set aside 1 row whose 'at' lies in the future, such as 2024-01-09T00:00:00Z.",
     ]
-    assert files(path, replace(DAILY, horizon=day(6)), notes).index() == census
+    assert files(path, replace(DAILY, horizon=day(6)), notes).index() == index
     assert rows_by_window(files(path, replace(DAILY, horizon=day(9)), notes).index()) == {day(1): 1, day(9): 1}
 
 
@@ -194,7 +194,7 @@ def test_of_very_many_segments_the_largest_hundred_are_named_and_notes_stay_smal
 
 
 @pytest.mark.parametrize("text", ["at,x\n2024-01-01,new\n" + "2024-01-02,new\n" * 9, 'at,x\n"cut', None])
-def test_a_file_that_is_rewritten_after_its_census_must_be_read_again(folder, text):
+def test_a_file_that_is_rewritten_after_indexing_must_be_read_again(folder, text):
     notes = StoredNotes()
     files(folder, notes=notes).index()
     source = files(folder, notes=notes)

@@ -93,8 +93,8 @@ def test_folders_outside_where_or_before_start_are_not_even_listed(tmp_path, mon
     make(tmp_path, *(f"land={land}/at=2024-01-0{number}/a.csv" for land in ("NO", "SE") for number in (1, 2)))
     seen, entries = [], Disk.entries
     monkeypatch.setattr(Disk, "entries", lambda disk, folder: seen.append(folder) or entries(disk, folder))
-    census = files(tmp_path, replace(DAILY, start=day(2)), where={"Land": ["NO"]}).index()
-    assert census.windows[day(2)].files == {"land=NO/at=2024-01-02/a.csv"}
+    index = files(tmp_path, replace(DAILY, start=day(2)), where={"Land": ["NO"]}).index()
+    assert index.windows[day(2)].files == {"land=NO/at=2024-01-02/a.csv"}
     assert [folder.removeprefix(tmp_path.as_posix()) for folder in seen] == [
         "/",
         "/land=NO/",
@@ -105,16 +105,16 @@ def test_folders_outside_where_or_before_start_are_not_even_listed(tmp_path, mon
 @pytest.mark.parametrize("where", [{"land": ["DK"]}, {"x": ["2"]}])
 def test_a_where_that_keeps_nothing_is_told_of(tmp_path, where):
     make(tmp_path, "land=NO/a.csv")
-    census = files(tmp_path, Scope(), where=where).index()
-    assert not census.windows
-    assert "`where` keeps no row" in census.set_aside[0]
+    index = files(tmp_path, Scope(), where=where).index()
+    assert not index.windows
+    assert "`where` keeps no row" in index.set_aside[0]
 
 
 def test_a_folder_whose_name_is_no_time_is_set_aside(tmp_path):
     make(tmp_path, "2024-01-01/a.csv", "scratch/a.csv")
-    census = files(tmp_path / "{at}").index()
-    assert rows_by_window(census) == {day(1): 1}
-    assert "'scratch'" in census.set_aside[0]
+    index = files(tmp_path / "{at}").index()
+    assert rows_by_window(index) == {day(1): 1}
+    assert "'scratch'" in index.set_aside[0]
 
 
 @pytest.mark.parametrize("pattern", ["", "table", "table/**/*.csv", "table/data/a=1", "table/data/a=1/*.csv"])

@@ -7,7 +7,7 @@ from moto.server import ThreadedMotoServer
 from driftmon.errors import SourceChanged, SourceError
 from driftmon.histograms.grids import Labels
 from driftmon.sources.base import CountRequest
-from driftmon.sources.files.s3 import Bucket
+from driftmon.sources.files.s3 import S3Bucket
 from tests.sources.kit import DAILY, StoredNotes, by_label, counted, day, files, on_days, rows_by_window
 
 SECRET = "not-to-be-shown"
@@ -58,10 +58,10 @@ def test_many_hive_folders_take_few_listings_and_those_out_of_scope_none(put, mo
     for land in ("NO", "SE"):
         for number in range(1, 13):
             put(f"hive/land={land}/at=2024-01-{number:02}/deep/part.csv", "x\n1\n")
-    asked, listing = [], Bucket._list
-    monkeypatch.setattr(Bucket, "_list", lambda *given, **named: asked.append(given[1]) or listing(*given, **named))
-    census = files("s3://lake/hive/**/*.csv", replace(DAILY, start=day(3)), where={"land": ["NO"]}).index()
-    assert rows_by_window(census) == {day(number): 1 for number in range(3, 13)}
+    asked, listing = [], S3Bucket._list
+    monkeypatch.setattr(S3Bucket, "_list", lambda *given, **named: asked.append(given[1]) or listing(*given, **named))
+    index = files("s3://lake/hive/**/*.csv", replace(DAILY, start=day(3)), where={"land": ["NO"]}).index()
+    assert rows_by_window(index) == {day(number): 1 for number in range(3, 13)}
     assert asked == ["lake/hive/", "lake/hive/land=NO/", "lake/hive/land=NO/"]
 
 

@@ -8,7 +8,20 @@ from typing import Annotated
 import typer
 
 from driftmon.cli import terminal
-from driftmon.cli.commands import accept, backtest, checks, compare, explain, fit, history, init, report, run, status
+from driftmon.cli.commands import (
+    accept,
+    backtest,
+    checks,
+    compare,
+    explain,
+    fit,
+    history,
+    init,
+    monitors,
+    report,
+    run,
+    status,
+)
 from driftmon.cli.options import DEFAULT_CONFIG, FAILED
 from driftmon.errors import DriftmonError
 
@@ -24,6 +37,8 @@ _COMMANDS: list[Callable[..., None]] = [
     explain.explain,
     report.report,
     accept.accept,
+    monitors.rename,
+    monitors.forget,
     backtest.backtest,
     checks.test_alert,
     checks.sql,

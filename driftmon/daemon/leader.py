@@ -11,8 +11,9 @@ from driftmon.daemon.workers import Workers
 from driftmon.notify.delivery import DeliveryStats
 from driftmon.notify.outbox import Delivery
 from driftmon.queries import RunFailures
-from driftmon.run.check import retire_monitors
+from driftmon.run.monitors import retire_monitors
 from driftmon.run.runner import RunReport
+from driftmon.state.monitors import FORGET
 from driftmon.store import catalog
 from driftmon.store.lock import Lock
 
@@ -89,42 +90,44 @@ class Leader:
         with self.lock.store.read() as db:
             requests = catalog.requests.find(db)
         for request in requests:
-            if request.id not in self._requests_seen and request.monitor in self._names:
-                self._workers.submit(request.monitor, read_source=request.action != "judge")
+            if request.id in self._requests_seen:
+                continue
+            if request.monitor in self._names:
+                self._workers.submit(request.monitor, read_source=request.action not in ("judge", FORGET))
+            elif request.action == FORGET:
+                self._cleaned_up = False
         self._requests_seen = {request.id for request in requests}
 
-    def _finished(self, outcome: RunReport) -> None:
-        is_first = outcome.monitor in self._yet_to_run
-        self._yet_to_run.discard(outcome.monitor)
-        _log_outcome(outcome, is_first)
-        self._note_failure(outcome)
-        self._has_worked |= bool(outcome.windows or outcome.results or outcome.error)
-        # The first run under a configuration may have left a message for a new receiver.
-        if outcome.alerts or is_first:
-            self._delivery.wake()
+    def _finished(self, report: RunReport) -> None:
+        is_first = report.monitor in self._yet_to_run
+        self._yet_to_run.discard(report.monitor)
+        _log_report(report, is_first)
+        self._note_failure(report)
+        self._has_worked |= bool(report.windows or report.results or report.error)
+        self._delivery.wake()
 
-    def _note_failure(self, outcome: RunReport) -> None:
-        if outcome.error is None:
-            self._failures.pop(outcome.monitor, None)
+    def _note_failure(self, report: RunReport) -> None:
+        if report.error is None:
+            self._failures.pop(report.monitor, None)
             return
         now = time.time()
-        earlier = self._failures.get(outcome.monitor, RunFailures("", 0, now, now))
-        self._failures[outcome.monitor] = RunFailures(outcome.error, earlier.runs + 1, earlier.first, now)
+        earlier = self._failures.get(report.monitor, RunFailures("", 0, now, now))
+        self._failures[report.monitor] = RunFailures(report.error, earlier.runs + 1, earlier.first, now)
 
 
-def _log_outcome(outcome: RunReport, is_first: bool) -> None:
+def _log_report(report: RunReport, is_first: bool) -> None:
     """Log what a run stored and which alerts it changed. A run that found nothing new gets no line."""
-    name = outcome.monitor
-    if outcome.results or (outcome.windows and (is_first or outcome.unfinished)):
-        rest = " The next run goes on from there." if outcome.unfinished else ""
-        log.info("%s: windows counted: %d; results stored: %d.%s", name, outcome.windows, outcome.results, rest)
-    if outcome.error:
-        log.error("%s: %s", name, outcome.error)
-    for alert in outcome.alerts[:_MOST_CHANGES_LOGGED]:
+    name = report.monitor
+    if report.results or (report.windows and (is_first or report.unfinished)):
+        rest = " The next run goes on from there." if report.unfinished else ""
+        log.info("%s: windows counted: %d; results stored: %d.%s", name, report.windows, report.results, rest)
+    if report.error:
+        log.error("%s: %s", name, report.error)
+    for alert in report.alerts[:_MOST_CHANGES_LOGGED]:
         summary = alert.headline.removeprefix(f"{name}: ")
         if alert.firing:
             log.warning("%s: %s fires. %s", name, alert.kind.alertname, summary)
         else:
             log.info("%s: %s is resolved (%s). It was: %s", name, alert.kind.alertname, alert.reason, summary)
-    if len(outcome.alerts) > _MOST_CHANGES_LOGGED:
-        log.warning("%s: in all, %d alerts changed.", name, len(outcome.alerts))
+    if len(report.alerts) > _MOST_CHANGES_LOGGED:
+        log.warning("%s: in all, %d alerts changed.", name, len(report.alerts))

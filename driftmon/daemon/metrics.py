@@ -18,7 +18,7 @@ from driftmon.daemon.series import CurrentResults, Series, held_scores, limit_se
 from driftmon.errors import StoreError
 from driftmon.notify.receivers import routes_of
 from driftmon.queries import ProcessStatus
-from driftmon.store import Store, outbox
+from driftmon.store import Store, catalog, outbox
 from driftmon.store.catalog import Health
 
 log = logging.getLogger(__name__)
@@ -71,8 +71,8 @@ class Metrics:
         # The last reading of the store, which is empty if it failed.
         self._reading = b""
         self._read_at = -math.inf
-        # By monitor: what it showed after so many judgements.
-        self._current: dict[str, tuple[int, CurrentResults]] = {}
+        # By monitor: its current results, and the version of its history that they are of.
+        self._current: dict[str, tuple[object, CurrentResults]] = {}
         self._features: tuple[object, bytes, int] = (None, b"", 0)
 
     def render(self) -> bytes:
@@ -117,8 +117,7 @@ class Metrics:
         every = queries.health(self._store)
         healths = {monitor.name: every[monitor.name] for monitor in config.monitors if monitor.name in every}
         firing = [alert for alert in queries.firing(self._store) if alert.monitor in healths]
-        self._current = {name: (health.judgements, self._current_after(health)) for name, health in healths.items()}
-        current = {name: each for name, (_, each) in self._current.items()}
+        current = self._current_results(healths.values())
         firing_kinds = {(alert.monitor, alert.kind) for alert in firing}
         firing_kinds |= {(name, FAILING) for name, failures in self._status().failures.items() if failures.runs > 1}
         fixed = [*_of_monitors(healths.values(), current, firing_kinds), *self._of_receivers(config)]
@@ -130,11 +129,20 @@ class Metrics:
         _, features, omitted = self._features
         return features + _text([*fixed, Series("driftmon_series_omitted", {}, omitted)])
 
-    def _current_after(self, health: Health) -> CurrentResults:
-        judgements, current = self._current.get(health.name, (None, None))
-        if current and judgements == health.judgements:
-            return current
-        return read_current(self._store, health.name, current)
+    def _current_results(self, healths: Iterable[Health]) -> dict[str, CurrentResults]:
+        """Return each monitor's current results, reading only those that may have changed."""
+        with self._store.read() as db:
+            # A monitor that was forgotten counts its judgements from 0 again.
+            created = {history.monitor: history.created for history in catalog.histories.find(db, shown=True)}
+        found: dict[str, tuple[object, CurrentResults]] = {}
+        for health in healths:
+            version = (created.get(health.name), health.judgements)
+            known_version, results = self._current.get(health.name, (None, None))
+            if results is None or version != known_version:
+                results = read_current(self._store, health.name, results)
+            found[health.name] = (version, results)
+        self._current = found
+        return {name: results for name, (_, results) in found.items()}
 
     def _of_receivers(self, config: Config) -> Iterator[Series]:
         with self._store.read() as db:

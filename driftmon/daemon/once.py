@@ -9,7 +9,7 @@ from driftmon.daemon.workers import Workers
 from driftmon.deadline import Progress
 from driftmon.notify.delivery import DeliveryStats
 from driftmon.notify.outbox import Delivery
-from driftmon.run.check import retire_monitors
+from driftmon.run.monitors import retire_monitors
 from driftmon.run.runner import RunReport
 from driftmon.store import Store, lock
 
@@ -17,12 +17,12 @@ _STOP_SECONDS = 5
 
 
 @dataclass(frozen=True)
-class Once:
+class RoundReport:
     """What one round of runs did."""
 
     # In the order of the monitors.
-    outcomes: list[RunReport]
-    # A sentence for each receiver that has messages left waiting, or that refused one.
+    reports: list[RunReport]
+    # A sentence for each receiver that has messages left waiting.
     undelivered: list[str]
 
 
@@ -33,12 +33,12 @@ def run_once(
     progress: Callable[[str], Progress] | None = None,
     *,
     read_source: bool = True,
-) -> Once:
+) -> RoundReport:
     """Run monitors and deliver their messages. Raise `lock.Held` if another process runs this store's monitors."""
-    outcomes: dict[str, RunReport] = {}
+    reports: dict[str, RunReport] = {}
 
-    def finished(outcome: RunReport) -> None:
-        outcomes[outcome.monitor] = outcome
+    def finished(report: RunReport) -> None:
+        reports[report.monitor] = report
         delivery.wake()
 
     with lock.acquire(store, "driftmon run --once") as held:
@@ -58,4 +58,4 @@ def run_once(
             workers.stop()
             delivery.stop()
             workers.join(time.monotonic() + _STOP_SECONDS)
-    return Once([outcomes[name] for name in names], undelivered)
+    return RoundReport([reports[name] for name in names], undelivered)

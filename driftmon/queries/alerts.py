@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 from driftmon.alerts.alert import Alert
 from driftmon.alerts.stored import firing_alerts
 from driftmon.store import Store
+from driftmon.windows import to_iso
 
 
 def firing(store: Store, **about: str) -> list[Alert]:
@@ -20,6 +22,14 @@ def firing_by_monitor(store: Store, **about: str) -> dict[str, list[Alert]]:
     for alert in sorted(firing(store, **about), key=lambda alert: alert.rank):
         found[alert.monitor].append(alert)
     return found
+
+
+def alerts_as_json(alerts: Iterable[Alert]) -> list[dict[str, Any]]:
+    """Return alerts as the API and `run --json` give them."""
+    return [
+        {"labels": alert.labels(), "annotations": alert.annotations(), "starts_at": to_iso(alert.since)}
+        for alert in alerts
+    ]
 
 
 def grouped(alerts: Iterable[Alert]) -> list[list[Alert]]:

@@ -1,6 +1,5 @@
 """Running the checks, and storing their alerts with the messages and the monitor's health in one transaction."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
@@ -32,7 +31,7 @@ def check_alerts(state: MonitorState, config: Config, seconds: float | None) -> 
     judged = (windows[-1] if windows else None, settings)
     has_news = judged != (state.history.judged, state.history.judged_under)
     run = CompletedRun(state, windows, has_news, read_source=seconds is not None)
-    changes = _open_changes(state.store, config, monitor.name, state.now)
+    changes = open_changes(state.store, config, monitor.name, state.now)
     for check in CHECKS:
         check.evaluate(run, changes)
 
@@ -48,25 +47,12 @@ def check_failure(
 ) -> list[Alert]:
     """Record a run that failed, and return the alerts that began. Only the failing alert can change."""
     health = _after_failure(read_health(store, monitor.name), error, seconds)
-    changes = _open_changes(store, config, monitor.name, now)
+    changes = open_changes(store, config, monitor.name, now)
     check_failed_run(monitor, health, changes)
     receivers = config.receivers_of(monitor)
     messages = messages_for(changes, receivers, told=health.receivers)
     record_alerts(store, changes.changed_rows(), messages, _told(health, receivers))
     return changes.news()
-
-
-def retire_monitors(store: Store, config: Config) -> None:
-    """Resolve the alerts of monitors that are no longer configured."""
-    with store.read() as db:
-        with_alerts = {alert.monitor for alert in alerts.find(db)}
-    for name in sorted(with_alerts - {monitor.name for monitor in config.monitors}):
-        changes = _open_changes(store, config, name, time.time())
-        for key in changes.known():
-            changes.clear(key, "the monitor is no longer in the configuration")
-        health = read_health(store, name)
-        receivers = [receiver for receiver in config.receivers if receiver.name in health.receivers]
-        record_alerts(store, changes.changed_rows(), messages_for(changes, receivers, told=health.receivers), health)
 
 
 def may_alert(state: MonitorState) -> list[int]:
@@ -87,7 +73,8 @@ def may_alert(state: MonitorState) -> list[int]:
     return list(takewhile(may, state.windows))
 
 
-def _open_changes(store: Store, config: Config, monitor: str, now: float) -> AlertChanges:
+def open_changes(store: Store, config: Config, monitor: str, now: float) -> AlertChanges:
+    """Return a monitor's stored alerts, ready to be changed."""
     with store.read() as db:
         stored = alerts.find(db, monitor=monitor)
     return AlertChanges(monitor, stored, KINDS, config.base_url, now)

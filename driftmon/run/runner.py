@@ -16,11 +16,13 @@ from driftmon.deadline import Deadline
 from driftmon.errors import DriftmonError, SourceChanged, Stopped, TimedOut
 from driftmon.run.check import check_alerts, check_failure
 from driftmon.run.expire import expire
+from driftmon.run.monitors import forget_monitor
 from driftmon.run.plan import DueWindow, check_baseline_can_fill, index_since, mark_provisional, plan
 from driftmon.sources import open_source
 from driftmon.sources.base import Source, SourceIndex
 from driftmon.sources.untimed import UntimedSource
 from driftmon.state.monitor_state import MonitorState
+from driftmon.state.monitors import FORGET
 from driftmon.store import Store
 from driftmon.store.notes import StoredNotes
 
@@ -63,9 +65,14 @@ def run_monitor(
     state = None
     try:
         state = MonitorState(store, monitor, now)
+        if any(request.action == FORGET for request in state.requests):
+            report.alerts = forget_monitor(store, config, monitor.name)
+            if not read_source:
+                return report
+            state = MonitorState(store, monitor, now)
         read_source = read_source or not state.is_counted
         bring_up_to_date(state, deadline, report, read_source=read_source)
-        report.alerts = check_alerts(state, config, time.monotonic() - started if read_source else None)
+        report.alerts += check_alerts(state, config, time.monotonic() - started if read_source else None)
         report.error = state.health.error if read_source else None
         expire(state)
     except Exception as error:

@@ -11,6 +11,7 @@ from flask import Blueprint, Response, request
 from driftmon import queries
 from driftmon.config import Config
 from driftmon.errors import DriftmonError
+from driftmon.queries.alerts import alerts_as_json
 from driftmon.results import Result
 from driftmon.store import Store
 from driftmon.web import parameters
@@ -51,14 +52,7 @@ def api(store: Store, config: Callable[[], Config]) -> Blueprint:
 
     @routes.get("/alerts")
     def alerts() -> Response:
-        return as_json(
-            {
-                "alerts": [
-                    {"labels": each.labels(), "annotations": each.annotations(), "starts_at": to_iso(each.since)}
-                    for each in queries.firing(store)
-                ]
-            }
-        )
+        return as_json({"alerts": alerts_as_json(queries.firing(store))})
 
     return routes
 

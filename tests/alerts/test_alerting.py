@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from driftmon.run.check import retire_monitors
+from driftmon.run.monitors import retire_monitors
 from driftmon.tasks.backtest import backtest
 from tests.daily import BROKEN, CALM, by_day, date, drifting, noon, statuses
 

@@ -15,7 +15,6 @@ from driftmon.cli.options import (
     reading,
     suggested,
 )
-from driftmon.errors import ConfigError
 
 if TYPE_CHECKING:
     from driftmon.store import Store
@@ -37,7 +36,6 @@ def accept(
     The newest window that may alert becomes the baseline of later ones. No stored result changes.
     """
     from driftmon.cli import running
-    from driftmon.config import load
     from driftmon.tasks import accept as task
 
     with reading(config) as (settings, store):
@@ -48,16 +46,12 @@ def accept(
         else:
             changed = task.accept(store, chosen, features, who=who or _login(), note=note)
         _tell_acceptances(store, monitor, changed)
-        try:
-            settings = load(config)
-        except ConfigError:
-            # Judging and delivering need the variables that this shell lacks and the daemon has.
-            terminal.say("Left a request for the next run.")
-            return
-        if done := running.carry_out(store, settings, [settings.monitor(monitor)], requested=True, read_source=False):
+        done = running.act_on_request(store, config, monitor)
+        if done:
             running.list_changes(store, done)
-            if not undo:
-                terminal.hint(f"\nTo take it back: {suggested(config, 'accept', monitor, '--undo')}.")
+        if not undo:
+            terminal.hint(f"\nTo take it back: {suggested(config, 'accept', monitor, '--undo')}.")
+        if done:
             running.end(done)
 
 

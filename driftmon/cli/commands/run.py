@@ -21,6 +21,9 @@ def run(
     rescore: Annotated[
         str | None, typer.Option(metavar="DATE", help="Score again from this date on, as now configured, and exit.")
     ] = None,
+    json: Annotated[
+        bool, typer.Option("--json", help="Run once, and print the results, alerts and errors as one JSON object.")
+    ] = False,
     log_json: Annotated[bool, typer.Option("--log-json", help="Log one JSON object a line.")] = False,
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
@@ -32,7 +35,7 @@ def run(
     from driftmon.daemon import logs, serve
     from driftmon.store import Store
 
-    read_source = once or fail_on_drift or recount is not None
+    read_source = once or fail_on_drift or json or recount is not None
     is_daemon = not read_source and rescore is None
     if is_daemon or log_json:
         terminal.stop_showing_logs(log_remarks=log_json)
@@ -43,11 +46,14 @@ def run(
         serve(config, monitor or ())
         return
     from driftmon.cli import running
+    from driftmon.daemon.once import RoundReport
 
     settings = load(config)
     monitors = [settings.monitor(name) for name in dict.fromkeys(monitor)] if monitor else settings.monitors
     with Store(settings.store.get_secret_value()) as store:
         requested = running.request(store, monitors, recount=recount, rescore=rescore)
-        if done := running.carry_out(store, settings, monitors, requested=requested, read_source=read_source):
-            drifting = running.say_what_was_done(store, done, config)
-            running.end(done, drifted=fail_on_drift and drifting)
+        tell = terminal.hint if json else terminal.say
+        done = running.carry_out(store, settings, monitors, requested=requested, read_source=read_source, tell=tell)
+        done = done or RoundReport([], [])
+        drifting = running.print_as_json(store, done) if json else running.say_what_was_done(store, done, config)
+        running.end(done, drifted=fail_on_drift and drifting)

@@ -184,7 +184,7 @@ def _with_defaults(monitor: YamlMapping, defaults: YamlMapping) -> YamlMapping:
 def _overlaid(own: YamlMapping, shared: YamlMapping) -> YamlMapping:
     """Return `own` over `shared`, with some nested mappings merged key by key."""
     merged = own.over(shared)
-    for key in ("alert", "labels", "source", "where"):
+    for key in ("alert", "labels", "annotations", "source", "where"):
         inner = own.get(key)
         under = shared.get(key)
         if isinstance(inner, YamlMapping) and isinstance(under, YamlMapping) and not _is_elsewhere(inner, under):

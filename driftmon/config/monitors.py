@@ -105,6 +105,7 @@ class Monitor(Model):
         own = feature.alert or AlertPolicy()
         stated = {**self.alert.model_dump(exclude_unset=True), **own.model_dump(exclude_unset=True)}
         stated["labels"] = {**self.alert.labels, **own.labels}
+        stated["annotations"] = {**self.alert.annotations, **own.annotations}
         stated.setdefault("after", in_a_row)
         stated.setdefault("resolve_after", in_a_row)
         return AlertPolicy.model_construct(**stated)

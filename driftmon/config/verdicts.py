@@ -10,6 +10,10 @@ from driftmon.config.values import Count, Model, Positive, Score, Share, one_of
 
 Measure = Literal["kl", "reverse_kl", "js", "psi"]
 _OWN_LABELS = ("alertname", "monitor", "feature", "segment", "severity")
+_OWN_ANNOTATIONS = (
+    *("summary", "link", "reason", "still_firing"),
+    *("window", "measure", "score", "threshold", "kl", "signal", "cause", "incident"),
+)
 
 
 class Auto(Model):
@@ -60,10 +64,18 @@ def _read_smoothing(given: Any, info: ValidationInfo) -> Any:
 
 
 def _label_name(name: str) -> str:
-    if name in _OWN_LABELS:
-        raise ValueError("is a label that driftmon sets itself. Choose another name.")
+    return _free_name(name, "a label", _OWN_LABELS)
+
+
+def _annotation_name(name: str) -> str:
+    return _free_name(name, "an annotation", _OWN_ANNOTATIONS)
+
+
+def _free_name(name: str, kind: str, taken: tuple[str, ...]) -> str:
+    if name in taken:
+        raise ValueError(f"is {kind} that driftmon sets itself. Choose another name.")
     if not re.fullmatch(r"(?!__)[A-Za-z_][A-Za-z0-9_]*", name):
-        raise ValueError("is not a label name: use letters, digits and _, and start with a letter.")
+        raise ValueError(f"is not {kind} name: use letters, digits and _, and start with a letter.")
     return name
 
 
@@ -89,6 +101,9 @@ class AlertPolicy(Model):
     critical: Score | None = Field(default=None, description="The score above which its severity is `critical`.")
     labels: dict[Annotated[str, AfterValidator(_label_name)], str] = Field(
         default={}, description="Further labels, for routing."
+    )
+    annotations: dict[Annotated[str, AfterValidator(_annotation_name)], str] = Field(
+        default={}, description="Further annotations, such as a `runbook`. They go with every alert."
     )
     stale_after: Staleness | None = Field(
         default=None,

@@ -1,6 +1,6 @@
 """Running the checks, and storing their alerts with the messages and the monitor's health in one transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
@@ -9,7 +9,7 @@ from driftmon.alerts.changes import AlertChanges
 from driftmon.alerts.checks import CHECKS, KINDS
 from driftmon.alerts.checks.base import CompletedRun
 from driftmon.alerts.checks.failing import check_failed_run, feature_errors
-from driftmon.config import Config, Monitor, Receiver
+from driftmon.config import Config, Feature, Monitor, Receiver
 from driftmon.notify.queueing import messages_for
 from driftmon.run.plan import awaiting_rows
 from driftmon.state import fingerprints
@@ -34,6 +34,8 @@ def check_alerts(state: MonitorState, config: Config, seconds: float | None) -> 
     changes = open_changes(state.store, config, monitor.name, state.now)
     for check in CHECKS:
         check.evaluate(run, changes)
+    features = {each.name: watched.config for watched in state.watched for each in state.scored_features(watched)}
+    _annotate(changes, monitor, features)
 
     health = state.health if seconds is None else _after_success(state.health, state, seconds)
     receivers = config.receivers_of(monitor)
@@ -49,6 +51,7 @@ def check_failure(
     health = _after_failure(read_health(store, monitor.name), error, seconds)
     changes = open_changes(store, config, monitor.name, now)
     check_failed_run(monitor, health, changes)
+    _annotate(changes, monitor, {})
     receivers = config.receivers_of(monitor)
     messages = messages_for(changes, receivers, told=health.receivers)
     record_alerts(store, changes.changed_rows(), messages, _told(health, receivers))
@@ -78,6 +81,16 @@ def open_changes(store: Store, config: Config, monitor: str, now: float) -> Aler
     with store.read() as db:
         stored = alerts.find(db, monitor=monitor)
     return AlertChanges(monitor, stored, KINDS, config.base_url, now)
+
+
+def _annotate(changes: AlertChanges, monitor: Monitor, features: Mapping[str, Feature]) -> None:
+    """Give the user's annotations to the firing alerts about the whole monitor or these features. That is no news."""
+    for alert in changes.all_firing():
+        if alert.feature and alert.feature not in features:
+            continue
+        policy = monitor.alert_for(features[alert.feature]) if alert.feature else monitor.alert
+        if alert.extra_annotations != policy.annotations:
+            changes.fire(replace(alert, extra_annotations=policy.annotations))
 
 
 def _after_success(health: Health, state: MonitorState, seconds: float) -> Health:

@@ -2,6 +2,9 @@
 
 import json
 
+import pytest
+
+from tests.notify.kit import drift, recovered
 from tests.project import AFTER, FRUIT, answers, eventually
 
 
@@ -70,3 +73,24 @@ def test_a_run_as_json_gives_results_alerts_and_errors_and_exits_as_without(surv
     assert list(told["errors"]) == ["lost"]
     again = json.loads(survey.cli("run", "--json", "--fail-on-drift", "--monitor", "fruit", status=1).out)
     assert again == {**told, "errors": {}}
+
+
+def test_annotations_merge_key_by_key_and_a_change_shows_but_is_not_sent(survey, sink):
+    def run(runbook):
+        feature = {"name": "fruit", "alert": {"annotations": {"owner": "canteen"}}}
+        monitor = {**FRUIT, "features": [feature], "alert": {"annotations": {"runbook": runbook}}}
+        defaults = {"alert": {"stale_after": "1d", "annotations": {"owner": "data"}}}
+        survey.configure(monitor, defaults=defaults, receivers=[sink.receiver])
+        alerts = json.loads(survey.cli("run", "--json").out)["alerts"]
+        return [(each["annotations"]["owner"], each["annotations"]["runbook"]) for each in alerts]
+
+    assert run("old") == [("canteen", "old"), ("data", "old")]
+    assert run("new") == [("canteen", "new"), ("data", "new")]
+    (message,) = sink.messages
+    assert message["commonAnnotations"]["runbook"] == "old"
+
+
+@pytest.mark.parametrize("name", recovered(drift()).annotations())
+def test_an_annotation_that_driftmon_sets_is_refused(project, name):
+    project.configure({**FRUIT, "alert": {"annotations": {name: "mine"}}})
+    assert "sets itself" in project.cli("validate", status=2).err

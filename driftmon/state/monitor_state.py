@@ -15,7 +15,7 @@ from driftmon.sources.arrivals import MOST_SEGMENTS
 from driftmon.sources.base import SegmentKey
 from driftmon.state.alerts import write_alerts
 from driftmon.state.fingerprints import ReferenceStamp
-from driftmon.state.view import MonitorView
+from driftmon.state.reader import MonitorReader
 from driftmon.state.watching import Watched, mark_watched, match_features
 from driftmon.store import Store, catalog, deleting
 from driftmon.store.alerts import StoredAlert
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from driftmon.state.scorers import ScoringProgress
 
 
-class MonitorState(MonitorView):
+class MonitorState(MonitorReader):
     """Changes a monitor's stored state. Opening it writes nothing.
 
     Each method is one transaction, and leaves a mark for whatever a later step must do again. So a run may be killed

@@ -13,7 +13,7 @@ from driftmon.scoring.relabelling import labels_seen, option_of, relabelled, ren
 from driftmon.scoring.scorer import Scorer
 from driftmon.scoring.settings import rules_for
 from driftmon.state.pins import Pins, find_pins
-from driftmon.state.view import MonitorView
+from driftmon.state.reader import MonitorReader
 from driftmon.state.watching import Watched
 from driftmon.store.catalog import StoredFeature
 from driftmon.store.snapshots import read_grid_ids, read_snapshots
@@ -33,7 +33,7 @@ class ScoringProgress(NamedTuple):
 class Scorers:
     """Makes a run's scorers, which share one timeline."""
 
-    def __init__(self, state: MonitorView) -> None:
+    def __init__(self, state: MonitorReader) -> None:
         self.state = state
         self.timeline = state.timeline()
 

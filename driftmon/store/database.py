@@ -18,7 +18,10 @@ Guard = Callable[[sa.Connection], None]
 
 
 class Store:
-    """Safe to share between threads. Without `create`, a SQLite file that is not there yet reads as an empty store."""
+    """The database that holds all that driftmon knows, upgraded to this release's format. Threads may share it.
+
+    Without `create`, a SQLite file that is not there yet reads as an empty store.
+    """
 
     def __init__(self, url: str, *, create: bool = True) -> None:
         self.backend = backend_of(url)
@@ -42,17 +45,19 @@ class Store:
         self.close()
 
     def close(self) -> None:
+        """Close its connections."""
         self.engine.dispose()
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
-        """Sees the store as it was at one moment, and never waits for a writer."""
+        """Open a transaction that sees the store as it was at one moment, and never waits for a writer."""
         with self.explained("read"), self.engine.connect() as db:
             self.backend.begin_reading(db)
             yield db
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
+        """Open a transaction that is committed whole or not at all."""
         with self.explained("write"), self._turn, self.engine.begin() as db:
             self.backend.begin_writing(db)
             for guard in self._guards:
@@ -60,29 +65,29 @@ class Store:
             yield db
 
     def guarded(self, guard: Guard) -> Self:
-        """The same store, for a writer that can lose its right to write."""
+        """Return the same store, for a writer that can lose its right to write."""
         view = copy.copy(self)
         view._guards = (*self._guards, guard)
         return view
 
     @contextmanager
     def explained(self, doing: str) -> Iterator[None]:
-        """Turns the database's errors into sentences."""
+        """Turn the database's errors into sentences."""
         try:
             yield
         except sa.exc.DBAPIError as error:
             self.failures[doing] += 1
             # Later lines quote the statement and its rows.
             cause = str(error.orig).partition("\n")[0].rstrip(". ")
-            way_out = self.backend.way_out(error.orig or error)
-            raise StoreError(f"The store {self.name} cannot be used: {cause}. {way_out}") from None
+            advice = self.backend.advice(error.orig or error)
+            raise StoreError(f"The store {self.name} cannot be used: {cause}. {advice}") from None
 
     def _bring_up_to_date(self) -> None:
-        with self.explained("read"), self.backend.without_a_trace(self.engine).connect() as db:
+        with self.explained("read"), self.backend.read_only(self.engine).connect() as db:
             current = is_current(db)
         if not current:
             with self.write() as db:
                 self.backend.wait_for_other_migrations(db)
                 if not is_current(db):
                     migrate(db)
-        self.backend.settle_in(self.engine)
+        self.backend.allow_concurrent_reads(self.engine)

@@ -15,7 +15,7 @@ import sqlalchemy as sa
 
 from driftmon.errors import DriftmonError, Stopped, StoreError
 from driftmon.store.backends.postgres import LEADING, TERM, WRITING
-from driftmon.store.backends.sqlite import Sqlite
+from driftmon.store.backends.sqlite import SqliteBackend
 from driftmon.store.database import Store
 
 # PostgreSQL drops a holder that has been silent for this long, so that another can take over.
@@ -46,10 +46,12 @@ class Lock(ABC):
 
     @property
     @abstractmethod
-    def held(self) -> bool: ...
+    def held(self) -> bool:
+        """Whether the term goes on."""
 
     @abstractmethod
-    def release(self) -> None: ...
+    def release(self) -> None:
+        """End the term."""
 
     def _guard(self, db: sa.Connection) -> None:
         if not self.held:
@@ -57,9 +59,9 @@ class Lock(ABC):
 
 
 def acquire(store: Store, purpose: str) -> Lock:
-    """Raises Held rather than wait. Those who find the lock taken are told `purpose`, such as "driftmon run"."""
+    """Take the store's lock, or raise `Held`. Those who find it taken are told `purpose`, such as "driftmon run"."""
     holder = f"{purpose} (process {os.getpid()} on {socket.gethostname()})"
-    if isinstance(store.backend, Sqlite):
+    if isinstance(store.backend, SqliteBackend):
         return _FileLock(store, store.backend.path, holder)
     with store.explained("write"):
         return _AdvisoryLock(store, holder)
@@ -71,19 +73,20 @@ class _FileLock(Lock):
 
         self._lock = filelock.FileLock(f"{path}.lock", blocking=False, thread_local=False)
         # Windows lets nobody else read a locked file, so the holder's name has a file of its own.
-        self._sign = Path(f"{path}.holder")
-        self._path, self._inode = path, _inode_of(path)
+        self._holder_file = Path(f"{path}.holder")
+        self._path = path
+        self._inode = _inode_of(path)
         try:
             self._lock.acquire()
         except filelock.Timeout:
-            raise Held(store, self._read_sign() or _UNKNOWN_HOLDER) from None
+            raise Held(store, self._read_holder() or _UNKNOWN_HOLDER) from None
         except OSError as error:
             raise StoreError(
                 f"The store's lock {self._lock.lock_file} cannot be taken: {error.strerror}. "
                 "Check that this user may write to that file and to its folder."
             ) from None
         with suppress(OSError):
-            self._sign.write_text(holder, encoding="utf-8")
+            self._holder_file.write_text(holder, encoding="utf-8")
         self.store = store.guarded(self._guard)
 
     @property
@@ -93,7 +96,7 @@ class _FileLock(Lock):
     def release(self) -> None:
         if self.held:
             with suppress(OSError):
-                self._sign.unlink()
+                self._holder_file.unlink()
             self._lock.release()
 
     def _guard(self, db: sa.Connection) -> None:
@@ -102,9 +105,9 @@ class _FileLock(Lock):
         if _inode_of(self._path) != self._inode:
             raise StoreError(f"The store {self._path} was removed or replaced while in use. Start driftmon again.")
 
-    def _read_sign(self) -> str | None:
+    def _read_holder(self) -> str | None:
         with suppress(OSError):
-            return self._sign.read_text(encoding="utf-8")
+            return self._holder_file.read_text(encoding="utf-8")
         return None
 
 
@@ -126,7 +129,7 @@ _SET = sa.text("SELECT set_config(name, :value, false) FROM pg_settings WHERE na
 
 
 class _AdvisoryLock(Lock):
-    """Held by a session of its own, which the server can end without our knowing.
+    """A lock in PostgreSQL, held by a session of its own, which the server can end without our knowing.
 
     So that session also holds a lock with a random number, TERM: a write that is able to share it knows that the
     session is gone. Writes under way share WRITING, by which the next holder finds and ends them.
@@ -145,8 +148,8 @@ class _AdvisoryLock(Lock):
             db.invalidate()
             raise
         self._heard = time.monotonic()
-        self._heart = threading.Thread(target=self._beat, args=(db,), name="lock", daemon=True)
-        self._heart.start()
+        self._heartbeat = threading.Thread(target=self._beat, args=(db,), name="lock", daemon=True)
+        self._heartbeat.start()
         self.store = store.guarded(self._guard)
 
     @property
@@ -155,7 +158,7 @@ class _AdvisoryLock(Lock):
 
     def release(self) -> None:
         self._over.set()
-        self._heart.join(1)
+        self._heartbeat.join(1)
 
     def _take(self, store: Store, db: sa.Connection, holder: str) -> None:
         # A standby server has advisory locks of its own, which would let a second process lead.

@@ -28,9 +28,11 @@ class StoredNotes:
             return dict(db.execute(_READ, self._key).all())
 
     def read(self) -> Mapping[str, Any]:
+        """Return all notes, by name."""
         return self._notes
 
     def write(self, changes: Mapping[str, Any]) -> None:
+        """Store notes at once. None removes one."""
         if not changes:
             return
         rows = [{**self._key, "name": name, "note": note} for name, note in changes.items() if note is not None]
@@ -43,4 +45,5 @@ class StoredNotes:
         self._notes = {name: note for name, note in {**known, **changes}.items() if note is not None}
 
     def clear(self) -> None:
+        """Remove all notes."""
         self.write(dict.fromkeys(self._notes))

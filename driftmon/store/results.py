@@ -72,11 +72,11 @@ def read_scores(
 def read_bases(db: sa.Connection, keys: Collection[ResultKey]) -> dict[ResultKey, Comparison | str]:
     """Return the counts behind these results or, for one without a score, the reason."""
     wanted = set(keys)
-    blocks = _read_blocks(db, {key.feature_id for key in keys}, {key.window for key in keys})
+    details = _read_details(db, {key.feature_id for key in keys}, {key.window for key in keys})
     return {
         key: decode_basis(text)
-        for (feature_id, window), block in blocks.items()
-        for segment, text in _unpack(block.packed).items()
+        for (feature_id, window), stored in details.items()
+        for segment, text in _unpack(stored.packed).items()
         if (key := ResultKey(feature_id, window, segment)) in wanted
     }
 
@@ -105,14 +105,14 @@ def write_results(db: sa.Connection, windows: Sequence[Rescored], now: int) -> N
 
     No feature may have the same window twice among them.
     """
-    blocks = _read_blocks(db, {each.feature_id for each in windows}, {each.window for each in windows})
-    stored_features = {feature_id for feature_id, _ in blocks}
-    old_scores = dict(read_scores(db, stored_features, {window for _, window in blocks})) if blocks else {}
-    rows = _Rows(now)
+    details = _read_details(db, {each.feature_id for each in windows}, {each.window for each in windows})
+    stored_features = {feature_id for feature_id, _ in details}
+    old_scores = dict(read_scores(db, stored_features, {window for _, window in details})) if details else {}
+    rows = _PendingRows(now)
     for each in windows:
-        block = blocks.get((each.feature_id, each.window))
-        if block or each.scored:
-            rows.add(each, block or _Block(now, "", "[]", b""), old_scores)
+        stored = details.get((each.feature_id, each.window))
+        if stored or each.scored:
+            rows.add(each, stored or _DetailsRow(now, "", "[]", b""), old_scores)
     upsert(db, tables.results, rows.results)
     upsert(db, tables.details, rows.details)
     if rows.revisions:
@@ -120,7 +120,7 @@ def write_results(db: sa.Connection, windows: Sequence[Rescored], now: int) -> N
     remove(db, tables.results, rows.removed)
 
 
-class _Block(NamedTuple):
+class _DetailsRow(NamedTuple):
     """A row of `details`: what lies behind one feature's results in one window."""
 
     computed: int
@@ -129,7 +129,7 @@ class _Block(NamedTuple):
     packed: bytes
 
 
-class _Rows:
+class _PendingRows:
     """The rows that storing some results writes and removes."""
 
     def __init__(self, now: int) -> None:
@@ -139,9 +139,9 @@ class _Rows:
         self.revisions: list[dict[str, Any]] = []
         self.removed: list[dict[str, Any]] = []
 
-    def add(self, rescored: Rescored, block: _Block, old_scores: Mapping[ResultKey, Score]) -> None:
+    def add(self, rescored: Rescored, stored: _DetailsRow, old_scores: Mapping[ResultKey, Score]) -> None:
         key = {"feature_id": rescored.feature_id, "window_start": rescored.window}
-        lines = _unpack(block.packed)
+        lines = _unpack(stored.packed)
         statuses = {scored.segment: scored.score.status for scored in rescored.scored}
         for segment in list(filter(rescored.replaces, lines)):
             old = old_scores[ResultKey(rescored.feature_id, rescored.window, segment)]
@@ -149,13 +149,13 @@ class _Rows:
             if segment not in statuses:
                 self.removed.append({**key, "segment": segment})
             if rescored.closed and statuses.get(segment) != old.status:
-                times = {"computed": block.computed, "replaced": self._now}
+                times = {"computed": stored.computed, "replaced": self._now}
                 self.revisions.append({**key, "segment": segment, **times, **old._asdict(), "basis": basis})
         for scored in rescored.scored:
             self.results.append({**key, "segment": scored.segment, **scored.score._asdict()})
             lines[scored.segment] = encode_basis(scored.basis)
-        summary = block.summary
-        bins = block.bins
+        summary = stored.summary
+        bins = stored.bins
         if rescored.replaces(0):
             detail = rescored.all_rows or Detail("", [], {})
             summary = detail.summary
@@ -168,13 +168,13 @@ def _key_columns(table: sa.Table) -> list[sa.ColumnElement[Any]]:
     return [table.c.feature_id, table.c.window_start, table.c.segment]
 
 
-def _read_blocks(
+def _read_details(
     db: sa.Connection, feature_ids: Collection[int], windows: Collection[int]
-) -> dict[tuple[int, int], _Block]:
+) -> dict[tuple[int, int], _DetailsRow]:
     table = tables.details
-    query = sa.select(table.c.feature_id, table.c.window_start, *(table.c[name] for name in _Block._fields))
+    query = sa.select(table.c.feature_id, table.c.window_start, *(table.c[name] for name in _DetailsRow._fields))
     rows = db.execute(query.where(table.c.feature_id.in_(feature_ids), table.c.window_start.in_(windows)))
-    return {(row.feature_id, row.window_start): _Block._make(row[2:]) for row in rows}
+    return {(row.feature_id, row.window_start): _DetailsRow._make(row[2:]) for row in rows}
 
 
 def _pack(lines: Mapping[int, str]) -> bytes:

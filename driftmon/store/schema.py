@@ -12,6 +12,7 @@ VERSION_TABLE = "driftmon_format"
 
 
 def is_current(db: sa.Connection) -> bool:
+    """Return whether a store is in this release's format. Raise if it is in a newer one."""
     if not db.dialect.has_table(db, VERSION_TABLE):
         return False
     found = db.scalar(sa.select(sa.column("version_num")).select_from(sa.table(VERSION_TABLE)))
@@ -24,6 +25,7 @@ def is_current(db: sa.Connection) -> bool:
 
 
 def migrate(db: sa.Connection) -> None:
+    """Bring a store to this release's format, inside the caller's transaction."""
     from alembic import command
     from alembic.config import Config
 

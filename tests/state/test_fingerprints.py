@@ -9,7 +9,7 @@ from driftmon.config import FileSource, Monitor
 from driftmon.sources import open_source
 from driftmon.sources.base import MemoryNotes, Scope
 from driftmon.state import fingerprints
-from driftmon.state.view import MonitorView
+from driftmon.state.reader import MonitorReader
 from driftmon.store import Store
 from driftmon.windows import Calendar
 
@@ -95,10 +95,10 @@ def test_histories_and_features_keep_their_identities(settings, history, feature
 def test_baselines_and_scoring_settings_keep_their_fingerprints(tmp_path, settings, baseline, scoring):
     monitor = monitor_with(settings)
     with Store(f"sqlite:///{tmp_path / 'store.db'}", create=False) as store:
-        view = MonitorView(store, monitor, 0)
-    view.history.reference_stamp = {"file baseline": "aa bb cc", "table baseline": "aa bb "}.get(settings, "")
-    assert view.baseline_fingerprint(monitor.features[0]) == baseline
-    assert view.scoring_fingerprint(monitor.features[0]) == scoring
+        stored = MonitorReader(store, monitor, 0)
+    stored.history.reference_stamp = {"file baseline": "aa bb cc", "table baseline": "aa bb "}.get(settings, "")
+    assert stored.baseline_fingerprint(monitor.features[0]) == baseline
+    assert stored.scoring_fingerprint(monitor.features[0]) == scoring
 
 
 def test_what_is_counted_keeps_its_fingerprint():

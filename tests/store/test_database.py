@@ -220,3 +220,15 @@ def test_a_store_works_again_once_its_server_is_back(postgres, postgres_server):
             save(store, "during")
         save(store, "after")
         assert names(store) == ["after", "before"]
+
+
+def test_a_store_in_a_folder_that_may_not_be_written_to_can_be_read(path, monkeypatch):
+    with Store(f"sqlite:///{path}") as store:
+        save(store, "m")
+    # Root may write anywhere, so the folder's own mode would prove nothing.
+    monkeypatch.setattr(sqlite.os, "access", lambda *_: False)
+    with Store(f"sqlite:///{path}") as store:
+        assert names(store) == ["m"]
+        assert list(path.parent.iterdir()) == [path]
+        with pytest.raises(StoreError, match="may write to the file and to its folder"):
+            save(store, "n")

@@ -3,13 +3,15 @@
 import sqlalchemy as sa
 
 from driftmon.errors import StoreError
-from driftmon.store.backends.postgres import Postgres
-from driftmon.store.backends.sqlite import Sqlite
+from driftmon.store.backends.base import Backend
+from driftmon.store.backends.postgres import PostgresBackend
+from driftmon.store.backends.sqlite import SqliteBackend
 
 _FORMS = "Write `store` as sqlite:///driftmon.db or as postgresql://user:password@host/database."
 
 
-def backend_of(text: str) -> Sqlite | Postgres:
+def backend_of(text: str) -> Backend:
+    """Return the backend for a store's URL."""
     try:
         url = sa.make_url(text)
     except (sa.exc.ArgumentError, ValueError):
@@ -18,8 +20,8 @@ def backend_of(text: str) -> Sqlite | Postgres:
         case "sqlite" if url.database in (None, "", ":memory:"):
             raise StoreError(f"The store's URL names no file, so nothing would be kept. {_FORMS}")
         case "sqlite":
-            return Sqlite(url)
+            return SqliteBackend(url)
         case "postgresql" | "postgres":
-            return Postgres(url)
+            return PostgresBackend(url)
         case other:
             raise StoreError(f"A store can be kept in SQLite or PostgreSQL, but not in {other}. {_FORMS}")

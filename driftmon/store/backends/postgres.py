@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from driftmon.errors import StoreError
+from driftmon.store.backends.base import Backend
 
 # The first of the two numbers that name an advisory lock. The letters are "drf" and a digit.
 MIGRATING, LEADING, WRITING, TERM = range(0x64726630, 0x64726634)
@@ -22,7 +23,7 @@ _CONNECTION = {
 }
 
 # By SQLSTATE, or by its first two characters, which are its class.
-_WAYS_OUT = {
+_ADVICE = {
     "25006": "It is a standby or is set to read-only: name the primary server.",
     "3F000": "Create the schema that the role's search_path names.",
     "42501": "Grant the role the right to create and change tables in its schema.",
@@ -49,7 +50,9 @@ class _Text(sa.Text):
         return lambda text: text and text.replace(_NUL_STAND_IN, "\0")
 
 
-class Postgres:
+class PostgresBackend(Backend):
+    """A store in a PostgreSQL database or schema."""
+
     def __init__(self, url: sa.URL) -> None:
         if "@" in f"{url.host}{url.database}":
             raise StoreError("The store's URL has more than one @. Write an @ in its password as %40.")
@@ -67,13 +70,10 @@ class Postgres:
         sa.event.listen(engine, "connect", _limit_waiting)
         return engine
 
-    def without_a_trace(self, engine: sa.Engine) -> sa.Engine:
-        return engine
-
     def wait_for_other_migrations(self, db: sa.Connection) -> None:
         db.execute(sa.select(sa.func.pg_advisory_xact_lock(MIGRATING, 0)))
 
-    def settle_in(self, engine: sa.Engine) -> None:
+    def allow_concurrent_reads(self, engine: sa.Engine) -> None:
         """Readers and writers pass each other as it is."""
 
     def begin_reading(self, db: sa.Connection) -> None:
@@ -82,10 +82,10 @@ class Postgres:
     def begin_writing(self, db: sa.Connection) -> None:
         """The driver begins a transaction with its first statement."""
 
-    def way_out(self, error: BaseException) -> str:
+    def advice(self, error: BaseException) -> str:
         state = getattr(error, "sqlstate", None) or ""
         unreachable = "Check that the server is up, and the host, database, user and password in `store`."
-        return _WAYS_OUT.get(state) or _WAYS_OUT.get(state[:2], unreachable)
+        return _ADVICE.get(state) or _ADVICE.get(state[:2], unreachable)
 
 
 def _limit_waiting(connection: Any, _: object) -> None:

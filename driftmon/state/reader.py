@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from driftmon.histograms.grids import Grid
 
 
-class MonitorView:
+class MonitorReader:
     """A monitor's small records under its present settings, read at one moment. Only `MonitorState` changes them."""
 
     def __init__(self, store: Store, monitor: Monitor, now: float) -> None:

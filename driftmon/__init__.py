@@ -3,30 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
+    from os import PathLike
+
     from pandas import DataFrame
 
     from driftmon.api import Results
     from driftmon.config import Measure
 
+    class ArrowStream(Protocol):
+        """A table that speaks Arrow, as pandas and polars DataFrames do."""
+
+        def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
 __all__ = ["compare"]
 
 
 def compare(
-    baseline: DataFrame,
-    current: DataFrame,
+    baseline: DataFrame | ArrowStream | str | PathLike[str],
+    current: DataFrame | ArrowStream | str | PathLike[str],
     *,
     features: Sequence[str] | None = None,
+    segment_by: Sequence[str] | None = None,
     threshold: float | str = "auto",
     measure: Measure = "kl",
     weight: str | None = None,
 ) -> Results:
-    """Scores each column of `current` against `baseline`, as `driftmon compare` does for two files.
+    """Score each column of `current` against `baseline`, as `driftmon compare` does for two files.
 
-    Without `features`, every usable column is scored. `weight` names a column of survey weights. Raises
-    `driftmon.errors.DriftmonError`, whose message says what to put right.
+    Each side is a pandas or polars DataFrame, an Arrow table or stream, or a path. Without `features`, every usable
+    column is scored. `segment_by` adds a result for each value of these columns, and `weight` names a column of survey
+    weights. Raises `driftmon.errors.DriftmonError`, whose message says what to put right.
 
     >>> import pandas as pd
     >>> before = pd.DataFrame({"fruit": ["apple"] * 50 + ["banana"] * 40 + ["cantaloupe"] * 10})
@@ -35,6 +45,6 @@ def compare(
     >>> results.drift, round(results["fruit"].kl, 5)
     (True, 0.41589)
     """
-    from driftmon.api import compare_frames
+    from driftmon.api import compare_tables
 
-    return compare_frames(baseline, current, features, threshold, measure, weight)
+    return compare_tables(baseline, current, features, segment_by, threshold, measure, weight)

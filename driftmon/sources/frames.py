@@ -1,17 +1,13 @@
-"""A pandas DataFrame as a source."""
+"""A table in memory as a source: a pandas or polars DataFrame, or anything else that speaks Arrow."""
 
-from __future__ import annotations
-
-from collections.abc import Collection, Container, Iterator, Sequence
-from dataclasses import dataclass, replace
+import sys
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 
 from driftmon.deadline import Deadline
-from driftmon.errors import SourceError
 from driftmon.histograms.samples import Sample
 from driftmon.sources.base import Column, CountRequest, Counts, Scope, SegmentKey, SourceIndex
 from driftmon.sources.counting.contents import IndexedTable, index_of
@@ -19,18 +15,17 @@ from driftmon.sources.counting.count import count
 from driftmon.sources.counting.indexing import form_of, index_tables
 from driftmon.sources.counting.sampling import sample_indexed
 from driftmon.sources.counting.tables import InputTable
-from driftmon.sources.formats.base import Part, TableFile, one_array
-from driftmon.values.arrow import value_type
+from driftmon.sources.formats.arrow import ArrowTable, check_distinct
+from driftmon.sources.formats.base import TableFile
 
 _PLACE = "the data frame"
-_PART_ROWS = 1 << 18
 
 
 class Frame:
     """A `Source` whose rows are those of a data frame."""
 
-    def __init__(self, frame: pd.DataFrame, scope: Scope, deadline: Deadline | None = None) -> None:
-        self._rows = _FrameRows(frame)
+    def __init__(self, rows: TableFile, scope: Scope, deadline: Deadline | None = None) -> None:
+        self._rows = rows
         self._scope = scope
         self.deadline = deadline or Deadline()
 
@@ -60,53 +55,17 @@ class Frame:
         return indexed
 
 
-class _FrameRows(TableFile):
-    def __init__(self, frame: pd.DataFrame) -> None:
-        self.columns = [
-            ".".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name) for name in frame
-        ]
-        self._series = {name: frame.iloc[:, place] for place, name in enumerate(self.columns)}
-        if len(self._series) < len(self.columns):
-            twice = next(name for name in self.columns if self.columns.count(name) > 1)
-            raise SourceError(f"The data frame has two columns named {twice!r}. Rename or drop one.")
-        for name, series in list(self._series.items()):
-            if _holds_records(series):
-                self._series |= _fields(name, self._series.pop(name))
-        self.columns = list(self._series)
-        self._length = len(frame)
+def table_of(data: object) -> TableFile | None:
+    """Return a pandas DataFrame or an Arrow stream as a table, and None for anything else. A stream is read once."""
+    # Whoever has a DataFrame has imported pandas, and nobody else need wait for it.
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(data, pandas.DataFrame):
+        from driftmon.sources.formats.data_frames import DataFrameTable
 
-    def parts(self, columns: Sequence[str], only: Container[int] | None = None) -> Iterator[Part]:
-        for index, first in enumerate(range(0, self._length, _PART_ROWS)):
-            if only is None or index in only:
-                yield _Slice(index, min(_PART_ROWS, self._length - first), self._series)
-
-    def preview(self, columns: Sequence[str]) -> Iterator[Part]:
-        return self.parts(columns)
-
-
-def _holds_records(series: pd.Series[Any]) -> bool:
-    return series.dtype == object and isinstance(next(iter(series.dropna().head(1)), None), dict)
-
-
-def _fields(name: str, records: pd.Series[Any]) -> dict[str, pd.Series[Any]]:
-    """Return each field of a column of records, named as a struct's fields are in a file."""
-    flat = pd.json_normalize([each if isinstance(each, dict) else {} for each in records])
-    return {f"{name}.{field}": flat[field] for field in flat.columns}
-
-
-@dataclass
-class _Slice:
-    index: int
-    rows: int
-    series: dict[str, pd.Series[Any]]
-
-    def column(self, name: str) -> pa.Array:
-        values = self.series[name].iloc[self.index * _PART_ROWS : (self.index + 1) * _PART_ROWS]
-        try:
-            array = pa.array(values)
-        except (pa.ArrowException, TypeError, OverflowError):
-            array = None
-        if array is None or isinstance(value_type(array), pa.BaseExtensionType):
-            # Mixed objects, periods and the like are read as the text that pandas would save them as.
-            array = pa.array(values.astype(object).map(str, na_action="ignore"), pa.string(), from_pandas=True)
-        return one_array(array) if isinstance(array, pa.ChunkedArray) else array
+        return DataFrameTable(data)
+    try:
+        stream = pa.RecordBatchReader.from_stream(data)
+    except (TypeError, pa.ArrowInvalid):
+        return None
+    check_distinct(stream.schema.names)
+    return ArrowTable(stream.read_all())

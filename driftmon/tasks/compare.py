@@ -3,17 +3,17 @@
 import logging
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from itertools import product
 
-from driftmon.config import Auto, Feature, FileSource, Measure, Monitor, Threshold
+from driftmon.config import Auto, Feature, FileSource, Measure, Monitor, Threshold, parse_source, source_keys
 from driftmon.deadline import Deadline
-from driftmon.errors import SourceError
+from driftmon.errors import DriftmonError, SourceError
 from driftmon.histograms.grid_types import has_known_type
-from driftmon.histograms.grids import Choices, Grid
+from driftmon.histograms.grids import OTHER_LABEL, Choices, Grid
 from driftmon.histograms.inference import TOO_EMPTY
 from driftmon.histograms.samples import COLUMNS_A_SAMPLE
-from driftmon.histograms.snapshots import ALL_ROWS, Snapshot
+from driftmon.histograms.snapshots import ALL_ROWS, FIRST_NAMED, POOLED, Snapshot
 from driftmon.results import Result, Scored, Segment
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, log_left_out
 from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, FeatureWindows, ReferenceBaseline, Timeline
@@ -22,30 +22,37 @@ from driftmon.scoring.relabelling import labels_seen, option_of
 from driftmon.scoring.scorer import Scorer
 from driftmon.scoring.settings import rules_for
 from driftmon.sources import open_source
-from driftmon.sources.base import WHOLE, CountRequest, Scope, Source
+from driftmon.sources.arrivals import MOST_SEGMENTS
+from driftmon.sources.base import WHOLE, CountRequest, Scope, SegmentKey, Source
+from driftmon.sources.formats import TableFile
+from driftmon.sources.frames import Frame
 from driftmon.sources.names import find_column, no_such_column
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 log = logging.getLogger(__name__)
 
 _NAME = "compare"
 _BASELINE = WHOLE - REFERENCE_SHIFT
+# A feature's snapshots, under `_BASELINE` and `WHOLE`.
+_Pair = Mapping[int, Snapshot]
 
 
 @dataclass(frozen=True)
 class _Side:
+    """The baseline or the current data, open and indexed."""
+
     name: str
     source: Source
     columns: list[str]
+    segments: Sequence[SegmentKey]
 
     def close(self) -> None:
+        """Close its source."""
         self.source.close()
 
-    def count(self, grids: Mapping[str, Grid]) -> dict[str, Snapshot]:
-        tallies = [CountRequest(name, ((name,),), grid, frozenset([WHOLE])) for name, grid in grids.items()]
-        counts = self.source.count(tallies, ())
+    def count(self, grids: Mapping[str, Grid], segments: Sequence[SegmentKey]) -> dict[str, Snapshot]:
+        """Return a snapshot for each of these features whose column it has."""
+        requests = [CountRequest(name, ((name,),), grid, frozenset([WHOLE])) for name, grid in grids.items()]
+        counts = self.source.count(requests, segments if self.segments else ())
         for sentence in counts.set_aside:
             log.warning("%s: %s", self.name, sentence)
         if counts.errors:
@@ -54,68 +61,91 @@ class _Side:
 
 
 def compare(
-    baseline: "FileSource | pd.DataFrame",
-    current: "FileSource | pd.DataFrame",
+    baseline: FileSource | TableFile,
+    current: FileSource | TableFile,
     *,
     features: Sequence[str] = (),
+    segment_by: Sequence[str] = (),
     threshold: Threshold | None = None,
     measure: Measure = "kl",
     weight: str | None = None,
     deadline: Deadline | None = None,
 ) -> list[Result]:
-    """Types and edges come from the baseline. Without `features`, every usable column of it is compared."""
+    """Score each feature of `current` against `baseline`, in all rows and in each segment.
+
+    Types and edges come from the baseline. Without `features`, every usable column of it is compared.
+    """
     monitor = Monitor.model_construct(
         name=_NAME,
         source=FileSource(path=_NAME),
+        segment_by=tuple(dict.fromkeys(segment_by)),
         measure=measure,
         weight=weight,
         threshold=Auto() if threshold is None else threshold,
     )
-    scope = Scope(weight=weight)
+    scope = Scope(weight=weight, segment_by=monitor.segment_by)
     with (
-        closing(_open(baseline, "The baseline", scope, deadline)) as before,
+        closing(_open(baseline, "The baseline", _baseline_scope(baseline, scope), deadline)) as before,
         closing(_open(current, "The current data", scope, deadline)) as now,
     ):
         grids = _place_grids(monitor, before, now, list(dict.fromkeys(features)))
-        sides = {_BASELINE: before.count(grids), WHOLE: now.count(grids)}
-    parts: dict[str, dict[int, Snapshot]] = {}
-    for name, grid in grids.items():
-        snapshots = {window: counted[name] for window, counted in sides.items() if name in counted}
-        if isinstance(grid, Choices):
-            for option in sorted(labels_seen({}, snapshots, Feature(name=name))):
-                parts[f"{name}[{option}]"] = {window: option_of(each, option) for window, each in snapshots.items()}
-        else:
-            parts[name] = snapshots
-    scored = [_score(monitor, name, snapshots, len(parts)) for name, snapshots in parts.items()]
-    details = describe([(each.score, each.basis) for each in scored])
+        keys = list(dict.fromkeys([*now.segments, *before.segments]))[:MOST_SEGMENTS]
+        sides = {_BASELINE: before.count(grids, keys), WHOLE: now.count(grids, keys)}
+    scored = _score(monitor, _by_feature(grids, sides))
+    details = describe([(each.score, each.basis) for _, each in scored])
+    segments = _segments(monitor.segment_by, keys)
     return [
-        Result(_NAME, name, Segment(ALL_ROWS, {}), None, each.score, detail)
-        for name, each, detail in zip(parts, scored, details, strict=True)
+        Result(_NAME, name, segments[each.segment], None, each.score, detail)
+        for (name, each), detail in zip(scored, details, strict=True)
     ]
 
 
-def _open(table: "FileSource | pd.DataFrame", role: str, scope: Scope, deadline: Deadline | None) -> _Side:
-    source: Source
-    if isinstance(table, FileSource):
-        role, source = table.path, open_source(table, scope, deadline=deadline)
-    else:
-        from driftmon.sources.frames import Frame
+def file_source(path: str, **options: str | int | None) -> FileSource:
+    """Return the files at a path, with the options that say how to read them."""
+    keys = source_keys(path, **options)
+    source = parse_source(keys) if "path" in keys else None
+    if not isinstance(source, FileSource):
+        raise DriftmonError("`compare` takes files. To watch a database, start with `driftmon init`.")
+    return source
 
-        source = Frame(table, scope)
-    if not source.index().windows:
-        raise SourceError(f"{role} has no rows, so there is nothing to compare.")
-    return _Side(role, source, source.columns())
+
+def _source_of(table: FileSource | TableFile, scope: Scope, deadline: Deadline | None = None) -> Source:
+    if isinstance(table, FileSource):
+        return open_source(table, scope, deadline=deadline)
+    return Frame(table, scope)
+
+
+def _baseline_scope(baseline: FileSource | TableFile, scope: Scope) -> Scope:
+    """Return the scope without segments if the baseline lacks their columns. It then stands for every segment."""
+    if not scope.segment_by:
+        return scope
+    with closing(_source_of(baseline, Scope())) as bare:
+        columns = bare.columns()
+    return scope if all(find_column([name], columns) for name in scope.segment_by) else replace(scope, segment_by=())
+
+
+def _open(table: FileSource | TableFile, role: str, scope: Scope, deadline: Deadline | None) -> _Side:
+    name = table.path if isinstance(table, FileSource) else role
+    source = _source_of(table, scope, deadline)
+    index = source.index()
+    if not index.windows:
+        raise SourceError(f"{name} has no rows, so there is nothing to compare.")
+    for sentence in index.set_aside:
+        log.warning("%s: %s", name, sentence)
+    return _Side(name, source, source.columns(), index.segments)
 
 
 def _place_grids(monitor: Monitor, before: _Side, now: _Side, named: Sequence[str]) -> dict[str, Grid]:
-    for name in named:
-        for side in (before, now):
-            if not find_column([name], side.columns):
-                raise SourceError(no_such_column(name, side.columns, side.name))
-    names, grids = named or candidate_columns(monitor, before.columns), dict[str, Grid]()
-    reasons: dict[str, str | None] = {
-        name: "the baseline lacks it" for name in now.columns if not (named or find_column([name], before.columns))
-    }
+    """Return the grid of each named feature or, if none is, of each usable column."""
+    for name, side in product(named, (before, now)):
+        if not find_column([name], side.columns):
+            raise SourceError(no_such_column(name, side.columns, side.name))
+    names = named or candidate_columns(monitor, before.columns)
+    grids: dict[str, Grid] = {}
+    reasons: dict[str, str | None] = {}
+    if not named:
+        new = [name for name in candidate_columns(monitor, now.columns) if not find_column([name], before.columns)]
+        reasons |= dict.fromkeys(new, "the baseline lacks it")
     for at in range(0, len(names), COLUMNS_A_SAMPLE):
         waiting = names[at : at + COLUMNS_A_SAMPLE]
         # A column that the baseline leaves empty takes its type from the other side.
@@ -123,13 +153,9 @@ def _place_grids(monitor: Monitor, before: _Side, now: _Side, named: Sequence[st
             sample = side.source.sample([(name,) for name in waiting])
             reasons |= dict.fromkeys(waiting) if named else exclusion_reasons(waiting, sample)
             grids |= {name: first_grid(Feature(name=name), [sample]) for name in waiting if reasons[name] is None}
-            if not (
-                waiting := [
-                    name
-                    for name in waiting
-                    if reasons[name] == TOO_EMPTY or (name in grids and not has_known_type(grids[name]))
-                ]
-            ):
+            untyped = {name for name in waiting if name in grids and not has_known_type(grids[name])}
+            waiting = [name for name in waiting if reasons[name] == TOO_EMPTY or name in untyped]
+            if not waiting:
                 break
     log_left_out(_NAME, reasons.items())
     if not grids:
@@ -137,10 +163,35 @@ def _place_grids(monitor: Monitor, before: _Side, now: _Side, named: Sequence[st
     return {name: grids[name] for name in names if name in grids}
 
 
-def _score(monitor: Monitor, name: str, snapshots: Mapping[int, Snapshot], features: int) -> Scored:
-    feature = Feature(name=name)
-    timeline = Timeline(monitor.calendar, {WHOLE: 1}, {WHOLE: [ALL_ROWS]})
+def _by_feature(grids: Mapping[str, Grid], sides: Mapping[int, Mapping[str, Snapshot]]) -> dict[str, _Pair]:
+    """Return each feature's snapshots, with each option of a multiple choice as a feature of its own."""
+    features: dict[str, _Pair] = {}
+    for name, grid in grids.items():
+        snapshots = {window: counted[name] for window, counted in sides.items() if name in counted}
+        if isinstance(grid, Choices):
+            for option in sorted(labels_seen({}, snapshots, Feature(name=name))):
+                features[f"{name}[{option}]"] = {window: option_of(each, option) for window, each in snapshots.items()}
+        else:
+            features[name] = snapshots
+    return features
+
+
+def _score(monitor: Monitor, features: Mapping[str, _Pair]) -> list[tuple[str, Scored]]:
+    current = [snapshots[WHOLE] for snapshots in features.values() if WHOLE in snapshots]
+    segments = {ALL_ROWS}.union(*(snapshot.segments.tolist() for snapshot in current))
+    timeline = Timeline(monitor.calendar, {WHOLE: 1}, {WHOLE: segments})
     chooser = Chooser(ReferenceBaseline(None, monitor.calendar), timeline, stored=FeatureWindows(reference=[_BASELINE]))
-    scorer = Scorer(feature, rules_for(monitor, feature), chooser, lambda _: snapshots, lambda _: features)
-    ((results,),) = scorer.score([WHOLE])
-    return results.scored[0]
+
+    def score(feature: Feature, snapshots: _Pair) -> list[Scored]:
+        scorer = Scorer(feature, rules_for(monitor, feature), chooser, lambda _: snapshots, lambda _: len(features))
+        ((results,),) = scorer.score([WHOLE])
+        return sorted(results.scored, key=lambda each: each.segment)
+
+    return [(name, each) for name, snapshots in features.items() for each in score(Feature(name=name), snapshots)]
+
+
+def _segments(columns: Sequence[str], keys: Sequence[SegmentKey]) -> dict[int, Segment]:
+    """Return each segment by its number."""
+    numbered = {POOLED: (OTHER_LABEL,) * len(columns), **dict(enumerate(keys, FIRST_NAMED))}
+    segments = {number: Segment(number, dict(zip(columns, key, strict=True))) for number, key in numbered.items()}
+    return {ALL_ROWS: Segment(ALL_ROWS, {}), **segments}

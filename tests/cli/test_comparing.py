@@ -5,6 +5,8 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from scipy.stats import entropy
 
@@ -96,5 +98,58 @@ def test_python_refuses_a_wrong_option(frames, options):
 
 
 def test_python_refuses_what_is_no_data_frame(frames):
-    with pytest.raises(DriftmonError, match="`current` must be a pandas DataFrame, not Series"):
+    with pytest.raises(DriftmonError, match=r"`current` must be a pandas or polars DataFrame, .* not Series"):
         driftmon.compare(frames[0], frames[1].fruit)
+
+
+def test_polars_arrow_streams_and_paths_give_what_pandas_gives(files, frames):
+    expected = list(driftmon.compare(*frames))
+    tables = [pa.table(frame) for frame in frames]
+    assert list(driftmon.compare(*(table.to_reader(7) for table in tables))) == expected
+    assert list(driftmon.compare(*(pl.DataFrame(each).cast({"fruit": pl.Categorical}) for each in tables))) == expected
+    assert list(driftmon.compare(files.folder / "before.csv", str(files.folder / "after.csv"))) == expected
+
+
+def test_a_column_that_is_gone_is_no_success(files, frames):
+    files.write("after.csv", frames[0][["size"]])
+    assert "fruit: the column is absent" in files.cli("compare", "before.csv", "after.csv", status=2).err
+    files.cli("compare", "before.csv", "after.csv", "--feature", "size")
+
+
+@pytest.fixture
+def apps():
+    """Two tables that differ in one small segment only."""
+    app = np.repeat(["ios", "web"], [300, 9000])
+    amounts = np.random.default_rng(2).normal(size=len(app))
+    return [pd.DataFrame({"app": app, "amount": amounts + shift * (app == "ios")}) for shift in (0, 1)]
+
+
+def test_each_segment_has_a_result_and_counts_towards_drift(project, apps):
+    results = driftmon.compare(*apps, segment_by="app")
+    assert results.to_frame().set_index("segment").status.to_dict() == {
+        "all": "ok",
+        "app=web": "ok",
+        "app=ios": "drift",
+    }
+    assert results.drift and results["amount"].rows == 9300 and "amount in app=ios" in repr(results)
+    project.write("a.csv", apps[0])
+    project.write("b.csv", apps[1])
+    assert "app=ios" in project.cli("compare", "a.csv", "b.csv", "--segment-by", "app", status=1).out
+
+
+def test_a_baseline_without_the_segment_column_stands_for_every_segment(apps):
+    results = driftmon.compare(apps[0][["amount"]], apps[1], segment_by="app")
+    assert [(each.rows, each.baseline_rows) for each in results] == [(9300, 9300), (9000, 9300), (300, 9300)]
+
+
+def test_a_segment_that_one_side_lacks_has_no_data_and_very_many_are_pooled(apps):
+    results = driftmon.compare(apps[0], apps[1].replace("ios", "tv"), segment_by="app")
+    assert {each.segment["app"] for each in results if each.status == "no_data"} == {"ios", "tv"}
+    many = apps[0].assign(app=np.arange(9300) % 150)
+    pooled = driftmon.compare(many, many, segment_by="app")
+    assert len(pooled) == 102 and (pooled[1].segment, pooled[1].rows) == ({"app": "(other)"}, 50 * 62)
+
+
+def test_a_notebook_gets_a_table_with_drift_first_and_labels_as_text(frames):
+    html = driftmon.compare(frames[0], frames[1].replace("cantaloupe", "<b>"))._repr_html_()
+    assert html.index("fruit") < html.index("size") and "&lt;b&gt;" in html and "<b>" not in html

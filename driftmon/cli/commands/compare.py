@@ -1,7 +1,8 @@
 """`compare`: two files, with no configuration or store."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -18,7 +19,9 @@ from driftmon.cli.options import (
     keys_as_options,
 )
 from driftmon.cli.tables import MOST_ROWS, tell_left_out
-from driftmon.errors import DriftmonError
+
+if TYPE_CHECKING:
+    from driftmon.results import Result
 
 
 def compare(
@@ -26,6 +29,9 @@ def compare(
     current: Annotated[str, typer.Argument(metavar="CURRENT", help="Another, to hold against it.", show_default=False)],
     feature: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A column; repeatable. By default, every usable one.")
+    ] = None,
+    segment_by: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Also score each value of this column; repeatable.")
     ] = None,
     threshold: Annotated[str, typer.Option(metavar="X", help="A score, or auto.")] = "auto",
     measure: Annotated[
@@ -40,27 +46,30 @@ def compare(
     sheet: Sheet = None,
     skip_rows: SkipRows = 0,
 ) -> None:
-    """Score one file against another; exit with 1 on drift.
+    """Score one file against another; exit with 1 on drift, and 2 if a column is gone.
 
     Needs no configuration, and stores nothing.
     """
-    from driftmon.config import FileSource, parse_source, parse_threshold, source_keys
+    from driftmon.config import parse_threshold
     from driftmon.deadline import Deadline
     from driftmon.tasks.compare import compare as score
+    from driftmon.tasks.compare import file_source
 
-    def source(path: str) -> FileSource:
-        keys = source_keys(path, encoding=encoding, decimal=decimal, sheet=sheet, skip_rows=skip_rows)
-        if "path" not in keys or not isinstance(found := parse_source(keys), FileSource):
-            raise DriftmonError("`compare` takes files. To watch a database, start with `driftmon init`.")
-        return found
-
-    before = source(baseline)
-    after = source(current)
+    reading = {"encoding": encoding, "decimal": decimal, "sheet": sheet, "skip_rows": skip_rows}
+    before = file_source(baseline, **reading)
+    after = file_source(current, **reading)
     limit = parse_threshold(threshold)
     with keys_as_options(), terminal.progress() as bars:
         deadline = Deadline(progress=bars("compare"))
         results = score(
-            before, after, features=feature or (), threshold=limit, measure=measure, weight=weight, deadline=deadline
+            before,
+            after,
+            features=feature or (),
+            segment_by=segment_by or (),
+            threshold=limit,
+            measure=measure,
+            weight=weight,
+            deadline=deadline,
         )
     if html:
         from driftmon.tasks.report import comparison
@@ -71,11 +80,19 @@ def compare(
     else:
         terminal.say(f"{current} against {baseline}, by {measure}: ", *result_tables.count_statuses(results))
         shown = result_tables.pressing_first(results)[: None if show_all else MOST_ROWS]
-        result_tables.list_results(shown)
-        tell_left_out(len(results) - len(shown), "more feature")
-    failed = [result for result in results if result.score.status == "error"]
-    for result in failed:
+        result_tables.list_results(shown, segments=bool(segment_by))
+        tell_left_out(len(results) - len(shown), "more result")
+    raise typer.Exit(_exit_status(results))
+
+
+def _exit_status(results: Sequence["Result"]) -> int:
+    """Return the exit status, after naming each feature that could not be compared at all."""
+    statuses = {result.score.status for result in results}
+    gone = [result for result in results if result.score.status == "no_data" and not result.segment.values]
+    for result in [*gone, *(result for result in results if result.score.status == "error")]:
         terminal.complain(f"{result.feature}: {result.detail and result.detail.summary}")
-    if failed:
-        raise typer.Exit(FAILED)
-    raise typer.Exit(DRIFTED if any(result.score.status == "drift" for result in results) else 0)
+    if "error" in statuses:
+        return FAILED
+    if "drift" in statuses:
+        return DRIFTED
+    return FAILED if gone else 0

@@ -1,16 +1,18 @@
 """Arrow's tables as plain columns: for Parquet, and for any table that is already in memory."""
 
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 import pyarrow as pa
 
+from driftmon.errors import SourceError
 from driftmon.sources.formats.base import Part, TableFile, leaf
 from driftmon.values.arrow import is_list
 
 FieldPath = tuple[str, ...]
-_PART_ROWS = 1 << 18
+PART_ROWS = 1 << 18
 
 
 def leaves(fields: Iterable[pa.Field], above: FieldPath = ()) -> Iterator[tuple[FieldPath, pa.DataType]]:
@@ -44,6 +46,13 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
     return pa.string() if kind in (pa.string_view(), pa.binary_view(), pa.binary(), pa.large_binary()) else kind
 
 
+def check_distinct(names: Iterable[str]) -> None:
+    """Refuse a data frame that has a name twice."""
+    for name, uses in Counter(names).items():
+        if uses > 1:
+            raise SourceError(f"The data frame has two columns named {name!r}. Rename or drop one.")
+
+
 class ArrowTable(TableFile):
     """A table in memory."""
 
@@ -55,9 +64,9 @@ class ArrowTable(TableFile):
 
     def parts(self, columns: Sequence[str], only: Container[int] | None = None) -> Iterator[Part]:
         """Yield slices of the table, which copy nothing."""
-        for index, first in enumerate(range(0, self._table.num_rows, _PART_ROWS)):
+        for index, first in enumerate(range(0, self._table.num_rows, PART_ROWS)):
             if only is None or index in only:
-                rows = self._table.slice(first, _PART_ROWS)
+                rows = self._table.slice(first, PART_ROWS)
                 yield _TableSlice(index, rows.num_rows, rows, self._paths)
 
 

@@ -5,12 +5,12 @@ import pytest
 
 from driftmon.histograms.grids import Choices, Labels
 from driftmon.sources.base import WHOLE, Scope
-from driftmon.sources.frames import Frame
+from driftmon.sources.frames import Frame, table_of
 from tests.sources.kit import by_label, counted
 
 
 def snapshot(grid, scope=Scope(), **columns):  # noqa: B008
-    return counted(Frame(pd.DataFrame(columns), scope), "x", grid)[WHOLE]
+    return counted(Frame(table_of(pd.DataFrame(columns)), scope), "x", grid)[WHOLE]
 
 
 def test_spellings_are_merged_and_labels_sorted():

@@ -24,7 +24,7 @@ from driftmon.sources import frames
 from driftmon.sources.base import WHOLE, CountRequest, Scope
 from driftmon.sources.counting import batches, count, label_counter
 from driftmon.sources.files import source as file_source
-from driftmon.sources.frames import Frame
+from driftmon.sources.frames import Frame, table_of
 from driftmon.windows import Calendar
 from tests.sources.kit import DAILY, by_label, counted, day, files, on_days, save
 
@@ -133,13 +133,13 @@ def test_every_row_lands_in_the_one_cell_that_pandas_finds(scope, rows, formats)
 def test_counting_in_pieces_equals_counting_at_once(scope, part_rows, ordered, random):
     frame = table(np.random.default_rng(part_rows), 1500)
     frame = frame.sort_values("at") if ordered else frame
-    whole = Frame(frame, scope)
+    whole = Frame(table_of(frame), scope)
     census = whole.index()
     at_once = whole.count(tallies(census.windows), census.segments).snapshots
     starts, pieces = random.sample(list(census.windows), len(census.windows)), {}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(frames, "_PART_ROWS", part_rows)
-        source = Frame(frame, scope)
+        source = Frame(table_of(frame), scope)
         assert source.index() == census
         pieces |= source.count(tallies(starts[:1]), census.segments).snapshots
         pieces |= source.count(tallies(starts[1:2]) + tallies(starts[2:]), census.segments).snapshots
@@ -166,7 +166,7 @@ def test_labels_that_outgrow_their_memory_are_counted_in_several_passes(monkeypa
     monkeypatch.setattr(count, "_BUDGET", 0)
     monkeypatch.setattr(count, "_SMALLEST_BUDGET", 20_000)
     passes = []
-    source = Frame(frame, DAILY, Deadline(progress=lambda doing, done, total: passes.append(done == total)))
+    source = Frame(table_of(frame), DAILY, Deadline(progress=lambda doing, done, total: passes.append(done == total)))
     snapshots = source.count(tallies(source.index().windows), []).snapshots
     assert sum(passes) > 1
     assert sums_in(snapshots, "label") == sums_by_pandas(frame, DAILY, [], "label")
@@ -176,7 +176,7 @@ def test_a_feature_with_too_many_values_fails_alone(monkeypatch):
     monkeypatch.setattr(count, "_BUDGET", 0)
     monkeypatch.setattr(count, "_SMALLEST_BUDGET", 1000)
     monkeypatch.setattr(label_counter, "MOST_BYTES_OF_A_WINDOW", 2000)
-    source = Frame(pd.DataFrame({"x": 1.0, "label": np.arange(500)}), Scope())
+    source = Frame(table_of(pd.DataFrame({"x": 1.0, "label": np.arange(500)})), Scope())
     counts = source.count(tallies([WHOLE]), [])
     assert "500 distinct values" in counts.errors["label"]
     assert {feature for feature, _ in counts.snapshots} == {"x", "both"}
@@ -194,13 +194,13 @@ def test_a_column_that_cannot_be_read_fails_alone(tmp_path):
 @pytest.mark.parametrize("kind", ["float16", "float32", "float64", "Float32", "str", "category"])
 def test_a_value_on_an_edge_lands_above_it_however_it_is_stored(kind):
     frame = pd.DataFrame({"x": pd.Series([0.7, 0.1, 0.5, None] * 1000).astype(kind)})
-    (snapshot,) = counted(Frame(frame, Scope()), "x", Edges((0.1, *around(0.7)))).values()
+    (snapshot,) = counted(Frame(table_of(frame), Scope()), "x", Edges((0.1, *around(0.7)))).values()
     assert snapshot.counts.tolist() == [[0, 2000, 1000, 0, 0, 1000]]
 
 
 def test_text_among_numbers_is_told_from_missing_values():
     frame = pd.DataFrame({"x": [1, "3", "#DIV/0!", "n/a", None, -np.inf]})
-    (snapshot,) = counted(Frame(frame, Scope()), "x", Edges((2.0,))).values()
+    (snapshot,) = counted(Frame(table_of(frame), Scope()), "x", Edges((2.0,))).values()
     assert snapshot.counts.tolist() == [[2, 1, 1, 2]]
 
 
@@ -273,7 +273,7 @@ def test_a_frame_may_hold_whatever_pandas_can():
             "sparse": pd.arrays.SparseArray([0, 1]),
         }
     )
-    source = Frame(frame, Scope())
+    source = Frame(table_of(frame), Scope())
     assert {name: by_label(counted(source, name, Labels())[WHOLE]) for name in source.columns()} == {
         "0": {"2024-01": 1, "2024-02": 1},
         "cut": {"(0, 5]": 1, "(5, 10]": 1},
@@ -286,4 +286,4 @@ def test_a_frame_may_hold_whatever_pandas_can():
 
 def test_a_frame_with_two_columns_of_one_name_is_refused():
     with pytest.raises(SourceError, match="two columns named 'x'"):
-        Frame(pd.DataFrame([[1, 2]], columns=["x", "x"]), Scope())
+        Frame(table_of(pd.DataFrame([[1, 2]], columns=["x", "x"])), Scope())

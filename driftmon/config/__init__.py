@@ -10,12 +10,13 @@ from driftmon.config.receivers import Receiver, Severity
 from driftmon.config.root import Auth, Config
 from driftmon.config.sources import FileSource, SqlSource
 from driftmon.config.times import Seconds, parse_moment
-from driftmon.config.verdicts import AlertPolicy, Auto, Epsilon, Measure, Pseudocount, Smoothing, Threshold
+from driftmon.config.verdicts import AlertPolicy, Auto, Base, Epsilon, Measure, Pseudocount, Smoothing, Threshold
 
 __all__ = [
     "AlertPolicy",
     "Auth",
     "Auto",
+    "Base",
     "Baseline",
     "Binomial",
     "Config",

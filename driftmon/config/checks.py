@@ -15,7 +15,7 @@ from driftmon.windows import LENGTHS, to_instant
 # The keys and list places that lead from a mapping to a value.
 Location = tuple[str | int, ...]
 NEED_TIME = ("window", "time_format", "start")
-_NOT_FOR_JOINT = ("type", "column", "edges", "special", "labels", "map", "split", "options", "expect")
+_NOT_FOR_JOINT = ("type", "column", "edges", "special", "labels", "map", "order", "split", "options", "expect")
 _KERNEL = "`smoothing: kernel` suits only a joint feature of two continuous columns."
 
 
@@ -66,8 +66,12 @@ def _check_type(feature: Feature) -> Iterator[Violation]:
             yield Violation((key,), f"`{named(key)}` is for {kind} features, but {reason}.")
     if feature.bins and feature.edges:
         yield Violation(("bins",), "`edges` fixes the bins already. Remove `bins` or `edges`.")
-    if feature.expect and (feature.split or feature.options):
-        yield Violation(("expect",), "`expect` does not apply to a multiple-choice feature.")
+    for key in ("expect", "order"):
+        if getattr(feature, key) and (feature.split or feature.options):
+            yield Violation((key,), f"`{key}` does not apply to a multiple-choice feature.")
+    if len(feature.order) == 1:
+        yield Violation(("order",), "`order` takes a list of two or more answers, such as [Low, Medium, High].")
+    yield from _check_no_repeats("order", feature.order)
 
 
 def check_monitor(monitor: Monitor, receivers: Collection[str]) -> Iterator[Violation]:

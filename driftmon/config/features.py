@@ -7,12 +7,12 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from driftmon.config.expectations import FeatureType, TypedExpect
 from driftmon.config.values import Many, Model, Text
-from driftmon.config.verdicts import AlertPolicy, Measure, TypedSmoothing, TypedThreshold
+from driftmon.config.verdicts import AlertPolicy, Base, Measure, TypedSmoothing, TypedThreshold
 
 MOST_EDGES = 250
 _KEYS_BY_TYPE: dict[FeatureType, tuple[str, ...]] = {
     "continuous": ("edges", "bins", "special"),
-    "categorical": ("labels", "map", "split", "options"),
+    "categorical": ("labels", "map", "order", "split", "options"),
 }
 
 
@@ -31,6 +31,7 @@ class Feature(Model):
         default=(), description="The column to read; `a.b` is a struct's field. A list adds the column's former names."
     )
     columns: Many[Text] = Field(default=(), description="Two to eight columns, which make it a joint feature.")
+    base: Base | None = Field(default=None, description="In place of the monitor's.")
     threshold: TypedThreshold | None = Field(default=None, description="In place of the monitor's.")
     smoothing: TypedSmoothing | None = Field(
         default=None, description="In place of the monitor's. `kernel` suits a joint feature of two continuous columns."
@@ -51,6 +52,9 @@ class Feature(Model):
         default=None, description="`fold` merges labels that differ only in letter case."
     )
     map: dict[str, str] = Field(default={}, description="Joins renamed answers, in history too: `{Bike: Bicycle}`.")
+    order: Many[Text] = Field(
+        default=(), description="Its answers from the lowest to the highest, which make it a scale with a mean."
+    )
     split: Many[Text] = Field(
         default=(),
         description="The separators of a multiple-choice column, which gives a yes/no feature for each option.",

@@ -9,7 +9,7 @@ from driftmon.config.features import Feature, TypedFeature
 from driftmon.config.sources import Source
 from driftmon.config.times import Duration, Interval, Schedule, Seconds, Start, TimeFormat, Window, Zone
 from driftmon.config.values import Many, Model, Name, Text
-from driftmon.config.verdicts import AlertPolicy, Auto, Measure, TypedSmoothing, TypedThreshold
+from driftmon.config.verdicts import AlertPolicy, Auto, Base, Measure, TypedSmoothing, TypedThreshold
 from driftmon.windows import DAY, HOUR, Calendar
 
 
@@ -53,6 +53,7 @@ class Monitor(Model):
     )
     weight: Text | None = Field(default=None, description="A column of survey weights.")
     count: Text | None = Field(default=None, description="A column that says how many rows each row stands for.")
+    base: Base = Field(default="all", description="Whom shares are of: `all` rows, or those that `answered`.")
     threshold: TypedThreshold = Field(
         default=Auto.model_construct(),
         description="A score above it is drift: a number, `auto`, or a mapping that tunes `auto`.",
@@ -98,6 +99,10 @@ class Monitor(Model):
     def alerts_on_open_window(self) -> bool:
         """Return whether the unfinished window may raise alerts."""
         return self.open_window == "alert" if self.open_window else self.window == "year"
+
+    def base_for(self, feature: Feature) -> Base:
+        """Return the feature's `base`, or else the monitor's."""
+        return feature.base or self.base
 
     def alert_for(self, feature: Feature) -> AlertPolicy:
         """Return the monitor's `alert` under the feature's own, with `after` and `resolve_after` filled in."""

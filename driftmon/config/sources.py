@@ -21,7 +21,7 @@ _WHERE = "Keeps the rows whose columns hold these values: `{country: [NO, SE]}`.
 
 
 class FileSource(Model):
-    """Parquet, CSV, TSV, JSON Lines or xlsx files."""
+    """Parquet, CSV, TSV, JSON Lines, xlsx, SPSS or Stata files."""
 
     path: FilePattern = Field(
         min_length=1,
@@ -37,6 +37,9 @@ class FileSource(Model):
     sheet: Text | None = Field(default=None, description="The name of the sheet to read in a workbook.")
     skip_rows: int = Field(
         default=0, ge=0, le=1000, description="Rows to drop below the header, such as question texts."
+    )
+    rename: dict[Text, Text] = Field(
+        default={}, description="Gives the columns of earlier files their present names: `{Area: Region}`."
     )
     where: Where = Field(default={}, description=_WHERE)
 

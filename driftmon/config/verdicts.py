@@ -9,6 +9,7 @@ from driftmon.config.times import Staleness
 from driftmon.config.values import Count, Model, Positive, Score, Share, one_of
 
 Measure = Literal["kl", "reverse_kl", "js", "psi"]
+Base = Literal["all", "answered"]
 _OWN_LABELS = ("alertname", "monitor", "feature", "segment", "severity")
 _OWN_ANNOTATIONS = (
     *("summary", "link", "reason", "still_firing"),

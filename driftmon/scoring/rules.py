@@ -22,6 +22,8 @@ class Rules:
     usual: bool = True
     # Whether `usual` is guessed from the first few windows, before there are enough to know it.
     early_usual: bool = False
+    # Whether missing values are left out.
+    among_answered: bool = False
     bins: int = 10
     stated_edges: tuple[float, ...] = ()
     are_regions: bool = False

@@ -11,6 +11,7 @@ from driftmon.histograms.matrix import CountMatrix, SnapshotAligner
 from driftmon.histograms.snapshots import ALL_ROWS, Snapshot
 from driftmon.results import Score, Scored
 from driftmon.scoring import expected
+from driftmon.scoring.answered import among_answered, expected_among_answered, with_missing_ratio
 from driftmon.scoring.baselines import Chooser
 from driftmon.scoring.cases import Case, Changes, Plan, as_rows
 from driftmon.scoring.comparisons import Naming, scored_results
@@ -88,11 +89,25 @@ class Scorer:
     ) -> Iterator[tuple[Case, Scored]]:
         if not plans:
             return
-        feature, snapshots = self.feature, self.load(set().union(*(plan.inputs for plan in plans)))
+        snapshots = self.load(set().union(*(plan.inputs for plan in plans)))
+        segments = segments or sorted({ALL_ROWS}.union(*(each.segments.tolist() for each in snapshots.values())))
+        if self.rules.among_answered:
+            for case, scored in self._results_from(among_answered(snapshots), plans, is_wanted, segments):
+                yield case, with_missing_ratio(scored, snapshots.get(case.window))
+        else:
+            yield from self._results_from(snapshots, plans, is_wanted, segments)
+
+    def _results_from(
+        self,
+        snapshots: Mapping[int, Snapshot],
+        plans: Sequence[Plan],
+        is_wanted: Callable[[Plan, Case], bool],
+        segments: Sequence[int],
+    ) -> Iterator[tuple[Case, Scored]]:
+        feature = self.feature
         stated = [*self.seen, *expected.likely_labels(renamed_model(feature))] if feature.expect else []
         aligner = SnapshotAligner(snapshots, {number(code): code for code in feature.special}, stated)
         naming = Naming(feature, aligner.joint)
-        segments = segments or sorted({ALL_ROWS}.union(*(each.segments.tolist() for each in snapshots.values())))
         # A baseline source without the segment columns stands for every segment.
         reference = [window for window in self.chooser.reference if window in snapshots]
         shared = reference if all(len(snapshots[window].segments) == 1 for window in reference) else []
@@ -146,7 +161,8 @@ class Scorer:
             for case in cases
         }
         shares = {labels: expected.label_shares(model, table.labels, labels) for labels in set(seen.values())}
-        return np.array([shares[seen[case.window]] for case in cases])
+        stated = np.array([shares[seen[case.window]] for case in cases])
+        return expected_among_answered(stated) if self.rules.among_answered else stated
 
 
 def _hold_of(case: Case) -> Hold:

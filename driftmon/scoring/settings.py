@@ -26,6 +26,7 @@ def rules_for(monitor: Monitor, feature: Feature, threshold: Threshold | None = 
         usual=auto.usual,
         # Between a survey's few years a step is news, not noise, and waiting for eight would take a decade.
         early_usual=monitor.calendar.length <= WEEK,
+        among_answered=monitor.base_for(feature) == "answered",
         bins=feature.bins or 10,
         stated_edges=feature.edges,
     )

@@ -87,7 +87,11 @@ def scoring_settings(
     acceptances: Sequence[int],
 ) -> str:
     """Fingerprint all that a feature's results depend on, apart from the monitor's own snapshots."""
-    labelling = {"bins": feature.bins, "map": feature.map, "labels": feature.labels}
+    labelling: dict[str, object] = {"bins": feature.bins, "map": feature.map, "labels": feature.labels}
+    if feature.order:
+        labelling["order"] = feature.order
+    if monitor.base_for(feature) != "all":
+        labelling["base"] = monitor.base_for(feature)
     counted = None if reference is None else f"{reference.settings} {reference.layout} {reference.counts}"
     return digest(_verdict_keys(monitor), _verdict_keys(feature) | labelling, baseline, start, counted, acceptances)
 

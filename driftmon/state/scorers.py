@@ -8,6 +8,7 @@ from typing import NamedTuple
 from driftmon.config import Threshold
 from driftmon.histograms.grids import Choices
 from driftmon.histograms.snapshots import Snapshot
+from driftmon.scoring.answered import among_answered
 from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, FeatureWindows, baseline_of
 from driftmon.scoring.relabelling import labels_seen, option_of, relabelled, renamer
 from driftmon.scoring.scorer import Scorer
@@ -139,4 +140,9 @@ class StoredSnapshots:
     def _pins(self) -> Pins:
         count = self._baseline.pinned_count
         segments = [each.segment for each in self._state.segments] if count else []
-        return find_pins(count, segments, self._stored.pins, self._scorers.timeline, self._counted, self.load)
+        return find_pins(count, segments, self._stored.pins, self._scorers.timeline, self._counted, self._load_base)
+
+    def _load_base(self, windows: Collection[int]) -> Mapping[int, Snapshot]:
+        """Return the snapshots of the rows in the feature's base. A year in which nobody answered is no baseline."""
+        snapshots = self.load(windows)
+        return among_answered(snapshots) if self._state.monitor.base_for(self._config) == "answered" else snapshots

@@ -20,10 +20,10 @@ from driftmon.deadline import Deadline
 from driftmon.errors import SourceError, Stopped
 from driftmon.histograms.grids import Categories, Choices, Edges, Joint, Labels, around
 from driftmon.histograms.snapshots import ALL_ROWS, FIRST_NAMED, POOLED
-from driftmon.sources import frames
 from driftmon.sources.base import WHOLE, CountRequest, Scope
 from driftmon.sources.counting import batches, count, label_counter
 from driftmon.sources.files import source as file_source
+from driftmon.sources.formats import data_frames
 from driftmon.sources.frames import Frame, table_of
 from driftmon.windows import Calendar
 from tests.sources.kit import DAILY, by_label, counted, day, files, on_days, save
@@ -138,7 +138,7 @@ def test_counting_in_pieces_equals_counting_at_once(scope, part_rows, ordered, r
     at_once = whole.count(tallies(census.windows), census.segments).snapshots
     starts, pieces = random.sample(list(census.windows), len(census.windows)), {}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(frames, "_PART_ROWS", part_rows)
+        patch.setattr(data_frames, "PART_ROWS", part_rows)
         source = Frame(table_of(frame), scope)
         assert source.index() == census
         pieces |= source.count(tallies(starts[:1]), census.segments).snapshots
@@ -148,7 +148,7 @@ def test_counting_in_pieces_equals_counting_at_once(scope, part_rows, ordered, r
 
 
 def test_weighted_sums_are_the_same_to_the_last_digit_on_any_number_of_threads(monkeypatch):
-    monkeypatch.setattr(frames, "_PART_ROWS", 200)
+    monkeypatch.setattr(data_frames, "PART_ROWS", 200)
     source, found = Frame(table(np.random.default_rng(0), 10_000), replace(DAILY, weight="w")), []
     for threads in (1, 8, 8):
         monkeypatch.setattr(pa, "cpu_count", lambda threads=threads: threads)
@@ -162,7 +162,7 @@ def test_labels_that_outgrow_their_memory_are_counted_in_several_passes(monkeypa
     rng = np.random.default_rng(0)
     frame = table(rng, 9000).assign(label=rng.integers(0, 900, 9000).astype(str))
     frame = frame.sort_values("at") if ordered else frame
-    monkeypatch.setattr(frames, "_PART_ROWS", 500)
+    monkeypatch.setattr(data_frames, "PART_ROWS", 500)
     monkeypatch.setattr(count, "_BUDGET", 0)
     monkeypatch.setattr(count, "_SMALLEST_BUDGET", 20_000)
     passes = []
@@ -254,7 +254,7 @@ def test_each_file_is_read_by_the_name_that_it_has_for_a_column(tmp_path):
 
 
 def test_a_stopped_count_leaves_no_thread_behind(monkeypatch):
-    monkeypatch.setattr(frames, "_PART_ROWS", 50)
+    monkeypatch.setattr(data_frames, "PART_ROWS", 50)
     deadline = Deadline(progress=lambda doing, done, total: deadline.stop.set())
     source = Frame(table(np.random.default_rng(0), 2000), DAILY, deadline)
     with pytest.raises(Stopped):

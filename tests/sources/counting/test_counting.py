@@ -149,7 +149,7 @@ def test_counting_in_pieces_equals_counting_at_once(scope, part_rows, ordered, r
 
 def test_weighted_sums_are_the_same_to_the_last_digit_on_any_number_of_threads(monkeypatch):
     monkeypatch.setattr(data_frames, "PART_ROWS", 200)
-    source, found = Frame(table(np.random.default_rng(0), 10_000), replace(DAILY, weight="w")), []
+    source, found = Frame(table_of(table(np.random.default_rng(0), 10_000)), replace(DAILY, weight="w")), []
     for threads in (1, 8, 8):
         monkeypatch.setattr(pa, "cpu_count", lambda threads=threads: threads)
         snapshots = source.count(tallies(source.index().windows), []).snapshots
@@ -256,7 +256,7 @@ def test_each_file_is_read_by_the_name_that_it_has_for_a_column(tmp_path):
 def test_a_stopped_count_leaves_no_thread_behind(monkeypatch):
     monkeypatch.setattr(data_frames, "PART_ROWS", 50)
     deadline = Deadline(progress=lambda doing, done, total: deadline.stop.set())
-    source = Frame(table(np.random.default_rng(0), 2000), DAILY, deadline)
+    source = Frame(table_of(table(np.random.default_rng(0), 2000)), DAILY, deadline)
     with pytest.raises(Stopped):
         source.count(tallies(source.index().windows), [])
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("counting")]

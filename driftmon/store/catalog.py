@@ -53,6 +53,9 @@ class History:
     # The newest window that alerts have taken in, and their settings' fingerprint, which new results empty.
     judged: int | None = None
     judged_under: str = ""
+    # After a run that ran out of time: how many windows it left uncounted, and the most to count at once from then on.
+    windows_left: int | None = None
+    piece_windows: int | None = None
 
     def window_name(self, start: int) -> str:
         """Return what people would call the window that starts then."""
@@ -76,6 +79,8 @@ class StoredWindow:
     features: str
     # A byte for the number of each segment with rows.
     segments: bytes
+    # When its number of rows last changed, if that is known.
+    grew: int | None = None
 
 
 @dataclass
@@ -124,6 +129,9 @@ class StoredFeature:
     pins: dict[str, list[int]] = field(default_factory=dict)
     # For options and `expect: uniform`, by label: the window it was first seen in.
     seen: dict[str, int] = field(default_factory=dict)
+    # From a survey's codebook: the question's title and answers.
+    question: dict[str, Any] | None = None
+    steps_seen: Any = None
 
     def is_behind(self, newest: int) -> bool:
         """Return whether it has windows to score, up to the `newest`."""

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from driftmon.errors import StoreError
 
 # Every format that this release knows, oldest first, so that opening a current store need not import Alembic.
-FORMATS = ("0001",)
+FORMATS = ("0001", "0002")
 VERSION_TABLE = "driftmon_format"
 
 

@@ -62,6 +62,8 @@ histories = sa.Table(
     _column("reference_stamp", sa.Text),
     _column("judged", sa.BigInteger, nullable=True),
     _column("judged_under", sa.Text),
+    _column("windows_left", sa.BigInteger, nullable=True),
+    _column("piece_windows", sa.BigInteger, nullable=True),
     sa.UniqueConstraint("monitor", "identity", name="one_history"),
 )
 
@@ -87,6 +89,7 @@ windows = sa.Table(
     _column("files", sa.LargeBinary),
     _column("features", sa.Text),
     _column("segments", sa.LargeBinary),
+    _column("grew", sa.BigInteger, nullable=True),
     sqlite_with_rowid=False,
 )
 
@@ -119,6 +122,8 @@ features = sa.Table(
     _column("unscored", sa.JSON),
     _column("pins", sa.JSON),
     _column("seen", sa.JSON),
+    _column("question", sa.JSON(none_as_null=True), nullable=True),
+    _column("steps_seen", sa.JSON(none_as_null=True), nullable=True),
 )
 
 grids = sa.Table(

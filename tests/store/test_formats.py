@@ -16,7 +16,7 @@ from pytest import approx
 
 from driftmon import queries
 from driftmon.store import Store
-from driftmon.store.schema import FORMATS, VERSION_TABLE
+from driftmon.store.schema import VERSION_TABLE
 from driftmon.store.tables import metadata
 from tests.project import AFTER, BEFORE, FRUIT, answers
 
@@ -28,7 +28,7 @@ def figures(results):
     ]
 
 
-@pytest.fixture(params=FORMATS)
+@pytest.fixture(params=["0001"])
 def old(request, project):
     shutil.copytree(Path(__file__).with_name("formats") / request.param, project.folder, dirs_exist_ok=True)
     for packed in project.folder.glob("*.gz"):

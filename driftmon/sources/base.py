@@ -91,6 +91,20 @@ class SourceIndex:
 
 
 @dataclass(frozen=True)
+class Recheck:
+    """What a monitor has counted, by which a source without file times can tell cheaply what has changed."""
+
+    # The features' columns. None for all.
+    columns: Sequence[Column] | None
+    # How many seconds before the newest window the next `since` will be.
+    lookback: int
+    # By start, the rows that the source had in each stored window when it was last looked at.
+    stored_rows: Mapping[int, int]
+    # Windows before this instant are not wanted.
+    earliest: int | None = None
+
+
+@dataclass(frozen=True)
 class CountRequest:
     """One feature to count, on one grid, in some windows. A feature may have several, over different windows."""
 

@@ -14,7 +14,9 @@ _PUBLIC_OPTIONS = frozenset({"charset", "connect_timeout", "dbname", "host", "mo
 _SHORTEST_SECRET_OPTION = 6
 
 
-class Address:
+class DatabaseAddress:
+    """A source's URL and dialect. Its text names the database in messages."""
+
     def __init__(self, config: SqlSource) -> None:
         url = _parse(config.url.get_secret_value())
         backend, _, driver = url.drivername.partition("+")
@@ -33,10 +35,12 @@ class Address:
 
     @property
     def is_missing_file(self) -> bool:
+        """Return whether the URL names a file that is not there, which connecting might create."""
         name = self.url.database or ":memory:"
         return self.dialect.is_file and not name.startswith((":memory:", "file:", "md:")) and not Path(name).is_file()
 
     def without_secrets(self, text: str) -> str:
+        """Return text with the password, and each option that may be a secret, masked."""
         options = [values for name, values in self.url.normalized_query.items() if name not in _PUBLIC_OPTIONS]
         secrets = [value for values in options for value in values if len(value) >= _SHORTEST_SECRET_OPTION]
         secrets += [*self.url.normalized_query.get("password", ()), self.url.password or ""]

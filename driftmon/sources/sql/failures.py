@@ -5,7 +5,7 @@ import re
 import sqlalchemy as sa
 
 from driftmon.errors import SourceError
-from driftmon.sources.sql.address import Address
+from driftmon.sources.sql.address import DatabaseAddress
 
 _LONGEST_DETAIL = 300
 # Drivers share no error codes, so causes are told by their words. The first that matches decides.
@@ -48,25 +48,27 @@ _CAUSES = (
 )
 
 
-def explain(error: Exception, address: Address) -> SourceError:
+def explain(error: Exception, address: DatabaseAddress) -> SourceError:
+    """Return the error to raise in place of a driver's, with no secret in it."""
     if isinstance(error, ImportError | sa.exc.NoSuchModuleError):
         return SourceError(f"The driver for {address.url.drivername} URLs is not installed. {_to_install(address)}")
     detail = _detail(error)
-    found = (each for each in _CAUSES if re.search(each[0], detail, re.IGNORECASE))
-    _, cause, advice = next(found, ("", "gave an error", ""))
     shown = address.without_secrets(detail)[:_LONGEST_DETAIL].rstrip(". ")
-    return SourceError(f"{address} {cause}: {shown}. {advice}".strip())
+    for pattern, cause, advice in _CAUSES:
+        if re.search(pattern, detail, re.IGNORECASE):
+            return SourceError(f"{address} {cause}: {shown}. {advice}")
+    return SourceError(f"{address} gave an error: {shown}.")
 
 
 def _detail(error: Exception) -> str:
-    """The first line of the driver's own words. The rest repeats the statement."""
+    """Return the first line of the driver's own words. The rest repeats the statement."""
     cause = getattr(error, "orig", None) or error
     numbered = len(cause.args) == 2 and isinstance(cause.args[0], int)
     text = str(getattr(cause, "message", None) or (cause.args[1] if numbered else cause))
     return " ".join(text.strip().partition("\n")[0].split()) or type(cause).__name__
 
 
-def _to_install(address: Address) -> str:
+def _to_install(address: DatabaseAddress) -> str:
     dialect = address.dialect
     if dialect.extra is None:
         return "Check how `url` begins, and install that database's SQLAlchemy dialect beside driftmon."

@@ -1,163 +1,199 @@
-"""The census of a table: the windows and segments that it has rows in, and the rows that are set aside."""
+"""The index of a table: the windows that it has rows in, and the rows that are set aside."""
 
-import secrets
+import time
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
 import sqlalchemy as sa
 
-from driftmon.sources.arrivals import MOST_SEGMENTS, Arrival, in_order_of_arrival
-from driftmon.sources.base import WHOLE, Notes, SourceIndex, WindowContents
+from driftmon.sources.base import WHOLE, Notes, Recheck, SourceIndex, WindowContents
 from driftmon.sources.counting.contents import SetAside, describe_bad_times, no_readable_time, no_row_kept
-from driftmon.sources.segments import first_arrivals
-from driftmon.sources.sql.buckets import Aside, Bucket, TimeBuckets
-from driftmon.sources.sql.fields import Expression, Row, Select
-from driftmon.sources.sql.matching import MOST_SPELLINGS, Seen
-from driftmon.sources.sql.scoped import Scoped
-from driftmon.sources.sql.spans import WHOLE_SPAN, Span, WindowMap
-from driftmon.sources.sql.values import decoded, fetched, spelled, to_arrow
-from driftmon.values.labels import encode
+from driftmon.sources.sql.buckets import NoWindow, TimeBucket, TimeBuckets
+from driftmon.sources.sql.changes import Gap, fresh_stamp, gaps_to_check, stamp_windows
+from driftmon.sources.sql.columns import Expression
+from driftmon.sources.sql.fetched import decoded
+from driftmon.sources.sql.scoped import ScopedRows
+from driftmon.sources.sql.selections import WHOLE_SELECTION, WindowMap, WindowSelection
 from driftmon.windows import to_iso
-
-_NOTE = "stamps"
-# Rows may be corrected in place, which no row count shows, so this many of the newest windows are always counted.
-ALWAYS_COUNTED = 3
 
 
 @dataclass(frozen=True)
-class Findings:
-    """What a census learned, which the queries after it go by."""
+class TableIndex:
+    """What indexing a table found, which the queries after it go by."""
 
+    # Without its segments.
     source_index: SourceIndex
     # Whether it covers all rows in scope, rather than the newest.
     is_whole: bool = True
     window_map: WindowMap | None = None
-    # The filters that it was taken under, besides those of the scope.
+    # Filters that every indexed row meets, besides those of the scope.
     conditions: Sequence[Expression] = ()
-    # For each `segment_by` column.
-    seen: Sequence[Seen] = field(default_factory=list)
 
-    def spans(self, windows: Collection[int]) -> list[Span]:
-        """Of those of the windows that have rows."""
+    def selections(self, windows: Collection[int]) -> list[WindowSelection]:
+        """Return selections that cover those of the windows that have rows."""
         filled = [start for start in windows if start in self.source_index.windows]
-        spans = self.window_map.spans(filled) if self.window_map else [WHOLE_SPAN] if filled else []
-        return [replace(span, conditions=[*span.conditions, *self.conditions]) for span in spans]
+        if not filled:
+            return []
+        selections = self.window_map.selections(filled) if self.window_map else [WHOLE_SELECTION]
+        return [replace(each, conditions=[*each.conditions, *self.conditions]) for each in selections]
+
+    def rows_in(self, windows: Iterable[int]) -> int:
+        """Return how many rows the windows have together."""
+        filled = self.source_index.windows
+        return sum(filled[start].rows for start in windows if start in filled)
 
 
-def take_census(scoped: Scoped, since: int | None, notes: Notes) -> Findings:
-    if (time_buckets := scoped.time_buckets) is None:
-        as_stored = scoped.where_as_stored([])
-        ((rows,),) = scoped.session.rows(scoped.select(sa.func.count()).where(*as_stored))
-        whole = SourceIndex({WHOLE: WindowContents(rows, _fresh_stamp())}, WHOLE)
-        findings = Findings(
-            whole if rows else SourceIndex({}, None, set_aside=_why_no_rows(scoped)), conditions=as_stored
-        )
-    else:
-        findings = _windows(
-            scoped, time_buckets, None if since is None else time_buckets.calendar.start_of(since), notes
-        )
-    return _with_segments(scoped, findings) if scoped.segment_by else findings
+def index_table(scoped: ScopedRows, since: int | None, recheck: Recheck | None, notes: Notes) -> TableIndex:
+    """Index a table as `Source.index` does."""
+    if scoped.time_buckets is None:
+        return _index_without_time(scoped)
+    return _WindowIndexer(scoped, scoped.time_buckets, recheck, notes).index(since)
 
 
-def _windows(scoped: Scoped, time_buckets: TimeBuckets, since: int | None, notes: Notes) -> Findings:
-    lowest = max((instant for instant in (since, time_buckets.start) if instant is not None), default=None)
-    conditions = scoped.not_before(lowest)
-    as_stored = scoped.where_as_stored(conditions)
-    buckets = time_buckets.buckets([*scoped.conditions, *as_stored, *conditions])
-    rows: Counter[int] = Counter()
+def _index_without_time(scoped: ScopedRows) -> TableIndex:
+    query = scoped.select(sa.func.count().label("row_count"), *map(sa.func.sum, _padded(scoped).values()))
+    ((rows, *padded),) = scoped.session.rows(query)
+    if not rows:
+        return TableIndex(SourceIndex({}, None, set_aside=_why_no_rows(scoped)))
+    source_index = SourceIndex({WHOLE: WindowContents(rows, fresh_stamp())}, WHOLE)
+    return TableIndex(source_index, conditions=[] if any(padded) else scoped.bare_conditions)
+
+
+class _WindowIndexer:
+    """Indexes a table that has `time`. After the first run, that takes one scan."""
+
+    def __init__(self, scoped: ScopedRows, time_buckets: TimeBuckets, recheck: Recheck | None, notes: Notes) -> None:
+        self._scoped = scoped
+        self._time_buckets = time_buckets
+        self._calendar = time_buckets.calendar
+        self._recheck = recheck
+        self._notes = notes
+
+    def index(self, since: int | None) -> TableIndex:
+        scoped = self._scoped
+        if since is not None:
+            since = self._calendar.start_of(since)
+        filters = self._filters(since)
+        # Set where the filters leave out rows in scope.
+        cut = since if filters and since is not None and since > (self._time_buckets.start or since - 1) else None
+        gaps = self._gaps(cut)
+        if gaps:
+            filters = [sa.or_(*filters, *map(self._within, gaps))]
+        amounts = _padded(scoped) | (self._row_hash() if since is not None else {})
+        buckets = self._time_buckets.fetch([*scoped.conditions, *filters], amounts)
+        window_map = WindowMap(buckets, self._time_buckets)
+        rows = _sum_by_window(buckets)
+        oldest = min(rows, default=None)
+        if cut is not None:
+            rows = _complete_windows(rows, cut, gaps)
+            oldest = self._an_older_window(cut, rows) or oldest
+        set_aside = self._set_aside(buckets, may_hide_rows=bool(filters)) if buckets else _why_no_rows(scoped)
+
+        # Rows that were filtered out can lie between the values of two windows only in text, or next to a gap.
+        conditions = filters if gaps or not self._time_buckets.times.per_second else []
+        if not any(bucket.sums.get("padded") for bucket in buckets):
+            conditions = [*conditions, *scoped.bare_conditions]
+        checksums = self._newest_checksums(rows) if since is None else _checksums(buckets, since)
+        windows = stamp_windows(rows, checksums, self._notes)
+        return TableIndex(SourceIndex(windows, oldest, set_aside=set_aside), cut is None, window_map, conditions)
+
+    def _filters(self, since: int | None) -> list[Expression]:
+        bounds = [instant for instant in (since, self._time_buckets.start) if instant is not None]
+        return self._scoped.not_before(max(bounds, default=None))
+
+    def _gaps(self, since: int | None) -> list[Gap]:
+        if since is None or self._recheck is None:
+            return []
+        return gaps_to_check(self._recheck, since, self._calendar)
+
+    def _within(self, gap: Gap) -> Expression:
+        times = self._time_buckets.times
+        return times.column.expression.between(times.floor(gap.start), times.ceiling(gap.end))
+
+    def _row_hash(self) -> dict[str, Expression]:
+        """Return the amount `hash`, of all that the monitor reads of a row, if it is wanted and can be had."""
+        if self._recheck is None:
+            return {}
+        scoped = self._scoped
+        if self._recheck.columns is None:
+            features = list(scoped.relation.columns.values())
+        else:
+            features = [column for names in self._recheck.columns if (column := scoped.relation.find(names))]
+        read = filter(None, [*features, *scoped.segment_by, scoped.weight, scoped.count])
+        columns = list(dict.fromkeys(read))
+        row_hash = scoped.dialect.row_hash(columns) if columns else sa.literal(0)
+        return {} if row_hash is None else {"hash": row_hash}
+
+    def _newest_checksums(self, rows: Mapping[int, int]) -> dict[int, int]:
+        """Take the checksums that the next run will compare. Hashing every row would slow a backfill down."""
+        amounts = self._row_hash()
+        if not (rows and amounts and self._recheck):
+            return {}
+        since = self._calendar.start_of(min(max(rows), int(time.time())) - self._recheck.lookback)
+        return _checksums(self._time_buckets.fetch([*self._scoped.conditions, *self._filters(since)], amounts), since)
+
+    def _an_older_window(self, since: int, rows: Mapping[int, int]) -> int | None:
+        """Return a window before `since` that has rows. Any will do: the oldest would take a scan without an index."""
+        if self._recheck is not None:
+            stored = self._recheck.stored_rows
+            # It matters only once a window has lost rows, which may have aged out.
+            if all(rows.get(start, 0) >= number for start, number in stored.items() if start >= since):
+                return min((start for start, number in stored.items() if number and start < since), default=None)
+        times = self._time_buckets.times
+        column = times.column.expression
+        older = self._scoped.select(times.fetched(times.position).label("moment"))
+        older = older.where(column >= times.lowest(), column < times.floor(since), *self._filters(None))
+        values = [decoded(value) for (value,) in self._scoped.session.rows(older.limit(10))]
+        windows = map(self._time_buckets.window_of, times.instants(values))
+        return min((window for window in windows if isinstance(window, int)), default=None)
+
+    def _set_aside(self, buckets: Sequence[TimeBucket], may_hide_rows: bool) -> list[str]:
+        """Return a sentence for each kind of row that has no window. Raises if no time at all can be read."""
+        scoped = self._scoped
+        unread = [bucket for bucket in buckets if bucket.window is NoWindow.UNREADABLE]
+        example = next((bucket.first for bucket in unread if bucket.is_ordered and str(bucket.first).strip()), None)
+        unreadable = SetAside(sum(bucket.rows for bucket in unread), scoped.example(example))
+        if len(unread) == len(buckets) and not may_hide_rows:
+            raise no_readable_time(scoped.relation.place, scoped.scope, unreadable)
+        ahead = [bucket for bucket in buckets if bucket.window is NoWindow.FUTURE]
+        nearest = min((bucket.instant or 0 for bucket in ahead), default=0)
+        future = SetAside(sum(bucket.rows for bucket in ahead), to_iso(nearest))
+        return describe_bad_times(scoped.scope, unreadable, future)
+
+
+def _padded(scoped: ScopedRows) -> dict[str, Expression]:
+    """Return the amount `padded`, which is 1 for a row that `bare_conditions` would lose, if there are any."""
+    if not scoped.bare_conditions:
+        return {}
+    return {"padded": sa.case((sa.and_(*scoped.bare_conditions), 0), else_=1)}
+
+
+def _sum_by_window(buckets: Iterable[TimeBucket], amount: str | None = None) -> dict[int, int]:
+    """Add up the buckets' rows, or else one of their sums."""
+    sums: Counter[int] = Counter()
     for bucket in buckets:
-        if isinstance(bucket.fate, int):
-            rows[bucket.fate] += bucket.rows
-    oldest = min(rows, default=None)
-    is_whole = not conditions or lowest == time_buckets.start
-    if not is_whole and since is not None:
-        older = _an_older_window(scoped, time_buckets, since)
-        oldest = oldest if older is None else older
-        # A filter on text lets some older rows through, but not whole windows of them.
-        rows = Counter({start: number for start, number in rows.items() if start >= since})
-    set_aside = _set_aside(buckets, scoped, may_hide_rows=bool(conditions)) if buckets else _why_no_rows(scoped)
-    window_map = WindowMap(buckets, time_buckets.clock, time_buckets.calendar, scoped.dialect)
-    source_index = SourceIndex(_holdings(rows, notes), oldest, set_aside=set_aside)
-    # Only text can lie between the values of two windows and yet have been filtered out.
-    return Findings(
-        source_index, is_whole, window_map, as_stored if time_buckets.clock.per_second else as_stored + conditions
-    )
+        if isinstance(bucket.window, int):
+            sums[bucket.window] += bucket.rows if amount is None else bucket.sums[amount]
+    return sums
 
 
-def _an_older_window(scoped: Scoped, time_buckets: TimeBuckets, since: int) -> int | None:
-    """Any will do, since finding the oldest would scan a table that has no index."""
-    clock = time_buckets.clock
-    low, high = clock.earlier(since) or (None, None)
-    older = scoped.select(clock.fetched(clock.position)).where(clock.field.column >= low, clock.field.column < high)
-    values = scoped.session.rows(older.where(*scoped.not_before(time_buckets.start)).limit(10))
-    fates = map(time_buckets.fate, clock.instants([decoded(value) for (value,) in values]))
-    return min((fate for fate in fates if isinstance(fate, int)), default=None)
+def _checksums(buckets: Iterable[TimeBucket], since: int) -> dict[int, int]:
+    sums = _sum_by_window((bucket for bucket in buckets if "hash" in bucket.sums), "hash")
+    return {start: checksum for start, checksum in sums.items() if start >= since}
 
 
-def _holdings(rows: Mapping[int, int], notes: Notes) -> dict[int, WindowContents]:
-    """A window that is no longer among the newest keeps its last stamp for as long as its row count holds."""
-    starts = sorted(rows)
-    noted: dict[str, str] = notes.read().get(_NOTE, {})
-    stamps = {start: noted[str(start)] for start in starts if noted.get(str(start), "").startswith(f"{rows[start]} ")}
-    stamps |= {start: f"{rows[start]} {_fresh_stamp()}" for start in starts[-ALWAYS_COUNTED:]}
-    notes.write({_NOTE: {str(start): stamp for start, stamp in stamps.items()}})
-    return {start: WindowContents(rows[start], stamps.get(start, str(rows[start]))) for start in starts}
+def _complete_windows(rows: Mapping[int, int], since: int, gaps: Sequence[Gap]) -> dict[int, int]:
+    """Keep the windows from `since` on, and those of a gap that gained rows. Filters let parts of others through."""
+    kept = {start: number for start, number in rows.items() if start >= since}
+    for gap in gaps:
+        within = {start: number for start, number in rows.items() if gap.start <= start < gap.end}
+        if sum(within.values()) > gap.rows:
+            kept |= within
+    return kept
 
 
-def _fresh_stamp() -> str:
-    return secrets.token_hex(6)
-
-
-def _set_aside(buckets: Sequence[Bucket], scoped: Scoped, may_hide_rows: bool) -> list[str]:
-    unread = [bucket for bucket in buckets if bucket.fate is Aside.UNREADABLE]
-    example = next((bucket.first for bucket in unread if bucket.has_place and str(bucket.first).strip()), None)
-    unreadable = SetAside(sum(bucket.rows for bucket in unread), scoped.example(example))
-    if unread and len(unread) == len(buckets) and not may_hide_rows:
-        raise no_readable_time(scoped.relation.place, scoped.scope, unreadable)
-    ahead = [bucket for bucket in buckets if bucket.fate is Aside.FUTURE]
-    nearest = min((bucket.instant or 0 for bucket in ahead), default=0)
-    future = SetAside(sum(bucket.rows for bucket in ahead), to_iso(nearest))
-    return describe_bad_times(scoped.scope, unreadable, future)
-
-
-def _why_no_rows(scoped: Scoped) -> list[str]:
-    if not scoped.conditions or scoped.session.rows(scoped.select(sa.literal(1)).limit(1)):
+def _why_no_rows(scoped: ScopedRows) -> list[str]:
+    if not scoped.conditions or scoped.session.rows(scoped.select(sa.literal(1).label("one")).limit(1)):
         return []
     return [no_row_kept(scoped.relation.place)]
-
-
-def _with_segments(scoped: Scoped, findings: Findings) -> Findings:
-    answers = [
-        scoped.session.rows(_first_arrivals(scoped, span)) for span in findings.spans(findings.source_index.windows)
-    ]
-    arrivals = [arrival for rows in answers if rows for arrival in _arrivals(scoped, rows)]
-    segments = [arrival.key for arrival in in_order_of_arrival(arrivals, MOST_SEGMENTS)]
-    are_all = all(len(rows) < MOST_SPELLINGS for rows in answers)
-    seen = [
-        Seen([*{row[2 + index] for rows in answers for row in rows}], are_all)
-        for index in range(len(scoped.segment_by))
-    ]
-    return replace(findings, source_index=replace(findings.source_index, segments=segments), seen=seen)
-
-
-def _first_arrivals(scoped: Scoped, span: Span) -> Select:
-    """The first combinations of values to arrive, each with its first window and its rows there."""
-    names = {f"segment_{index}": field for index, field in enumerate(scoped.segment_by)}
-    values = (fetched(field, scoped.dialect).label(name) for name, field in names.items())
-    window = scoped.dialect.few_valued(span.window).label("window_start")
-    rows = scoped.select(window, *values).where(*span.conditions).subquery("each_row")
-    visit = sa.func.row_number().over(partition_by=list(rows.c[1:]), order_by=rows.c.window_start).label("visit")
-    groups = sa.select(*rows.c, sa.func.count().label("row_count"), visit).group_by(*rows.c).subquery("visits")
-    labels = [spelled(groups.c[name], field.storage, scoped.dialect) for name, field in names.items()]
-    size = sa.func.sum(groups.c.row_count).over(partition_by=[groups.c.window_start, *labels])
-    firsts = sa.select(*groups.c["window_start", "row_count", *names]).where(groups.c.visit == 1)
-    return firsts.order_by(groups.c.window_start, size.desc(), *labels).limit(MOST_SPELLINGS)
-
-
-def _arrivals(scoped: Scoped, rows: Sequence[Row]) -> list[Arrival]:
-    windows, counts, *values = zip(*rows, strict=True)
-    starts, places = np.unique(np.array(windows, dtype=np.int64), return_inverse=True)
-    columns = [encode(to_arrow(*each, booleans=True)) for each in zip(scoped.segment_by, values, strict=True)]
-    return first_arrivals(columns, starts, places, MOST_SPELLINGS, np.array(counts, dtype=np.float64))

@@ -10,11 +10,11 @@ import sqlalchemy as sa
 from driftmon.config import SqlSource
 from driftmon.errors import SourceError
 from driftmon.sources.names import find_column, no_such_column
-from driftmon.sources.sql.dialects.portable import verbatim
-from driftmon.sources.sql.fields import Expression, Field, Select, Storage
+from driftmon.sources.sql.columns import ColumnType, Expression, Select, SqlColumn
+from driftmon.sources.sql.dialects.base import verbatim
 from driftmon.sources.sql.session import Session
 
-_VALUES_TO_GO_BY = 1000
+_FIRST_VALUES = 1000
 _PART_OF_A_NAME = re.compile(r'"((?:[^"]|"")+)"|`([^`]+)`|\[([^\]]+)\]|([^.]+)')
 _COMMENT = r"--[^\n]*|/\*.*?\*/"
 _QUOTED = r"""'[^']*'|"[^"]*"|`[^`]*`"""
@@ -22,76 +22,94 @@ _ESCAPED = r"'(?:[^'\\]|\\.)*'"
 
 
 class Relation:
+    """All rows of a source's `table` or `query`."""
+
     def __init__(self, config: SqlSource, session: Session) -> None:
-        self.config, self.session, self.dialect = config, session, session.dialect
+        self.config = config
+        self.session = session
+        self.dialect = session.dialect
         self.is_table = config.table is not None
+        # How messages name it.
         self.place = f"the table {config.table}" if self.is_table else "the query"
-        self._first_values: dict[Field, list[Any]] = {}
+        self._first_values: dict[SqlColumn, list[Any]] = {}
 
     @cached_property
     def sql(self) -> str:
-        """What follows FROM."""
+        """Return what follows FROM."""
         if self.config.table is None:
+            query = one_statement(self.config.query or "", self.dialect.backslash_escapes)
             # The line break ends a comment on the query's last line.
-            return f"(\n{one_statement(self.config.query or '', self.dialect.backslash_escapes)}\n) source_rows"
-        names = self.session.compiler.identifier_preparer
-        return ".".join(
-            names.quote(bare.strip()) if bare else names.quote_identifier("".join(quoted).replace('""', '"'))
-            for *quoted, bare in _PART_OF_A_NAME.findall(self.config.table)
-        )
+            return f"(\n{query}\n) source_rows"
+        preparer = self.session.compiler.identifier_preparer
+        parts = []
+        for *quoted, bare in _PART_OF_A_NAME.findall(self.config.table):
+            if bare:
+                parts.append(preparer.quote(bare.strip()))
+            else:
+                parts.append(preparer.quote_identifier("".join(quoted).replace('""', '"')))
+        return ".".join(parts)
 
     @cached_property
-    def fields(self) -> dict[str, Field]:
-        return {field.name: field for field in self._fields_of("*", "", "")}
+    def columns(self) -> dict[str, SqlColumn]:
+        """Return the columns by name, a struct's fields as `a.b`."""
+        return {column.name: column for column in self._columns_of("*", "", "")}
 
     def select(self, *columns: Expression) -> Select:
+        """Return a query for these expressions, from all rows."""
         return sa.select(*columns).select_from(verbatim(self.sql))
 
-    def find(self, names: Sequence[str]) -> Field | None:
-        name = find_column(names, self.fields)
-        return None if name is None else self.fields[name]
+    def find(self, names: Sequence[str]) -> SqlColumn | None:
+        """Return the column with the first of these names that is there. Samples and counts both look here."""
+        name = find_column(names, self.columns)
+        return None if name is None else self.columns[name]
 
-    def require(self, name: str) -> Field:
-        field = self.find([name])
-        if field is None:
-            raise SourceError(no_such_column(name, self.fields, f"T{self.place[1:]}"))
-        return field
+    def require(self, name: str) -> SqlColumn:
+        """Return a column, or raise an error that suggests another name."""
+        column = self.find([name])
+        if column is None:
+            raise SourceError(no_such_column(name, self.columns, f"T{self.place[1:]}"))
+        return column
 
-    def place_of(self, field: Field) -> str:
-        return f"{field.name!r} in {self.place}"
+    def place_of(self, column: SqlColumn) -> str:
+        """Return how messages name a column."""
+        return f"{column.name!r} in {self.place}"
 
-    def first_values(self, field: Field) -> list[Any]:
-        """Enough to show how the column's values are written."""
-        if field not in self._first_values:
-            filled = self.select(field.column).where(field.column.is_not(None)).limit(_VALUES_TO_GO_BY)
-            self._first_values[field] = [value for (value,) in self.session.rows(filled)]
-        return self._first_values[field]
+    def first_values(self, column: SqlColumn) -> list[Any]:
+        """Return enough of a column's values to show how they are written."""
+        if column not in self._first_values:
+            filled = self.select(column.expression).where(column.expression.is_not(None))
+            self._first_values[column] = [value for (value,) in self.session.rows(filled.limit(_FIRST_VALUES))]
+        return self._first_values[column]
 
-    def _fields_of(self, selected: str, name_prefix: str, sql_prefix: str) -> Iterator[Field]:
-        columns = self.select(sa.literal_column(selected))
-        description = self.session.execute(columns.limit(0))
-        type_names = self.dialect.type_names(self.session, columns, description)
-        for (name, *_), type_name in zip(description, type_names, strict=True):
+    def _columns_of(self, selected: str, name_prefix: str, sql_prefix: str) -> Iterator[SqlColumn]:
+        """Yield the columns that `selected` stands for, and in place of each struct its fields."""
+        query = self.select(sa.literal_column(selected))
+        for name, type_name in self.dialect.describe(self.session, query):
             sql = sql_prefix + self.session.compiler.identifier_preparer.quote_identifier(name)
-            storage = self._storage(type_name)
-            if storage is Storage.STRUCT:
-                yield from self._fields_of(self.dialect.members(sql), f"{name_prefix}{name}.", f"({sql}).")
+            known = self._known_type(type_name)
+            if known is ColumnType.STRUCT:
+                yield from self._columns_of(self.dialect.members(sql), f"{name_prefix}{name}.", f"({sql}).")
             else:
-                yield self.dialect.field(name_prefix + name, sa.literal_column(sql), type_name, storage)
+                yield self.dialect.column(name_prefix + name, sa.literal_column(sql), type_name, known)
 
-    def _storage(self, type_name: str) -> Storage | None:
-        storages = self.dialect.storages
-        return next((storages[each] for each in storages if re.fullmatch(each, type_name, re.I | re.S)), None)
+    def _known_type(self, type_name: str) -> ColumnType | None:
+        for pattern, column_type in self.dialect.column_types.items():
+            if re.fullmatch(pattern, type_name, re.IGNORECASE | re.DOTALL):
+                return column_type
+        return None
 
 
 def one_statement(query: str, backslash_escapes: bool) -> str:
-    """The query without its closing semicolon, which a subquery cannot have, and without the comments after that."""
+    """Return a query without its closing semicolon, which a subquery cannot have, or the comments after that."""
     if backslash_escapes:
-        comment, quoted = rf"{_COMMENT}|#[^\n]*", rf"{_ESCAPED}|{_QUOTED}"
+        comment = rf"{_COMMENT}|#[^\n]*"
+        quoted = rf"{_ESCAPED}|{_QUOTED}"
     else:
-        comment, quoted = _COMMENT, rf"\b[eE]{_ESCAPED}|{_QUOTED}|\$(?P<tag>\w*)\$.*?\$(?P=tag)\$"
+        comment = _COMMENT
+        quoted = rf"\b[eE]{_ESCAPED}|{_QUOTED}|\$(?P<tag>\w*)\$.*?\$(?P=tag)\$"
     tokens = re.finditer(f"{comment}|{quoted}|;", query, re.DOTALL)
     end = next((token.start() for token in tokens if token[0] == ";"), len(query))
-    if re.sub(comment, "", query[end:], flags=re.DOTALL).replace(";", "").strip():
+    rest = re.sub(comment, "", query[end:], flags=re.DOTALL)
+    if rest.replace(";", "").strip():
         raise SourceError("The `query` holds more than one statement. Keep only the SELECT.")
     return query[:end].strip()

@@ -10,96 +10,105 @@ import sqlalchemy as sa
 from driftmon.histograms.samples import SAMPLE_ROWS, Sample
 from driftmon.sources.base import WHOLE
 from driftmon.sources.samples import column_sample, join_pieces
-from driftmon.sources.sql.dialects.portable import verbatim
-from driftmon.sources.sql.fields import Expression, Field, Select
-from driftmon.sources.sql.indexing import Findings
-from driftmon.sources.sql.scoped import Scoped
-from driftmon.sources.sql.spans import in_any
-from driftmon.sources.sql.values import decoded, fetched, to_arrow
+from driftmon.sources.sql.buckets import NoWindow
+from driftmon.sources.sql.columns import Expression, Select, SqlColumn
+from driftmon.sources.sql.dialects.base import verbatim
+from driftmon.sources.sql.expressions import as_value
+from driftmon.sources.sql.fetched import decoded, to_arrow
+from driftmon.sources.sql.indexing import TableIndex
+from driftmon.sources.sql.scoped import ScopedRows
+from driftmon.sources.sql.selections import in_any
 from driftmon.values.arrow import from_numpy
 
 # A share is aimed below the limit, so that chance never lets the limit cut off the last rows of a table.
 _AIMED_ROWS = SAMPLE_ROWS * 4 // 5
-# Without a census, no more rows than this are read.
-_GLANCED_ROWS = 250_000
-# Some drivers make a Python object of a value in a microsecond or more, so a glance at a wide table takes fewer rows.
-_GLANCED_VALUES = 1_000_000
+# A preview, which is a sample of a table that has not been indexed, reads no more rows than this.
+_PREVIEW_ROWS = 250_000
+# Some drivers make a Python object of a value in a microsecond or more, so a wide table's preview takes fewer rows.
+_PREVIEW_VALUES = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class Population:
     """The rows that a sample is drawn from."""
 
     source: sa.FromClause
     conditions: list[Expression]
     rows: int
-    is_glance: bool = False
+    is_preview: bool = False
 
 
-def pool_of(scoped: Scoped, findings: Findings | None, windows: Collection[int] | None) -> Pool:
-    source, conditions = verbatim(scoped.relation.sql), [*scoped.conditions, *scoped.not_before(scoped.scope.start)]
-    if findings is None:
-        return _glance(scoped, source, conditions)
-    if windows is None and not findings.is_whole:
-        return Pool(source, conditions, _count(scoped, source, conditions))
-    holdings = findings.source_index.windows
-    starts = holdings.keys() if windows is None else holdings.keys() & windows
-    return Pool(
-        source, [*scoped.conditions, in_any(findings.spans(starts))], sum(holdings[start].rows for start in starts)
-    )
+def population_of(scoped: ScopedRows, index: TableIndex | None, windows: Collection[int] | None) -> Population:
+    """Return the rows of some windows, or all rows in scope."""
+    source = verbatim(scoped.relation.sql)
+    in_scope = [*scoped.conditions, *scoped.not_before(scoped.scope.start)]
+    if index is None:
+        return _preview(scoped, source, in_scope)
+    if windows is None and not index.is_whole:
+        return Population(source, in_scope, _count(scoped, source, in_scope))
+    starts = index.source_index.windows if windows is None else windows
+    return Population(source, [*scoped.conditions, in_any(index.selections(starts))], index.rows_in(starts))
 
 
-def sample_statement(scoped: Scoped, fields: Collection[Field], pool: Pool) -> Select:
-    clock = scoped.time_buckets.clock if scoped.time_buckets else None
-    moment = sa.literal(WHOLE) if clock is None else clock.fetched(clock.position)
-    columns = (fetched(field, scoped.dialect).label(f"column_{index}") for index, field in enumerate(fields))
-    rows = sa.select(moment.label("moment"), *columns).select_from(pool.source).where(*pool.conditions)
-    if pool.rows > SAMPLE_ROWS:
-        aim = min(_AIMED_ROWS, _GLANCED_VALUES // max(len(fields), 1)) if pool.is_glance else _AIMED_ROWS
-        rows = scoped.dialect.thin(rows, aim / pool.rows)
+def sample_statement(scoped: ScopedRows, columns: Collection[SqlColumn], population: Population) -> Select:
+    """Select each sampled row's time, and then its columns."""
+    moment: Expression = sa.literal(WHOLE)
+    if scoped.time_buckets:
+        times = scoped.time_buckets.times
+        moment = times.fetched(times.position)
+    values = (as_value(column, scoped.dialect).label(f"column_{place}") for place, column in enumerate(columns))
+    rows = sa.select(moment.label("moment"), *values).select_from(population.source).where(*population.conditions)
+    if population.rows > SAMPLE_ROWS:
+        aim = _AIMED_ROWS
+        if population.is_preview:
+            aim = min(aim, _PREVIEW_VALUES // max(len(columns), 1))
+        rows = scoped.dialect.thin(rows, aim / population.rows)
     return rows.limit(SAMPLE_ROWS)
 
 
-def draw_sample(scoped: Scoped, fields: Mapping[str, Field], pool: Pool) -> Sample:
+def draw_sample(scoped: ScopedRows, columns: Mapping[str, SqlColumn], population: Population) -> Sample:
+    """Fetch a sample of the columns, which go by the names given."""
     moments: list[object] = []
-    pieces: dict[str, list[pa.Array]] = {name: [] for name in fields}
-    for chunk in scoped.session.chunks(sample_statement(scoped, fields.values(), pool)):
-        times, *columns = zip(*chunk, strict=True)
+    pieces: dict[str, list[pa.Array]] = {name: [] for name in columns}
+    for chunk in scoped.session.chunks(sample_statement(scoped, columns.values(), population)):
+        times, *fetched = zip(*chunk, strict=True)
         moments += map(decoded, times)
-        for (name, field), values in zip(fields.items(), columns, strict=True):
-            pieces[name].append(to_arrow(field, values))
-    time_buckets = scoped.time_buckets
-    fates = (
-        [WHOLE] * len(moments)
-        if time_buckets is None
-        else list(map(time_buckets.fate, time_buckets.clock.instants(moments)))
-    )
-    in_scope = from_numpy(np.array([isinstance(fate, int) for fate in fates], dtype=np.bool_))
-    samples = {name: column_sample(_joined(fields[name], own).filter(in_scope)) for name, own in pieces.items() if own}
-    return Sample(samples, np.array([fate for fate in fates if isinstance(fate, int)], dtype=np.int64))
+        for (name, column), values in zip(columns.items(), fetched, strict=True):
+            pieces[name].append(to_arrow(column, values))
+    windows = _windows_of(scoped, moments)
+    in_scope = from_numpy(np.array([isinstance(window, int) for window in windows], dtype=np.bool_))
+    samples = {name: column_sample(_joined(columns[name], own).filter(in_scope)) for name, own in pieces.items() if own}
+    return Sample(samples, np.array([window for window in windows if isinstance(window, int)], dtype=np.int64))
 
 
-def _joined(field: Field, pieces: Sequence[pa.Array]) -> pa.Array:
-    column = join_pieces(pieces)
+def _windows_of(scoped: ScopedRows, moments: Sequence[object]) -> list[int | NoWindow]:
+    if scoped.time_buckets is None:
+        return [WHOLE] * len(moments)
+    return list(map(scoped.time_buckets.window_of, scoped.time_buckets.times.instants(moments)))
+
+
+def _joined(column: SqlColumn, pieces: Sequence[pa.Array]) -> pa.Array:
+    joined = join_pieces(pieces)
     # MySQL's BOOLEAN is a TINYINT(1), which people also keep ratings in.
-    if field.flag and set(values := column.to_pylist()) <= {0, 1, None}:
-        return to_arrow(field, values, booleans=True)
-    return column
+    if column.declared_boolean and set(values := joined.to_pylist()) <= {0, 1, None}:
+        return to_arrow(column, values, booleans=True)
+    return joined
 
 
-def _glance(scoped: Scoped, source: sa.FromClause, conditions: list[Expression]) -> Pool:
-    """All rows of a small table. Of a large one, scattered blocks or, where there is no such way, its first rows."""
-    head = sa.select(sa.literal(1).label("one")).select_from(source).where(*conditions).limit(_GLANCED_ROWS)
-    if (rows := _count(scoped, head.subquery("head"), [])) < _GLANCED_ROWS:
-        return Pool(source, conditions, rows, is_glance=True)
+def _preview(scoped: ScopedRows, source: sa.FromClause, conditions: list[Expression]) -> Population:
+    """Return all rows of a small table. Of a large one, scattered blocks or, failing that, its first rows."""
+    head = sa.select(sa.literal(1).label("one")).select_from(source).where(*conditions).limit(_PREVIEW_ROWS)
+    rows = _count(scoped, head.subquery("head"), [])
+    if rows < _PREVIEW_ROWS:
+        return Population(source, conditions, rows, is_preview=True)
     relation = scoped.relation
-    blocks = scoped.dialect.scatter(scoped.session, relation.sql, _GLANCED_ROWS // 2) if relation.is_table else None
+    blocks = scoped.dialect.scatter(scoped.session, relation.sql, _PREVIEW_ROWS // 2) if relation.is_table else None
     if blocks and (found := _count(scoped, verbatim(blocks), conditions)) >= SAMPLE_ROWS // 10:
-        return Pool(verbatim(blocks), conditions, found, is_glance=True)
+        return Population(verbatim(blocks), conditions, found, is_preview=True)
     first_rows = head.with_only_columns(sa.literal_column("*")).subquery("head")
-    return Pool(first_rows, [], rows, is_glance=True)
+    return Population(first_rows, [], rows, is_preview=True)
 
 
-def _count(scoped: Scoped, source: sa.FromClause, conditions: list[Expression]) -> int:
+def _count(scoped: ScopedRows, source: sa.FromClause, conditions: list[Expression]) -> int:
     ((rows,),) = scoped.session.rows(sa.select(sa.func.count()).select_from(source).where(*conditions))
     return int(rows)

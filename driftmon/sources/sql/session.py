@@ -13,29 +13,34 @@ import sqlalchemy as sa
 
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceError, TimedOut
-from driftmon.sources.sql.address import Address
-from driftmon.sources.sql.dialects.portable import CONNECT_SECONDS
+from driftmon.sources.sql.address import DatabaseAddress
+from driftmon.sources.sql.columns import Row, Select
+from driftmon.sources.sql.dialects.base import CONNECT_SECONDS
 from driftmon.sources.sql.failures import explain
-from driftmon.sources.sql.fields import Row, Select
 
 _Answer = TypeVar("_Answer")
 _POLL_SECONDS = 0.05
 # How long a database gets to cancel a statement or close, before the run goes on without waiting for it.
-_PARTING_SECONDS = 2
+_CLOSING_SECONDS = 2
 # The server's own limit is renewed once it would outlast the deadline by this much.
 _SLACK_SECONDS = 5
 
 
 class Session:
-    """A driver that waits for a hung server cannot be interrupted, so each call is made on a thread of its own."""
+    """Runs statements, and connects for the first.
 
-    def __init__(self, address: Address, deadline: Deadline) -> None:
-        self.address, self.dialect, self._deadline = address, address.dialect, deadline
+    A driver that waits for a hung server cannot be interrupted, so each call is made on a thread of its own.
+    """
+
+    def __init__(self, address: DatabaseAddress, deadline: Deadline) -> None:
+        self.address = address
+        self.dialect = address.dialect
+        self._deadline = deadline
         self._connection: Any = None
         self._cursor: Any = None
         self._worker: threading.Thread | None = None
         self._renew_limit_at = math.inf
-        # What `Table.statements` shows: the queries for rows, but no housekeeping.
+        # What `driftmon sql` shows: the queries for rows, but no housekeeping.
         self.sent: list[str] = []
 
     @cached_property
@@ -46,37 +51,41 @@ class Session:
 
     @cached_property
     def compiler(self) -> sa.Dialect:
-        """Under named parameters no percent sign is doubled, so what is rendered is what the database gets."""
+        """Return SQLAlchemy's dialect, with named parameters, under which it doubles no percent sign."""
         return type(self._engine.dialect)(paramstyle="named")  # type: ignore[call-arg]
 
     def render(self, statement: Select | str) -> str:
-        """With its values quoted in place, so that people can read and run it too."""
+        """Return a statement with its values quoted in place, so that people can read and run it too."""
         if isinstance(statement, str):
             return statement
         return str(statement.compile(dialect=self.compiler, compile_kwargs={"literal_binds": True}))
 
     def execute(self, statement: Select | str) -> Sequence[Row]:
-        """Runs a statement whose rows are not wanted, and describes its columns as DB-API does."""
+        """Run a statement whose rows are not wanted, and describe its columns as DB-API does."""
         sql = self._prepare(statement)
         return self._wait(partial(self._execute, sql))
 
     def chunks(self, statement: Select | str) -> Iterator[Sequence[Row]]:
-        """Must be read to the end before the next statement."""
+        """Run a query and yield its rows in chunks, which must be read to the end before the next statement."""
         sql = self._prepare(statement)
-        self.sent += [] if isinstance(statement, str) else [sql]
+        if not isinstance(statement, str):
+            self.sent.append(sql)
         stream = self.dialect.stream(self._cursor, sql)
         while chunk := self._wait(partial(next, stream, ())):
             yield chunk
 
     def rows(self, statement: Select | str) -> list[Row]:
+        """Run a query and return its rows."""
         return [row for chunk in self.chunks(statement) for row in chunk]
 
     def close(self) -> None:
-        _in_background(partial(self._disconnect, self._worker)).join(_PARTING_SECONDS)
+        """Disconnect, without waiting long for a server that does not answer."""
+        _in_background(partial(self._disconnect, self._worker)).join(_CLOSING_SECONDS)
 
     def _prepare(self, statement: Select | str) -> str:
+        """Connect and renew the server's time limit where needed, and return the statement's text."""
         if self._cursor is None:
-            self._wait(partial(self._connect, self._engine), CONNECT_SECONDS + _PARTING_SECONDS)
+            self._wait(partial(self._connect, self._engine), CONNECT_SECONDS + _CLOSING_SECONDS)
             self.dialect.begin(self)
             self._renew_limit_at = 0 if math.isfinite(self._deadline.remaining) else math.inf
         if time.monotonic() >= self._renew_limit_at:
@@ -105,9 +114,11 @@ class Session:
             self._connection.invalidate()
 
     def _wait(self, call: Callable[[], _Answer], patience: float = math.inf) -> _Answer:
+        """Make a call to the driver, and cancel it at the deadline or after `patience` seconds."""
         self._deadline.check()
         answer: Future[_Answer] = Future()
-        worker = self._worker = _in_background(partial(_settle, answer, call))
+        worker = _in_background(partial(_call_into, answer, call))
+        self._worker = worker
         give_up = time.monotonic() + patience
         try:
             while worker.is_alive():
@@ -125,13 +136,13 @@ class Session:
             raise explain(error, self.address) from None
 
     def _cancel(self, worker: threading.Thread) -> None:
-        """Does nothing if the worker has finished."""
+        """Cancel the worker's statement, unless it has finished."""
         if self._cursor is not None and worker.is_alive():
             cancel = partial(self.dialect.cancel, self._engine, self._connection.dbapi_connection, self._cursor)
-            _in_background(cancel).join(_PARTING_SECONDS)
+            _in_background(cancel).join(_CLOSING_SECONDS)
 
 
-def _settle(answer: Future[_Answer], call: Callable[[], _Answer]) -> None:
+def _call_into(answer: Future[_Answer], call: Callable[[], _Answer]) -> None:
     try:
         answer.set_result(call())
     except Exception as error:

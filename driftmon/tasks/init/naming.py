@@ -126,8 +126,8 @@ def place_source(keys: Mapping[str, str | int], folder: Path) -> PlacedSource:
 
 
 def _holds_a_secret(config: SqlSource) -> bool:
-    from driftmon.sources.sql.address import Address
+    from driftmon.sources.sql.address import DatabaseAddress
 
-    address = Address(config)
+    address = DatabaseAddress(config)
     url = config.url.get_secret_value()
     return bool(address.url.password) or address.without_secrets(url) != url

@@ -31,3 +31,8 @@ def database(request, open_database):
 @pytest.fixture(params=[*ENGINES, "portable"])
 def any_database(request, open_database):
     return open_database(request.param)
+
+
+@pytest.fixture(params=["duckdb", "postgres", "trino"])
+def database_with_lists(request, open_database):
+    return open_database(request.param)

@@ -86,20 +86,20 @@ class Database:
         return closing(open_source(FileSource(path=str(self.folder / "t.parquet"), where=where), scope))
 
     def assert_agrees_with_file(self, scope, grids, where=None):
-        """`grids` go by column, or by a tuple of columns. Returns the table's census and counts."""
+        """`grids` go by column, or by a tuple of columns. Returns the table's index and counts."""
         with self.file(scope, where or {}) as file, self.table(scope, where=where or {}) as table:
-            expected, census = file.index(), table.index()
-            assert rows_by_window(census) == rows_by_window(expected)
-            assert list(census.segments) == list(expected.segments)
-            tallies = tallies_of(grids, census.windows)
-            wanted, counts = file.count(tallies, census.segments), table.count(tallies, census.segments)
-        assert _causes([*census.set_aside, *counts.set_aside]) == _causes([*expected.set_aside, *wanted.set_aside])
+            expected, index = file.index(), table.index()
+            assert rows_by_window(index) == rows_by_window(expected)
+            assert list(index.segments) == list(expected.segments)
+            requests = requests_for(grids, index.windows)
+            wanted, counts = file.count(requests, index.segments), table.count(requests, index.segments)
+        assert _causes([*index.set_aside, *counts.set_aside]) == _causes([*expected.set_aside, *wanted.set_aside])
         assert counts.errors == wanted.errors
         assert counts.snapshots.keys() == wanted.snapshots.keys()
         assert counts.snapshots
         for key, snapshot in counts.snapshots.items():
             assert_same(snapshot, wanted.snapshots[key], key)
-        return census, counts
+        return index, counts
 
     def _type(self, kind):
         return _TYPES[kind][_ENGINES.index(self.engine)]
@@ -135,16 +135,25 @@ class Database:
         return "'{}'".format(text.replace("\\", "\\\\") if self.engine == "mariadb" else text)
 
 
-def tallies_of(grids, windows):
+def pick(rng, values, rows, kind=None):
+    """Return a column of values drawn from these and null."""
+    values = [*values, None]
+    return pa.array([values[place] for place in rng.integers(len(values), size=rows)], kind)
+
+
+def requests_for(grids, windows):
     def columns(key):
         return tuple((name,) for name in ((key,) if isinstance(key, str) else key))
 
+    def name(key, grid):
+        return f"{key} {type(getattr(grid, 'derivation', None) or grid).__name__}"
+
     pairs = grids.items() if isinstance(grids, dict) else grids
-    return [CountRequest(f"{key} {type(grid).__name__}", columns(key), grid, frozenset(windows)) for key, grid in pairs]
+    return [CountRequest(name(key, grid), columns(key), grid, frozenset(windows)) for key, grid in pairs]
 
 
-def rows_by_window(census):
-    return {start: holding.rows for start, holding in census.windows.items()}
+def rows_by_window(index):
+    return {start: contents.rows for start, contents in index.windows.items()}
 
 
 def assert_same(snapshot, expected, key):

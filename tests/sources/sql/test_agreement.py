@@ -11,7 +11,7 @@ import pytest
 from driftmon.histograms.grids import Categories, Choices, Edges, Joint, Labels, around
 from driftmon.sources.base import Scope
 from driftmon.windows import Calendar
-from tests.sources.sql.databases import DECIMAL, INSTANT, tallies_of
+from tests.sources.sql.databases import DECIMAL, INSTANT, pick, requests_for
 
 ODD_NAME = 'price "net"; 100% :x %(y)s ?'
 EDGES = Edges((-1.0, *around(0.0), *around(0.1), 0.7, 1.0, 2.5, 1000.0, 1e300))
@@ -36,11 +36,6 @@ TEXTS = [
     " ",
 ]
 NUMBER_TEXTS = ["0.1", " 0.7 ", "2.50", "2.5", "1e3", "-1", "1,234.5", "$5", "70%", "inf", "NA", "null", "", "n/a", "x"]
-
-
-def pick(rng, values, rows, kind=None):
-    values = [*values, None]
-    return pa.array([values[place] for place in rng.integers(len(values), size=rows)], kind)
 
 
 def every_kind_of_column(database, rows=1500):
@@ -88,8 +83,8 @@ BY_DAY = {"time": "at", "calendar": Calendar("day", "Europe/Berlin")}
 )
 def test_a_file_and_every_engine_give_the_same_counts(database, scope):
     database.load(every_kind_of_column(database))
-    census, counts = database.assert_agrees_with_file(scope, GRIDS)
-    assert len(counts.snapshots) == len(GRIDS) * len(census.windows)
+    index, counts = database.assert_agrees_with_file(scope, GRIDS)
+    assert len(counts.snapshots) == len(GRIDS) * len(index.windows)
 
 
 def test_the_portable_form_gives_the_same_counts(open_database):
@@ -112,8 +107,8 @@ def test_where_keeps_the_rows_that_it_keeps_in_a_file(database):
         database.assert_agrees_with_file(Scope(), {"shop": Labels()}, where)
 
 
-@pytest.mark.parametrize("database", ["postgres", "duckdb", "trino"], indirect=True)
-def test_lists_are_multiple_choice_answers(database):
+def test_lists_are_multiple_choice_answers(database_with_lists):
+    database = database_with_lists
     answers = [[], ["Go"], ["Go", "Chess"], ["Chess", " Go", None], ["a,b", 'c"d']]
     database.load({"clubs": pick(np.random.default_rng(1), answers, 200, pa.list_(pa.string()))})
     database.assert_agrees_with_file(Scope(), [("clubs", Choices()), ("clubs", Labels()), ("clubs", EDGES)])
@@ -134,8 +129,8 @@ def test_more_edges_than_an_array_may_have_items_are_searched(database):
 def test_decimal_commas_settle_what_an_unclear_number_means(database):
     database.load({"x": ["2,5", "1,234", "1.234", "1.234,5", "NA", "x"]})
     with database.table() as table:
-        tally = next(iter(tallies_of({"x": Edges((2.0, 3.0))}, table.index().windows)))
-        (snapshot,) = table.count([tally], []).snapshots.values()
+        request = next(iter(requests_for({"x": Edges((2.0, 3.0))}, table.index().windows)))
+        (snapshot,) = table.count([request], []).snapshots.values()
     assert snapshot.counts.tolist() == [[1, 1, 2, 1, 1]]
 
 

@@ -169,7 +169,7 @@ def test_a_shorter_time_limit_of_the_database_is_kept(open_database, engine, opt
 @pytest.mark.parametrize("scheme", ["postgresql", "mysql"])
 def test_a_server_that_never_greets_is_given_up_on(scheme, monkeypatch):
     monkeypatch.setattr("driftmon.sources.sql.session.CONNECT_SECONDS", 0)
-    monkeypatch.setattr("driftmon.sources.sql.session._PARTING_SECONDS", 0.5)
+    monkeypatch.setattr("driftmon.sources.sql.session._CLOSING_SECONDS", 0.5)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         assert "does not answer" in failure_of(at(f"{scheme}://u@127.0.0.1:{silent.getsockname()[1]}/d"))
 

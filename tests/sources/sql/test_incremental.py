@@ -7,7 +7,7 @@ import pytest
 from driftmon.histograms.grids import Edges, Labels
 from driftmon.sources.base import MemoryNotes, Scope
 from driftmon.windows import DAY, Calendar, to_instant
-from tests.sources.sql.databases import tallies_of
+from tests.sources.sql.databases import requests_for
 
 FIRST = datetime(2024, 1, 1)
 BY_DAY = Scope(time="at", calendar=Calendar("day"))
@@ -26,7 +26,7 @@ def test_the_newest_three_windows_are_always_due_and_others_only_if_their_rows_c
 
     def due():
         with database.table(BY_DAY, notes) as table:
-            fresh = {start: holding.stamp for start, holding in table.index().windows.items()}
+            fresh = {start: contents.stamp for start, contents in table.index().windows.items()}
         changed = [(start - start_of(0)) // DAY for start in fresh if fresh[start] != stamps.get(start)]
         stamps.update(fresh)
         return changed
@@ -64,7 +64,7 @@ def test_all_queries_of_a_run_see_the_same_rows(open_database, engine):
     with database.table(BY_DAY) as table:
         windows = table.index().windows
         database.insert(days(0, 0))
-        (snapshot,) = table.count(tallies_of({"x": Labels()}, windows), []).snapshots.values()
+        (snapshot,) = table.count(requests_for({"x": Labels()}, windows), []).snapshots.values()
     assert snapshot.rows.tolist() == [1]
 
 
@@ -92,8 +92,8 @@ def test_an_index_on_time_serves_a_run_after_the_first(open_database, engine, mo
     database.fill(100 * 288, f"{moment} AS at, i % 7 AS x")
     database.execute("CREATE INDEX by_time ON t (at)", "ANALYZE TABLE t" if engine == "mariadb" else "ANALYZE t")
     with database.table(Scope(time="at", calendar=Calendar("day", "Europe/Berlin"), segment_by=("x",))) as table:
-        census = table.index(start_of(97))
-        statements = table.statements(tallies_of([("x", Labels()), ("x", Edges((1.0,)))], census.windows), [])
+        index = table.index(start_of(97))
+        statements = table.statements(requests_for([("x", Labels()), ("x", Edges((1.0,)))], index.windows), [])
     grouping = [statement for statement in statements if "GROUP BY" in statement]
     assert len(grouping) == 4
     for statement in grouping:

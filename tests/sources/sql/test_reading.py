@@ -10,11 +10,11 @@ from driftmon.histograms.grids import Choices, Edges, Labels
 from driftmon.sources.base import WHOLE, Scope
 from driftmon.sources.sql.relation import one_statement
 from driftmon.windows import Calendar, to_instant
-from tests.sources.sql.databases import tallies_of
+from tests.sources.sql.databases import requests_for
 
 
 def labels_in(table, column):
-    (snapshot,) = table.count(tallies_of({column: Labels()}, table.index().windows), []).snapshots.values()
+    (snapshot,) = table.count(requests_for({column: Labels()}, table.index().windows), []).snapshots.values()
     return dict(zip(snapshot.labels, snapshot.counts[0], strict=False))
 
 
@@ -122,7 +122,7 @@ RARE_TYPES = {
 
 def test_a_column_of_any_type_can_be_sampled_and_counted(database):
     types = RARE_TYPES[database.engine]
-    names = [f"c{index}" for index in range(len(types))]
+    names = [f"c{place}" for place in range(len(types))]
     database.execute(f"CREATE TABLE t AS SELECT {', '.join(map(' AS '.join, zip(types, names, strict=True)))}")
     with database.table() as table:
         assert list(table.sample([(name,) for name in names]).columns) == names
@@ -143,9 +143,9 @@ def test_a_mysql_boolean_that_holds_ratings_is_a_number(open_database):
 def test_a_feature_whose_column_is_absent_gets_no_snapshot(database):
     database.load({"old": ["a"]})
     with database.table() as table:
-        (tally,) = tallies_of({"gone": Labels()}, [WHOLE])
-        renamed = type(tally)("renamed", (("new", "old"),), Labels(), tally.windows)
-        assert list(table.count([tally, renamed], []).snapshots) == [("renamed", WHOLE)]
+        (request,) = requests_for({"gone": Labels()}, [WHOLE])
+        renamed = type(request)("renamed", (("new", "old"),), Labels(), request.windows)
+        assert list(table.count([request, renamed], []).snapshots) == [("renamed", WHOLE)]
         assert list(table.sample([("gone",), ("new", "old")]).columns) == ["new"]
 
 
@@ -153,8 +153,8 @@ def test_an_empty_table_has_no_windows(database):
     database.load({"at": ["2024-01-01"], "x": [1.5]})
     for scope in (Scope(), Scope(time="at", calendar=Calendar("day"), segment_by=("x",))):
         with database.table(scope, query="SELECT * FROM t WHERE x < 0") as table:
-            census = table.index()
-            assert (census.windows, census.oldest) == ({}, None)
+            index = table.index()
+            assert (index.windows, index.oldest) == ({}, None)
             assert not len(table.sample([("x",)]).windows)
 
 
@@ -163,7 +163,7 @@ def test_too_many_answers_fail_that_feature_alone(open_database, monkeypatch):
     database = open_database("sqlite")
     database.load({"remark": [f"remark {row}" for row in range(11)], "clubs": ["a;b"] * 11})
     with database.table() as table:
-        counts = table.count(tallies_of(dict.fromkeys(["remark", "clubs"], Choices((";",))), [WHOLE]), [])
+        counts = table.count(requests_for(dict.fromkeys(["remark", "clubs"], Choices((";",))), [WHOLE]), [])
     assert list(counts.snapshots) == [("clubs Choices", WHOLE)]
     assert "over 10 distinct answers" in counts.errors["remark Choices"]
 
@@ -172,10 +172,10 @@ def test_the_statements_of_a_run_can_be_run_by_hand(database):
     database.load({"at": [datetime(2024, 1, day) for day in (1, 2, 2)], "x": [1.0, 2.0, 2.5], "v": ["5%", ":a", ":a"]})
     scope = Scope(time="at", calendar=Calendar("day"), segment_by=("v",))
     with database.table(scope, where={"v": ("5%", ":a")}) as table:
-        census = table.index()
-        statements = table.statements(tallies_of({"v": Labels(), "x": Edges((1.5,))}, census.windows), census.segments)
+        index = table.index()
+        statements = table.statements(requests_for({"v": Labels(), "x": Edges((1.5,))}, index.windows), index.segments)
     *_, cells = [database.execute(statement) for statement in statements]
-    assert sorted((row[1], row[3], row[-1]) for row in cells) == [
+    assert sorted((window, code, rows) for code, window, _, *_, rows in cells) == [
         (to_instant(datetime(2024, 1, 1)), 0, 1),
         (to_instant(datetime(2024, 1, 2)), 1, 2),
     ]
@@ -195,16 +195,20 @@ def test_partitions_serve_a_where_on_text_and_padded_values_are_kept(open_databa
     database = open_database("postgres")
     database.execute(
         "CREATE TABLE t (at date, tenant text) PARTITION BY LIST (tenant)",
-        "CREATE TABLE ours PARTITION OF t FOR VALUES IN ('acme', ' acme')",
+        "CREATE TABLE ours PARTITION OF t FOR VALUES IN ('acme')",
         "CREATE TABLE theirs PARTITION OF t DEFAULT",
-        "INSERT INTO t SELECT '2024-01-01', unnest(ARRAY['acme', ' acme', 'Acme', 'zed'])",
+        "INSERT INTO t SELECT '2024-01-01', unnest(ARRAY['acme', 'acme', 'Acme', 'zed'])",
     )
     with database.table(Scope(time="at", calendar=Calendar("day")), where={"tenant": ("acme",)}) as table:
         assert labels_in(table, "tenant") == {"acme": 2}
-        statements = table.statements(tallies_of({"tenant": Labels()}, table.index().windows), [])
-    spellings, *plans = [str(database.execute(f"EXPLAIN {statement}")) for statement in statements]
-    assert "theirs" in spellings
+        statements = table.statements(requests_for({"tenant": Labels()}, table.index().windows), [])
+    index_plan, *plans = [str(database.execute(f"EXPLAIN {statement}")) for statement in statements]
+    assert "theirs" in index_plan
     assert plans and not any("theirs" in plan for plan in plans)
+
+    database.execute("INSERT INTO t VALUES ('2024-01-01', ' acme')")
+    with database.table(Scope(time="at", calendar=Calendar("day")), where={"tenant": ("acme",)}) as table:
+        assert labels_in(table, "tenant") == {"acme": 3}
 
 
 def test_where_keeps_whatever_sqlite_stores_a_label_as(open_database):

@@ -15,8 +15,8 @@ def test_a_small_table_is_sampled_whole_within_its_scope(database):
     database.fill(300, "i, 2000 + i % 3 AS made, i % 2 AS odd")
     scope = Scope(time="made", calendar=Calendar("year"), start=978307200)
     with database.table(scope, where={"odd": ("1",)}) as table:
-        before_census, windows = table.sample(COLUMNS), table.index().windows
-        for sample in (before_census, table.sample(COLUMNS)):
+        before_index, windows = table.sample(COLUMNS), table.index().windows
+        for sample in (before_index, table.sample(COLUMNS)):
             assert sorted(sample.columns["i"].numbers) == [i for i in range(300) if i % 2 and i % 3]
             assert set(sample.windows.tolist()) == set(windows)
         assert set(table.sample(COLUMNS, [max(windows)]).columns["i"].numbers % 3) == {2}
@@ -34,8 +34,8 @@ def test_a_large_table_is_sampled_evenly_and_alike_each_time(any_database):
 
 
 @pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgres", "mariadb"])
-def test_without_a_census_a_huge_table_is_sampled_from_scattered_blocks(open_database, engine, monkeypatch):
-    monkeypatch.setattr("driftmon.sources.sql.sampling._GLANCED_ROWS", 40_000)
+def test_without_an_index_a_huge_table_is_sampled_from_scattered_blocks(open_database, engine, monkeypatch):
+    monkeypatch.setattr("driftmon.sources.sql.sampling._PREVIEW_ROWS", 40_000)
     database = open_database(engine)
     database.fill(ROWS, "i")
     if engine == "mariadb":
@@ -46,8 +46,8 @@ def test_without_a_census_a_huge_table_is_sampled_from_scattered_blocks(open_dat
     assert numbers.min() < ROWS / 3 < 2 * ROWS / 3 < numbers.max()
 
 
-def test_without_a_census_a_huge_view_gives_its_first_rows(database, monkeypatch):
-    monkeypatch.setattr("driftmon.sources.sql.sampling._GLANCED_ROWS", 1000)
+def test_without_an_index_a_huge_view_gives_its_first_rows(database, monkeypatch):
+    monkeypatch.setattr("driftmon.sources.sql.sampling._PREVIEW_ROWS", 1000)
     database.fill(3000, "i")
     database.execute("CREATE VIEW v AS SELECT DISTINCT i FROM t")
     with database.table(table="v") as table:

@@ -11,7 +11,7 @@ from driftmon.errors import SourceError
 from driftmon.histograms.grids import Labels
 from driftmon.sources.base import MemoryNotes, Scope
 from driftmon.windows import HOUR, Calendar, to_instant
-from tests.sources.sql.databases import INSTANT, assert_same, rows_by_window, tallies_of
+from tests.sources.sql.databases import INSTANT, assert_same, requests_for, rows_by_window
 
 BERLIN = ZoneInfo("Europe/Berlin")
 # Both changes of the clocks in Berlin, and the last microsecond of each stretch.
@@ -70,18 +70,18 @@ def test_rows_before_the_start_are_ignored_and_those_past_the_horizon_set_aside(
             database.assert_agrees_with_file(scope, GRIDS)
 
 
-def test_a_census_since_a_window_gives_that_and_later_ones_whole(database, subtests):
+def test_an_index_since_a_window_gives_that_and_later_ones_whole(database, subtests):
     load_times(database)
     since = to_instant(datetime(2021, 10, 31), "Europe/Berlin")
     for name in STORED.keys() - {"years"}:
         scope = Scope(time=name, calendar=CALENDARS[0])
         with subtests.test(name), database.file(scope, {}) as file, database.table(scope) as table:
-            expected, census = rows_by_window(file.index()), table.index(since)
-            assert {start for start in expected if start >= since} <= set(census.windows)
-            assert rows_by_window(census).items() <= expected.items()
-            assert census.oldest < since
-            tallies = tallies_of(GRIDS, sorted(census.windows)[::2])
-            wanted, found = file.count(tallies, []).snapshots, table.count(tallies, []).snapshots
+            expected, index = rows_by_window(file.index()), table.index(since)
+            assert {start for start in expected if start >= since} <= set(index.windows)
+            assert rows_by_window(index).items() <= expected.items()
+            assert index.oldest < since
+            requests = requests_for(GRIDS, sorted(index.windows)[::2])
+            wanted, found = file.count(requests, []).snapshots, table.count(requests, []).snapshots
             assert found.keys() == wanted.keys()
             for key, snapshot in found.items():
                 assert_same(snapshot, wanted[key], key)
@@ -105,8 +105,8 @@ def test_dates_that_do_not_sort_by_time_are_counted_over_years(database):
 def test_unreadable_times_are_set_aside_with_an_example(database):
     times = ["2024-02-28", " 2024-02-28", "2024-02-30", "2024-03-01 10:00", "", "soon", None, "2024-03-01"] * 2
     database.load({"at": times + ["2024-03-02"] * 50, "n": np.arange(66)})
-    census, _ = database.assert_agrees_with_file(Scope(time="at", calendar=Calendar("month")), GRIDS)
-    assert census.set_aside == [
+    index, _ = database.assert_agrees_with_file(Scope(time="at", calendar=Calendar("month")), GRIDS)
+    assert index.set_aside == [
         "Set aside 8 rows whose 'at' cannot be read as a time, such as '2024-02-30' in the table t."
     ]
 
@@ -128,9 +128,9 @@ def test_placeholders_among_times_are_set_aside(open_database, engine, kind, pla
     database.execute(f"CREATE TABLE t (happened {kind})", f"INSERT INTO t VALUES {rows}")
     for since in (None, to_instant(datetime(2024, 1, 1))):
         with database.table(Scope(time="happened", calendar=Calendar("day"))) as table:
-            census = table.index(since)
-        assert rows_by_window(census) == {to_instant(datetime(2024, 2, 29)): 5}
-        assert since or f"Set aside {len(placeholders)} row" in census.set_aside[0]
+            index = table.index(since)
+        assert rows_by_window(index) == {to_instant(datetime(2024, 2, 29)): 5}
+        assert since or f"Set aside {len(placeholders)} row" in index.set_aside[0]
 
 
 def test_a_column_without_any_time_is_an_error(database):

@@ -1,20 +1,20 @@
 """What differs between databases. A new one is a subclass of `Dialect` and an entry here."""
 
-from driftmon.sources.sql.dialects.duckdb import DuckDb
-from driftmon.sources.sql.dialects.mysql import MySql
-from driftmon.sources.sql.dialects.portable import Dialect
-from driftmon.sources.sql.dialects.postgresql import PostgreSql
-from driftmon.sources.sql.dialects.sqlite import Sqlite
-from driftmon.sources.sql.dialects.trino import Trino
+from driftmon.sources.sql.dialects.base import Dialect
+from driftmon.sources.sql.dialects.duckdb import DuckDbDialect
+from driftmon.sources.sql.dialects.mysql import MySqlDialect
+from driftmon.sources.sql.dialects.postgresql import PostgreSqlDialect
+from driftmon.sources.sql.dialects.sqlite import SqliteDialect
+from driftmon.sources.sql.dialects.trino import TrinoDialect
 
 __all__ = ["DIALECTS", "Dialect"]
 
-# By the start of the URL. Any other database gets the portable form, `Dialect` itself.
+# By the start of the URL. Any other database gets the standard SQL of `Dialect` itself.
 DIALECTS: dict[str, type[Dialect]] = {
-    "duckdb": DuckDb,
-    "mariadb": MySql,
-    "mysql": MySql,
-    "postgresql": PostgreSql,
-    "sqlite": Sqlite,
-    "trino": Trino,
+    "duckdb": DuckDbDialect,
+    "mariadb": MySqlDialect,
+    "mysql": MySqlDialect,
+    "postgresql": PostgreSqlDialect,
+    "sqlite": SqliteDialect,
+    "trino": TrinoDialect,
 }

@@ -1,36 +1,35 @@
 """DuckDB: a database file, or in memory for a query that reads other files."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import sqlalchemy as sa
 
-from driftmon.sources.sql.dialects.portable import PADDING, PLAIN_NUMBER, Dialect
-from driftmon.sources.sql.fields import Expression, Row, Select, Storage
-
-if TYPE_CHECKING:
-    from driftmon.sources.sql.session import Session
+from driftmon.sources.sql.columns import ColumnType, Expression, Select, SqlColumn
+from driftmon.sources.sql.dialects.base import PLAIN_NUMBER, Dialect, QueryRunner, padding_characters
 
 
-class DuckDb(Dialect):
+class DuckDbDialect(Dialect):
+    """Opens the file read-only, in this process."""
+
     title = "DuckDB"
     extra = "duckdb"
     is_file = True
-    storages: ClassVar[Mapping[str, Storage]] = {
-        r".*\[\d*\]": Storage.LIST,
-        r"struct\(.*": Storage.STRUCT,
-        "u?(tinyint|smallint|integer|bigint|hugeint)": Storage.INTEGER,
-        "float": Storage.FLOAT32,
-        "double": Storage.FLOAT64,
-        "decimal.*": Storage.DECIMAL,
-        "boolean": Storage.BOOLEAN,
-        "varchar": Storage.TEXT,
-        "date": Storage.DATE,
-        "timestamp(_[mn]?s)?": Storage.TIMESTAMP,
-        "timestamp with time zone": Storage.INSTANT,
+    column_types: ClassVar[Mapping[str, ColumnType]] = {
+        r".*\[\d*\]": ColumnType.LIST,
+        r"struct\(.*": ColumnType.STRUCT,
+        "u?(tinyint|smallint|integer|bigint|hugeint)": ColumnType.INTEGER,
+        "float": ColumnType.FLOAT32,
+        "double": ColumnType.FLOAT64,
+        "decimal.*": ColumnType.DECIMAL,
+        "boolean": ColumnType.BOOLEAN,
+        "varchar": ColumnType.TEXT,
+        "date": ColumnType.DATE,
+        "timestamp(_[mn]?s)?": ColumnType.TIMESTAMP,
+        "timestamp with time zone": ColumnType.INSTANT,
     }
+    features_at_once = 64
+    has_grouping_sets = True
 
     def create_engine(self, url: sa.URL, seconds: float) -> sa.Engine:
         on_disk = not (url.database or ":memory:").startswith(":memory:")
@@ -38,18 +37,21 @@ class DuckDb(Dialect):
         options = {"read_only": on_disk, "config": {"autoinstall_known_extensions": False}}
         return sa.create_engine(url, poolclass=sa.NullPool, connect_args=options)
 
-    def begin(self, session: Session) -> None:
-        session.execute("SET enable_progress_bar = false")
-        session.execute("BEGIN TRANSACTION READ ONLY")
+    def begin(self, runner: QueryRunner) -> None:
+        runner.execute("SET enable_progress_bar = false")
+        runner.execute("BEGIN TRANSACTION READ ONLY")
 
     def cancel(self, engine: sa.Engine, connection: Any, cursor: Any) -> None:
         connection.interrupt()
 
-    def type_names(self, session: Session, columns: Select, description: Sequence[Row]) -> list[str]:
-        return [str(column[1]) for column in description]
+    def describe(self, runner: QueryRunner, query: Select) -> list[tuple[str, str]]:
+        return [(name, str(type_name)) for name, type_name, *_ in runner.execute(query.limit(0))]
 
     def members(self, struct: str) -> str:
         return f"unnest({struct})"
+
+    def list_length(self, items: Expression) -> Expression:
+        return sa.func.len(items)
 
     def as_text(self, value: Expression) -> Expression:
         return sa.cast(value, sa.Text)
@@ -58,7 +60,10 @@ class DuckDb(Dialect):
         return sa.collate(text, "C")
 
     def trim(self, text: Expression) -> Expression:
-        return sa.func.trim(text, sa.literal_column(" || ".join(f"chr({code})" for code in PADDING)))
+        return sa.func.trim(text, padding_characters())
+
+    def remove_matches(self, text: Expression, pattern: str) -> Expression:
+        return sa.func.regexp_replace(text, pattern, "", "g")
 
     def is_number(self, text: Expression) -> Expression:
         return sa.func.regexp_matches(text, PLAIN_NUMBER)
@@ -66,9 +71,12 @@ class DuckDb(Dialect):
     def without_nan(self, number: Expression) -> Expression:
         return sa.case((~sa.func.isnan(number), number))
 
-    def seconds(self, time: Expression, storage: Storage) -> Expression:
+    def seconds(self, time: Expression, column_type: ColumnType) -> Expression:
         return sa.func.epoch(time)
 
-    def scatter(self, session: Session, table: str, rows: int) -> str:
-        ((total,),) = session.rows(f"SELECT count(*) FROM {table}")
+    def row_hash(self, columns: Sequence[SqlColumn]) -> Expression:
+        return sa.func.hash(*(column.expression for column in columns))
+
+    def scatter(self, runner: QueryRunner, table: str, rows: int) -> str:
+        ((total,),) = runner.rows(f"SELECT count(*) FROM {table}")
         return f"{table} TABLESAMPLE SYSTEM ({100 * rows / max(total, rows):.9f} PERCENT) REPEATABLE (0)"

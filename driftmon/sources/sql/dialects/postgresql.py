@@ -1,19 +1,22 @@
 """PostgreSQL, through psycopg."""
 
-from __future__ import annotations
-
 import socket
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from itertools import islice
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import sqlalchemy as sa
 
-from driftmon.sources.sql.dialects.portable import CHUNK_ROWS, CONNECT_SECONDS, PADDING, PLAIN_NUMBER, Dialect
-from driftmon.sources.sql.fields import Expression, Field, Row, Select, Storage
-
-if TYPE_CHECKING:
-    from driftmon.sources.sql.session import Session
+from driftmon.sources.sql.columns import ColumnType, Expression, Row, Select, SqlColumn
+from driftmon.sources.sql.dialects.base import (
+    CHUNK_ROWS,
+    CONNECT_SECONDS,
+    PLAIN_NUMBER,
+    Dialect,
+    QueryRunner,
+    padding_characters,
+)
 
 # The keepalives notice a server that vanished in the middle of a query within two minutes.
 _DEFAULTS = {
@@ -25,41 +28,54 @@ _DEFAULTS = {
 }
 
 
-class PostgreSql(Dialect):
+class PostgreSqlDialect(Dialect):
+    """Changes settings for its own transaction only, so that a pooled connection keeps none."""
+
     title = "PostgreSQL"
     extra = "postgres"
     driver = "psycopg"
-    storages: ClassVar[Mapping[str, Storage]] = {
-        "int[248]": Storage.INTEGER,
-        "float4": Storage.FLOAT32,
-        "float8": Storage.FLOAT64,
-        "numeric|money": Storage.DECIMAL,
-        "bool": Storage.BOOLEAN,
-        "text|varchar": Storage.TEXT,
-        "date": Storage.DATE,
-        "timestamp": Storage.TIMESTAMP,
-        "timestamptz": Storage.INSTANT,
-        "array": Storage.LIST,
-        "composite": Storage.STRUCT,
+    column_types: ClassVar[Mapping[str, ColumnType]] = {
+        "int[248]": ColumnType.INTEGER,
+        "float4": ColumnType.FLOAT32,
+        "float8": ColumnType.FLOAT64,
+        "numeric|money": ColumnType.DECIMAL,
+        "bool": ColumnType.BOOLEAN,
+        "text|varchar": ColumnType.TEXT,
+        "date": ColumnType.DATE,
+        "timestamp": ColumnType.TIMESTAMP,
+        "timestamptz": ColumnType.INSTANT,
+        "array": ColumnType.LIST,
+        "composite": ColumnType.STRUCT,
     }
-    # Every scan reads whole rows, so features share one. The limit keeps its hash table small.
-    features_at_once = 16
+    features_at_once = 256
+    has_grouping_sets = True
+    # The planner runs no GROUPING SETS in parallel, but it does the parts of a UNION ALL.
+    parallel_parts = 2
+    # The server's major version, once connected.
+    _version = 0
 
     def create_engine(self, url: sa.URL, seconds: float) -> sa.Engine:
         # A prepared statement would fail behind PgBouncer.
         options = {"prepare_threshold": None} if url.get_driver_name() == "psycopg" else {}
         return sa.create_engine(url.set(query={**_DEFAULTS, **url.query}), poolclass=sa.NullPool, connect_args=options)
 
-    def begin(self, session: Session) -> None:
-        # The driver has begun the transaction. All settings end with it, so that a pooled connection keeps none.
-        session.execute(
+    def begin(self, runner: QueryRunner) -> None:
+        # The driver has begun the transaction.
+        runner.execute(
             "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;"
             " SET LOCAL standard_conforming_strings = on; SET LOCAL extra_float_digits = 3"
         )
         # Compiling a long CASE takes longer than running it, and a scan that joins another midway changes the sample.
-        session.execute(
+        runner.execute(
             "SELECT set_config(name, 'off', true) FROM pg_settings WHERE name IN ('jit', 'synchronize_seqscans')"
         )
+        # With less, the planner sorts the rows for some grouping sets, though their hash tables would be small.
+        runner.execute(
+            "SELECT set_config(name, greatest(setting::int, 32768)::text, true)"
+            " FROM pg_settings WHERE name = 'work_mem'"
+        )
+        ((version,),) = runner.rows("SHOW server_version_num")
+        self._version = int(version) // 10_000
 
     def time_limit(self, connection: Any, seconds: int) -> str:
         shorter = f"least(nullif(setting::int, 0), {min(seconds * 1000, 2**31 - 1)})::text"
@@ -78,24 +94,29 @@ class PostgreSql(Dialect):
 
     def cancel(self, engine: sa.Engine, connection: Any, cursor: Any) -> None:
         try:
-            connection.cancel_safe(timeout=1) if hasattr(connection, "cancel_safe") else connection.cancel()
+            if hasattr(connection, "cancel_safe"):
+                connection.cancel_safe(timeout=1)
+            else:
+                connection.cancel()
         finally:
             # If the server is hung, only the end of the socket frees the thread that waits for it.
             with socket.socket(fileno=socket.dup(connection.fileno())) as link:
                 link.shutdown(socket.SHUT_RDWR)
 
-    def type_names(self, session: Session, columns: Select, description: Sequence[Row]) -> list[str]:
+    def describe(self, runner: QueryRunner, query: Select) -> list[tuple[str, str]]:
+        description = runner.execute(query.limit(0))
         codes = ", ".join({str(int(column[1])) for column in description})
         names = "CASE typcategory WHEN 'A' THEN 'array' WHEN 'C' THEN 'composite' ELSE typname END"
-        types = session.rows(f"SELECT oid, {names} FROM pg_type WHERE oid IN ({codes})")
+        types = runner.rows(f"SELECT oid, {names} FROM pg_type WHERE oid IN ({codes})")
         by_code = {row[0]: row[1] for row in types}
-        return [by_code[column[1]] for column in description]
+        return [(column[0], by_code[column[1]]) for column in description]
 
-    def field(self, name: str, column: Expression, type_name: str, storage: Storage | None) -> Field:
-        casts: dict[str, Any] = {"array": sa.ARRAY(sa.Text()), "money": sa.Numeric()}
-        return super().field(
-            name, sa.cast(column, casts[type_name]) if type_name in casts else column, type_name, storage
-        )
+    def column(self, name: str, expression: Expression, type_name: str, known: ColumnType | None) -> SqlColumn:
+        if type_name == "array":
+            expression = sa.cast(expression, sa.ARRAY(sa.Text()))
+        elif type_name == "money":
+            expression = sa.cast(expression, sa.Numeric)
+        return super().column(name, expression, type_name, known)
 
     def as_text(self, value: Expression) -> Expression:
         return sa.cast(value, sa.Text)
@@ -104,7 +125,13 @@ class PostgreSql(Dialect):
         return sa.collate(text, "C")
 
     def trim(self, text: Expression) -> Expression:
-        return sa.func.btrim(text, sa.literal_column(" || ".join(f"chr({code})" for code in PADDING)))
+        return sa.func.btrim(text, padding_characters())
+
+    def remove_matches(self, text: Expression, pattern: str) -> Expression:
+        return sa.func.regexp_replace(self.exact(text), pattern, "", "g")
+
+    def regex_character(self, code_point: int) -> str:
+        return rf"\u{code_point:04X}"
 
     def is_number(self, text: Expression) -> Expression:
         return self.exact(text).regexp_match(PLAIN_NUMBER)
@@ -115,40 +142,37 @@ class PostgreSql(Dialect):
     def search(self, number: Expression, edges: Sequence[float]) -> Expression:
         return sa.func.width_bucket(number, sa.literal_column(f"'{{{','.join(map(repr, edges))}}}'::float8[]"))
 
-    def seconds(self, time: Expression, storage: Storage) -> Expression:
+    def seconds(self, time: Expression, column_type: ColumnType) -> Expression:
         # EXTRACT gives a numeric, which is several times slower to work with.
         return sa.func.date_part("epoch", time)
 
-    def few_valued(self, key: Expression) -> Expression:
-        # A subquery with a volatile function is not merged into its caller. The planner then takes its column to have
-        # 200 values, and so groups in parallel and without sorting; and the key is worked out once for all features.
-        return sa.case((sa.func.clock_timestamp().is_not(None), key))
+    def time_bucket(self, time: Expression, column_type: ColumnType, seconds: int) -> Expression:
+        if self._version < 14:
+            return super().time_bucket(time, column_type, seconds)
+        origin = self.moment(datetime.fromisoformat("1970-01-01"), column_type)
+        return sa.func.date_bin(f"{seconds} seconds", time, origin)
 
-    def stack(self, rows: Select, keys: Mapping[str, Sequence[Expression]], places: int) -> Select:
-        if all(len(own) == 1 for own in keys.values()):
-            return super().stack(rows, keys, places)
-        each = rows.add_columns(*(_array(own).label(name) for name, own in keys.items())).subquery("each_row")
-        place = sa.func.unnest(_array([sa.literal(place) for place in range(places)]))
-        return sa.select(
-            (each.c.slot * places + place if places > 1 else each.c.slot).label("slot"),
-            *(sa.func.unnest(column).label(column.name) if column.name in keys else column for column in each.c[1:]),
-        )
+    def subquery(self, rows: Select, name: str) -> sa.FromClause:
+        # A subquery with an OFFSET is not merged into its caller. The planner then also takes each computed column to
+        # have 200 values, and so groups by hashing, not by sorting.
+        return rows.offset(sa.literal_column("0")).subquery(name)
+
+    def row_hash(self, columns: Sequence[SqlColumn]) -> Expression | None:
+        if self._version < 14:
+            return None
+        row = sa.func.row(*(column.expression for column in columns))
+        # A record's hash is linear in its fields' hashes, so its sum would miss values that moved between rows.
+        return sa.func.hashint8(sa.func.hash_record_extended(row, 0))
 
     def thin(self, rows: Select, share: float) -> Select:
         # The subquery runs once, before the first random number is drawn.
         return rows.where(sa.literal_column(f"(SELECT {share!r}::float8 FROM setseed(0))") > sa.func.random())
 
-    def scatter(self, session: Session, table: str, rows: int) -> str | None:
+    def scatter(self, runner: QueryRunner, table: str, rows: int) -> str | None:
         kinds: Select = sa.select(sa.column("relkind")).select_from(sa.table("pg_class"))
-        ((kind,),) = session.rows(kinds.where(sa.column("oid") == sa.func.to_regclass(table)))
+        ((kind,),) = runner.rows(kinds.where(sa.column("oid") == sa.func.to_regclass(table)))
         if kind not in "rmp":
             return None
-        ((plans,),) = session.rows(f"EXPLAIN (FORMAT JSON) SELECT FROM {table}")
+        ((plans,),) = runner.rows(f"EXPLAIN (FORMAT JSON) SELECT FROM {table}")
         percent = 100 * rows / max(plans[0]["Plan"]["Plan Rows"], rows)
         return f"{table} TABLESAMPLE SYSTEM ({percent:.9f}) REPEATABLE (0)"
-
-
-def _array(values: Sequence[Expression]) -> Expression:
-    from sqlalchemy.dialects.postgresql import array
-
-    return array(values)

@@ -1,47 +1,55 @@
 """SQLite, in which any column can hold numbers and text."""
 
-from __future__ import annotations
-
+import re
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sqlalchemy as sa
 
-from driftmon.sources.sql.dialects.portable import CONNECT_SECONDS, PADDING, Dialect
-from driftmon.sources.sql.fields import Expression, Field, Row, Select, Storage
-
-if TYPE_CHECKING:
-    from driftmon.sources.sql.session import Session
+from driftmon.sources.sql.columns import ColumnType, Expression, Select, SqlColumn
+from driftmon.sources.sql.dialects.base import CONNECT_SECONDS, PADDING, Dialect, QueryRunner
 
 
-class Sqlite(Dialect):
+class SqliteDialect(Dialect):
+    """Opens the file read-only, and goes by each value's own type rather than its column's."""
+
     title = "SQLite"
     is_file = True
+    features_at_once = 64
     row_key = "_rowid_"
 
     def create_engine(self, url: sa.URL, seconds: float) -> sa.Engine:
         name = url.database or ":memory:"
         uri = name if name.startswith("file:") or name == ":memory:" else Path(name).absolute().as_uri()
-        read_only = url.set(database=uri).update_query_dict({} if uri == ":memory:" else {"mode": "ro", "uri": "true"})
+        url = url.set(database=uri)
+        if uri != ":memory:":
+            url = url.update_query_dict({"mode": "ro", "uri": "true"})
         options = {"check_same_thread": False, "isolation_level": None, "timeout": CONNECT_SECONDS}
-        return sa.create_engine(read_only, poolclass=sa.NullPool, connect_args=options)
+        return sa.create_engine(url, poolclass=sa.NullPool, connect_args=options)
 
-    def begin(self, session: Session) -> None:
+    def begin(self, runner: QueryRunner) -> None:
         # In any other mode, a transaction would lock the file's writers out for the whole run.
-        if session.rows("PRAGMA journal_mode")[0][0] == "wal":
-            session.execute("BEGIN")
+        if runner.rows("PRAGMA journal_mode")[0][0] == "wal":
+            runner.execute("BEGIN")
+
+    def cursor(self, connection: Any) -> Any:
+        connection.create_function("driftmon_crc32", 1, zlib.crc32, deterministic=True)
+        connection.create_function("driftmon_remove", 2, _remove_matches, deterministic=True)
+        return connection.cursor()
 
     def cancel(self, engine: sa.Engine, connection: Any, cursor: Any) -> None:
         connection.interrupt()
 
-    def type_names(self, session: Session, columns: Select, description: Sequence[Row]) -> list[str]:
+    def describe(self, runner: QueryRunner, query: Select) -> list[tuple[str, str]]:
         # The driver hides declared types, but those of a view show. A temporary one never touches the file.
-        session.execute(f"CREATE TEMP VIEW driftmon_columns AS {session.render(columns)}")
-        return [name for (name,) in session.rows("SELECT type FROM pragma_table_info('driftmon_columns')")]
+        runner.execute(f"CREATE TEMP VIEW driftmon_columns AS {runner.render(query)}")
+        columns = runner.rows("SELECT name, type FROM pragma_table_info('driftmon_columns')")
+        return [(name, type_name) for name, type_name in columns]
 
-    def field(self, name: str, column: Expression, type_name: str, storage: Storage | None) -> Field:
-        return Field(name, column, Storage.MIXED, flag="bool" in type_name.lower())
+    def column(self, name: str, expression: Expression, type_name: str, known: ColumnType | None) -> SqlColumn:
+        return SqlColumn(name, expression, ColumnType.MIXED, declared_boolean="bool" in type_name.lower())
 
     def as_text(self, value: Expression) -> Expression:
         return sa.cast(value, sa.Text)
@@ -51,6 +59,15 @@ class Sqlite(Dialect):
 
     def trim(self, text: Expression) -> Expression:
         return sa.func.trim(text, sa.func.char(*PADDING))
+
+    def length(self, text: Expression) -> Expression:
+        return sa.func.length(text)
+
+    def remove_matches(self, text: Expression, pattern: str) -> Expression:
+        return sa.func.driftmon_remove(text, pattern)
+
+    def regex_character(self, code_point: int) -> str:
+        return rf"\u{code_point:04X}"
 
     def position(self, text: Expression, character: str) -> Expression:
         return sa.func.instr(text, character)
@@ -66,3 +83,23 @@ class Sqlite(Dialect):
     def quotient(self, number: Expression, divisor: int) -> Expression:
         # Not every build has floor().
         return sa.cast(number.op("/", precedence=8)(divisor), sa.Integer)
+
+    def subquery(self, rows: Select, name: str) -> sa.FromClause:
+        # A subquery with an OFFSET is never merged into its caller. As a CTE it does not nest, which SQLite limits.
+        return rows.limit(-1).offset(0).cte(name)
+
+    def row_hash(self, columns: Sequence[SqlColumn]) -> Expression:
+        values = [sa.func.quote(column.expression) for column in columns]
+        return sa.func.driftmon_crc32(sa.cast(_concatenate(values), sa.BLOB))
+
+
+def _remove_matches(text: str | None, pattern: str) -> str | None:
+    return text and re.sub(pattern, "", text)
+
+
+def _concatenate(texts: Sequence[Expression]) -> Expression:
+    """Join texts in halves, since SQLite limits the depth of an expression and the arguments of a function."""
+    if len(texts) == 1:
+        return texts[0]
+    middle = len(texts) // 2
+    return sa.Grouping(_concatenate(texts[:middle]).op("|| ',' ||")(_concatenate(texts[middle:])))

@@ -1,35 +1,40 @@
 """Trino."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import sqlalchemy as sa
 
-from driftmon.sources.sql.dialects.portable import CONNECT_SECONDS, PADDING, PLAIN_NUMBER, Dialect
-from driftmon.sources.sql.fields import Expression, Field, Row, Select, Storage
+from driftmon.sources.sql.columns import TIMES, ColumnType, Expression, Select, SqlColumn
+from driftmon.sources.sql.dialects.base import (
+    CONNECT_SECONDS,
+    PADDING,
+    PLAIN_NUMBER,
+    Dialect,
+    QueryRunner,
+)
 
-if TYPE_CHECKING:
-    from driftmon.sources.sql.session import Session
 
+class TrinoDialect(Dialect):
+    """Has no transaction, so the queries of one run may see different rows."""
 
-class Trino(Dialect):
     title = "Trino"
     extra = "trino"
-    storages: ClassVar[Mapping[str, Storage]] = {
-        r"array\(.*": Storage.LIST,
-        r"row\(.*": Storage.STRUCT,
-        "tinyint|smallint|integer|bigint": Storage.INTEGER,
-        "real": Storage.FLOAT32,
-        "double": Storage.FLOAT64,
-        "decimal.*": Storage.DECIMAL,
-        "boolean": Storage.BOOLEAN,
-        "varchar.*": Storage.TEXT,
-        "date": Storage.DATE,
-        "timestamp.* with time zone": Storage.INSTANT,
-        "timestamp.*": Storage.TIMESTAMP,
+    column_types: ClassVar[Mapping[str, ColumnType]] = {
+        r"array\(.*": ColumnType.LIST,
+        r"row\(.*": ColumnType.STRUCT,
+        "tinyint|smallint|integer|bigint": ColumnType.INTEGER,
+        "real": ColumnType.FLOAT32,
+        "double": ColumnType.FLOAT64,
+        "decimal.*": ColumnType.DECIMAL,
+        "boolean": ColumnType.BOOLEAN,
+        "varchar.*": ColumnType.TEXT,
+        "date": ColumnType.DATE,
+        "timestamp.* with time zone": ColumnType.INSTANT,
+        "timestamp.*": ColumnType.TIMESTAMP,
     }
+    features_at_once = 32
+    has_grouping_sets = True
 
     def create_engine(self, url: sa.URL, seconds: float) -> sa.Engine:
         # The driver would use HTTPS on port 443 alone, and a secret must never travel without it.
@@ -45,15 +50,15 @@ class Trino(Dialect):
     def cancel(self, engine: sa.Engine, connection: Any, cursor: Any) -> None:
         cursor.cancel()
 
-    def type_names(self, session: Session, columns: Select, description: Sequence[Row]) -> list[str]:
-        return [column[1] for column in description]
+    def describe(self, runner: QueryRunner, query: Select) -> list[tuple[str, str]]:
+        return [(name, type_name) for name, type_name, *_ in runner.execute(query.limit(0))]
 
-    def field(self, name: str, column: Expression, type_name: str, storage: Storage | None) -> Field:
+    def column(self, name: str, expression: Expression, type_name: str, known: ColumnType | None) -> SqlColumn:
         if type_name.startswith(("map", "json")):
-            column = sa.func.json_format(sa.cast(column, sa.JSON))
+            expression = sa.func.json_format(sa.cast(expression, sa.JSON))
         elif type_name == "varbinary":
-            column = sa.func.from_utf8(column)
-        return super().field(name, column, type_name, storage)
+            expression = sa.func.from_utf8(expression)
+        return super().column(name, expression, type_name, known)
 
     def members(self, struct: str) -> str:
         # A bare name before .* would be taken for a table's.
@@ -64,6 +69,12 @@ class Trino(Dialect):
 
     def trim(self, text: Expression) -> Expression:
         return sa.func.trim(text, sa.func.concat(*map(sa.func.chr, PADDING)))
+
+    def length(self, text: Expression) -> Expression:
+        return sa.func.length(text)
+
+    def remove_matches(self, text: Expression, pattern: str) -> Expression:
+        return sa.func.regexp_replace(text, pattern, "")
 
     def is_number(self, text: Expression) -> Expression:
         return sa.func.regexp_like(text, PLAIN_NUMBER)
@@ -78,10 +89,19 @@ class Trino(Dialect):
         array = f"CAST(split('{','.join(map(repr, edges))}', ',') AS ARRAY(DOUBLE))"
         return sa.func.width_bucket(number, sa.literal_column(array))
 
-    def seconds(self, time: Expression, storage: Storage) -> Expression:
+    def seconds(self, time: Expression, column_type: ColumnType) -> Expression:
+        if column_type is ColumnType.DATE:
+            time = sa.cast(time, sa.TIMESTAMP)
         # Cut to seconds first, or a double would round the last nanosecond of a day into the next.
-        whole = sa.cast(time, sa.TIMESTAMP) if storage is Storage.DATE else sa.func.date_trunc("second", time)
-        return sa.func.to_unixtime(whole if storage is Storage.INSTANT else sa.func.with_timezone(whole, "UTC"))
+        time = sa.func.date_trunc("second", time)
+        if column_type is not ColumnType.INSTANT:
+            time = sa.func.with_timezone(time, "UTC")
+        return sa.func.to_unixtime(time)
+
+    def row_hash(self, columns: Sequence[SqlColumn]) -> Expression:
+        # JSON takes no time with a zone.
+        values = [self.as_text(each.expression) if each.type in TIMES else each.expression for each in columns]
+        return sa.func.crc32(sa.func.to_utf8(sa.func.json_format(sa.cast(sa.func.row(*values), sa.JSON))))
 
     def thin(self, rows: Select, share: float) -> Select:
         # Numbering the rows would send them all through one worker.

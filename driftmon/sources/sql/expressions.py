@@ -1,0 +1,97 @@
+"""The one place where a column becomes values, labels or numbers inside the database."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import sqlalchemy as sa
+
+from driftmon.sources.formats.marks import marks_shown
+from driftmon.sources.sql.columns import FLOATS, NUMBERS, TEXTS, TIMES, ColumnType, Expression, SqlColumn
+from driftmon.sources.sql.dialects import Dialect
+from driftmon.sources.sql.fetched import decoded, plain_array
+from driftmon.sources.sql.relation import Relation
+from driftmon.values.numbers import Numbers, read_numbers
+
+
+def as_value(column: SqlColumn, dialect: Dialect) -> Expression:
+    """Return what to select or group by, so that values stay apart where they differ, and every driver reads them."""
+    if column.type in TEXTS:
+        return dialect.exact(column.expression)
+    if column.type in FLOATS:
+        return dialect.without_nan(dialect.as_double(column.expression))
+    if column.type in TIMES:
+        return dialect.seconds(column.expression, column.type)
+    return column.expression
+
+
+def as_label(value: Expression, column_type: ColumnType, dialect: Dialect) -> Expression:
+    """Return a value of `as_value` as text without padding, which orders as its label does."""
+    text = dialect.as_text(value)
+    return dialect.exact(dialect.trim(text)) if column_type in TEXTS else text
+
+
+def constant(value: Any, dialect: Dialect) -> Expression:
+    """Return a number or text that was fetched, to be sent back."""
+    return dialect.double(value) if isinstance(value, float) else sa.literal(decoded(value))
+
+
+@dataclass(frozen=True, eq=False)
+class SqlNumbers:
+    """A column in two parts: the numbers that SQL can read, and the rest."""
+
+    # A double, or null for a missing value. It may be evaluated only where `readable` holds.
+    double: Expression
+    # None if all rows are.
+    readable: Expression | None = None
+    # The text of a row that is not readable, such as NA or $5, for Python to read.
+    text: Expression | None = None
+    has_decimal_commas: bool = False
+
+    def where_readable(self, value: Expression) -> Expression:
+        """Return an expression in `double` for the rows that are readable, and null for the others."""
+        return value if self.readable is None else sa.case((self.readable, value))
+
+    @property
+    def number(self) -> Expression:
+        """Return each row's number, or null."""
+        return self.where_readable(self.double)
+
+    @cached_property
+    def unparsed(self) -> Expression | None:
+        """Return the text of the rows that are not readable, and null for the others. None if there can be none."""
+        if self.readable is None:
+            return None
+        return sa.case((self.readable, sa.null()), else_=self.text)
+
+    def read_unparsed(self, texts: Sequence[Any]) -> Numbers:
+        """Read the fetched values of `unparsed` by the rules for files."""
+        return read_numbers(plain_array(texts))
+
+
+def as_numbers(column: SqlColumn, relation: Relation) -> SqlNumbers:
+    """Return a column of any type as numbers."""
+    dialect = relation.dialect
+    value = column.expression
+    if column.type in FLOATS:
+        return SqlNumbers(dialect.without_nan(dialect.as_double(value)))
+    if column.type in NUMBERS:
+        return SqlNumbers(dialect.as_double(value))
+    if column.type is ColumnType.BOOLEAN:
+        return SqlNumbers(dialect.as_double(sa.case((value == sa.true(), 1), (value == sa.false(), 0))))
+    if column.type not in TEXTS:
+        return SqlNumbers(dialect.as_double(sa.null()), value.is_(None), sa.literal("text"))
+    plain = value
+    if _has_decimal_commas(column, relation):
+        plain = sa.func.replace(sa.func.replace(value, ".", ""), ",", ".")
+        if column.type is ColumnType.MIXED:
+            # SQLite keeps real numbers beside text, and their points are no thousands.
+            plain = sa.case((sa.func.typeof(value) == "real", value), else_=plain)
+    return SqlNumbers(dialect.as_double(plain), dialect.is_number(plain), dialect.exact(value))
+
+
+def _has_decimal_commas(column: SqlColumn, relation: Relation) -> bool:
+    """Return whether the column's first values, such as 2,5, show that 1,234 is little more than one."""
+    texts = [value.strip() for value in relation.first_values(column) if isinstance(value, str)]
+    return marks_shown(texts) == {","}

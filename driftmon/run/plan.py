@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from driftmon.config import Monitor
 from driftmon.errors import DriftmonError
-from driftmon.run.expire import worth_counting
-from driftmon.sources.base import SourceIndex, WindowContents
+from driftmon.run.expire import oldest_kept, worth_counting
+from driftmon.sources.base import Recheck, SourceIndex, WindowContents
 from driftmon.state.monitor_state import MonitorState
 from driftmon.store.catalog import GONE, RECOUNT, SHRANK, StoredWindow
 
@@ -36,6 +36,16 @@ def index_since(state: MonitorState) -> int | None:
     late = state.monitor.calendar.start_of(min(state.newest, int(state.now)) - state.monitor.looks_back)
     recounts = (start for start, window in state.windows.items() if window.stamp == RECOUNT)
     return min(late, next(recounts, late))
+
+
+def recheck_of(state: MonitorState) -> Recheck:
+    """Return what a source needs in order to tell which windows have changed, and which gaps were filled."""
+    monitor = state.monitor
+    columns = None
+    if monitor.features is not None:
+        columns = [column for feature in monitor.features for column in feature.reads]
+    stored_rows = {start: 0 if each.stamp == GONE else each.source_rows for start, each in state.windows.items()}
+    return Recheck(columns, monitor.looks_back, stored_rows, oldest_kept(state, state.newest))
 
 
 def plan(state: MonitorState, index: SourceIndex, since: int | None) -> list[DueWindow]:

@@ -17,7 +17,7 @@ from driftmon.errors import DriftmonError, SourceChanged, Stopped, TimedOut
 from driftmon.run.check import check_alerts, check_failure
 from driftmon.run.expire import expire
 from driftmon.run.monitors import forget_monitor
-from driftmon.run.plan import DueWindow, check_baseline_can_fill, index_since, mark_provisional, plan
+from driftmon.run.plan import DueWindow, check_baseline_can_fill, index_since, mark_provisional, plan, recheck_of
 from driftmon.sources import open_source
 from driftmon.sources.base import Source, SourceIndex
 from driftmon.sources.untimed import UntimedSource
@@ -136,7 +136,7 @@ def _open(state: MonitorState, notes: StoredNotes, deadline: Deadline) -> Source
 
 def _plan_and_count(state: MonitorState, source: Source, report: RunReport) -> None:
     since = index_since(state)
-    index = source.index(since)
+    index = source.index(since, recheck_of(state))
     # Only now that the source can be read under these settings do they replace what was shown.
     state.activate()
     due = plan(state, index, since)
@@ -153,7 +153,8 @@ def _prepare(state: MonitorState, source: Source, index: SourceIndex, due: Seque
     from driftmon.run.prepare import choose_features, place_first_grids
     from driftmon.run.reference import BaselineSource
 
-    state.admit_segments(index.segments)
+    if due:
+        state.admit_segments(index.segments)
     samples = {}
     if due and state.monitor.features is None:
         samples = choose_features(state, source, [each.start for each in due])

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from driftmon.deadline import Deadline
 from driftmon.histograms.samples import Sample
-from driftmon.sources.base import Column, CountRequest, Counts, Scope, SegmentKey, SourceIndex
+from driftmon.sources.base import Column, CountRequest, Counts, Recheck, Scope, SegmentKey, SourceIndex
 from driftmon.sources.counting.contents import IndexedTable, index_of
 from driftmon.sources.counting.count import count
 from driftmon.sources.counting.indexing import form_of, index_tables
@@ -33,7 +33,7 @@ class Frame:
         """Return the names of all columns, a record's fields as `a.b`."""
         return self._rows.columns
 
-    def index(self, since: int | None = None) -> SourceIndex:
+    def index(self, since: int | None = None, recheck: Recheck | None = None) -> SourceIndex:
         """Return the frame's windows and segments."""
         return index_of([IndexedTable(_PLACE, "", self._table.contents)], self._scope, _PLACE)
 

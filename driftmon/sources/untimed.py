@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from driftmon.errors import SourceError
-from driftmon.sources.base import WHOLE, Column, CountRequest, Counts, SegmentKey, Source, SourceIndex
+from driftmon.sources.base import WHOLE, Column, CountRequest, Counts, Recheck, SegmentKey, Source, SourceIndex
 
 if TYPE_CHECKING:
     from driftmon.histograms.samples import Sample
@@ -25,7 +25,7 @@ class UntimedSource:
         self._window = now
         self._last = last
 
-    def index(self, since: int | None = None) -> SourceIndex:
+    def index(self, since: int | None = None, recheck: Recheck | None = None) -> SourceIndex:
         """Return what the source holds now, as one window."""
         index = self._source.index()
         if WHOLE not in index.windows:

@@ -7,7 +7,7 @@ from driftmon.config import Feature, Monitor, SqlSource
 from driftmon.deadline import Deadline
 from driftmon.errors import DriftmonError
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid
-from driftmon.run.plan import index_since
+from driftmon.run.plan import index_since, recheck_of
 from driftmon.sources.base import CountRequest, MemoryNotes
 from driftmon.sources.sql import SqlTableSource
 from driftmon.state.monitor_state import MonitorState
@@ -21,7 +21,7 @@ def statements(store: Store, monitor: Monitor) -> list[str]:
     state = MonitorState(store, monitor, time.time())
     grids = {config.name: grid for config, stored in state.watched for grid in state.grids_of(stored)}
     with closing(SqlTableSource(monitor.source, state.scope, MemoryNotes(), Deadline(monitor.timeout))) as table:
-        source_index = table.index(index_since(state))
+        source_index = table.index(index_since(state), recheck_of(state))
         features = [each.config for each in state.watched] or [
             Feature(name=name) for name in candidate_columns(monitor, table.columns())
         ]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from driftmon.config import FileSource
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceChanged, SourceError
-from driftmon.sources.base import Column, CountRequest, Counts, Notes, Scope, SegmentKey, SourceIndex
+from driftmon.sources.base import Column, CountRequest, Counts, Notes, Recheck, Scope, SegmentKey, SourceIndex
 from driftmon.sources.counting.contents import IndexedTable, TableContents, all_columns, index_of, no_row_kept
 from driftmon.sources.files.inventory import FileEnd, IndexedFile, Inventory
 from driftmon.sources.files.listing import DataFile, Listing, Location
@@ -51,7 +51,7 @@ class Files:
 
         return preview_columns([self._table(file) for file in self._files], self.deadline)
 
-    def index(self, since: int | None = None) -> SourceIndex:
+    def index(self, since: int | None = None, recheck: Recheck | None = None) -> SourceIndex:
         """Index the files that changed. `since` would save nothing, as an old file costs only its listing."""
         self.close()
         self._listing = self._list()

@@ -9,9 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from driftmon.arrays import Floats
+from driftmon.histograms.inference import FEW_VALUES
 from driftmon.histograms.samples import ColumnSample
 from driftmon.values.arrow import decoded, from_numpy, is_list, is_null, is_number, is_text, to_numpy
 from driftmon.values.choices import lists_of_labels
+from driftmon.values.durations import DURATION_MARK
 from driftmon.values.labels import BOOLEANS, as_written, encode, labels_of, spell
 from driftmon.values.numbers import read_numbers
 from driftmon.values.times import looks_like_times
@@ -49,10 +51,12 @@ def column_sample(column: pa.Array) -> ColumnSample:
         return _list_sample(as_lists(column), no_numbers)
     if pa.types.is_boolean(column.type):
         return _with_labels("boolean", read_numbers(column).values, column)
-    if not is_text(column.type) and not pa.types.is_null(column.type):
+    if not (is_text(column.type) or pa.types.is_null(column.type) or pa.types.is_time(column.type)):
         timed = pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)
         return _with_labels("time" if timed else "other", no_numbers, column)
     coded = encode(spell(column))
+    if _lists_codes(coded.values.drop_null()):
+        return _with_labels("text", no_numbers, column)
     numbers = read_numbers(coded.values)
     words = coded.values.slice(0, 0) if numbers.text is None else coded.values.filter(from_numpy(numbers.text))
     kind = _kind_of_text(coded.values.filter(from_numpy(~np.isnan(numbers.values))), words, coded.values)
@@ -103,21 +107,33 @@ def _as_label_lists(column: pa.Array) -> pa.Array:
 def _kind_of_text(numerals: pa.StringArray, words: pa.StringArray, values: pa.StringArray) -> _Kind:
     if not len(words):
         return "number" if len(numerals) and not _are_codes(pc.utf8_trim_whitespace(numerals)) else "text"
-    if not len(numerals) and not pc.is_in(labels_of(words, "boolean").drop_null(), BOOLEANS).false_count:
+    # Some files of a source may write 1 and 0 where others write true and false.
+    are_bits = _matching(labels_of(numerals), "^[01]$") == len(numerals)
+    if are_bits and not pc.is_in(labels_of(words, "boolean").drop_null(), BOOLEANS).false_count:
         return "boolean"
     return "time" if looks_like_times(values, "") else "text"
 
 
 def _are_codes(numerals: pa.StringArray) -> bool:
-    """Tell whether reading numerals as numbers would lose something: 007, answers (1) to (5), 3.10 beside 3.9."""
-
-    def matching(pattern: str) -> int:
-        return int(pc.match_substring_regex(numerals, pattern).true_count)
-
-    if matching(r"^0\d+$") or matching(r"^\(\d+\)$") == len(numerals):
+    """Tell whether reading numerals as numbers would lose something: 007, (1) to (5), 3.10 beside 3.9, a few hours."""
+    if _matching(numerals, r"^0\d+$") or _matching(numerals, r"^\(\d+\)$") == len(numerals):
         return True
-    versions = matching(r"^\d\d?(\.([1-9]?\d))?$") == len(numerals)
-    return versions and matching(r"\.10$") > 0 and matching(r"\.[1-9]$") > 0
+    if len(numerals) <= FEW_VALUES and _matching(numerals, DURATION_MARK):
+        return True
+    versions = _matching(numerals, r"^\d\d?(\.([1-9]?\d))?$") == len(numerals)
+    return versions and _matching(numerals, r"\.10$") > 0 and _matching(numerals, r"\.[1-9]$") > 0
+
+
+def _lists_codes(texts: pa.StringArray) -> bool:
+    """Tell whether texts such as 1,10 list codes. No program writes numbers as 1,2,3, or as both 1,2 and 1,20."""
+    if not _matching(texts[:1000], r"^\d+,\d") or _matching(texts, r"^(0|[1-9]\d?(,[1-9]\d?)*|\D*)$") < len(texts):
+        return False
+    keeps_zeros = _matching(texts, r",\d0$") > 0
+    return _matching(texts, r"\d,\d+,\d") > 0 or (keeps_zeros and _matching(texts, r",\d$") > 0)
+
+
+def _matching(texts: pa.StringArray, pattern: str) -> int:
+    return int(pc.match_substring_regex(texts, pattern).true_count)
 
 
 def _with_labels(kind: _Kind, numbers: Floats, column: pa.Array) -> ColumnSample:

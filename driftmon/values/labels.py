@@ -22,6 +22,7 @@ from driftmon.values.arrow import (
     to_numpy,
     value_type,
 )
+from driftmon.values.durations import DURATION_MARK
 from driftmon.values.numbers import read_numbers
 
 Kind = Literal["text", "number", "boolean"]
@@ -141,7 +142,8 @@ def _respell_numbers(text: pa.StringArray) -> pa.StringArray:
     """Return text with all spellings of a number as one."""
     numbers = read_numbers(text).values
     # Whole numbers that a float would round are left as they are, so that two long codes stay two labels.
-    left = np.isnan(numbers) | to_numpy(pc.match_substring_regex(text, r"^-?[1-9]\d{15,}$"))
+    # So are durations, since 09:30 says more than its seconds do.
+    left = np.isnan(numbers) | to_numpy(pc.match_substring_regex(text, rf"^-?[1-9]\d{{15,}}$|{DURATION_MARK}"))
     labels = pc.if_else(from_numpy(left), text, _labels_of_floats(numbers))
     return pc.if_else(pc.equal(pc.ascii_lower(labels), text_scalar("nan")), _NO_LABEL, labels)
 

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from driftmon.arrays import Flags, Floats
 from driftmon.values.arrow import from_numpy, from_texts, is_null, is_text, text_scalar, to_numpy
+from driftmon.values.durations import read_durations
+from driftmon.values.spellings import MISSING_WORDS
 
 _SPACES = " \t\u00a0\u2009\u202f"
 _CURRENCY = f"(?:(?:US|[ACR])?\\$|[€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF)[{_SPACES}]*"
@@ -36,8 +38,7 @@ _ORNAMENT_EDITS: Edits = (
 )
 _SPACED = f"^[-+]?[1-9]\\d{{0,2}}(?:[{_SPACES}'’]\\d{{3}})+(?:[.,]\\d+)?$"
 _FULL_WIDTH = {0xFF00 + offset: 0x20 + offset for offset in range(1, 0x5F)}
-# \N is how MySQL and Hive export a null.
-_MISSING = from_texts(["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "\\n"])
+_MISSING = from_texts(MISSING_WORDS)
 _USUAL_MISSING = from_texts(["", "NA", "N/A", "n/a", "null", "NULL", "None", "\\N"])
 
 
@@ -56,7 +57,7 @@ def read_numbers(array: pa.Array) -> Numbers:
     kind = array.type
     if pa.types.is_dictionary(kind):
         return _repeat(read_numbers(array.dictionary), array.indices)
-    if is_text(kind) or pa.types.is_decimal(kind):
+    if is_text(kind) or pa.types.is_decimal(kind) or pa.types.is_time(kind):
         # By way of text, a decimal becomes the nearest float, which a direct cast can miss.
         return _read_text(array.cast(pa.string()))
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
@@ -129,7 +130,8 @@ def _read_distinct(text: pa.Array) -> Numbers:
     if unread.any():
         rest = text.filter(from_numpy(unread))
         divisors = np.where(_matches(rest, "%"), 100, 1)
-        values[unread] = _read_spellings(_without_ornaments(rest)) / divisors
+        numbers = _read_spellings(_without_ornaments(rest)) / divisors
+        values[unread] = np.where(np.isnan(numbers), read_durations(rest), numbers)
         unread[unread] = ~to_numpy(pc.is_in(pc.ascii_lower(rest), value_set=_MISSING))
     return _flagged(values, unread & np.isnan(values))
 

@@ -179,3 +179,40 @@ def test_any_text_is_read_or_flagged_alike_alone_and_among_dates(texts):
     dates = ["2024-01-01"] * 20
     together = in_utc(texts + dates, "Europe/Berlin", form=form)
     assert together[: len(texts)] == [in_utc([text, *dates], "Europe/Berlin", form=form)[0] for text in texts]
+
+
+def test_dates_that_turn_to_the_other_order_are_refused_before_any_proves_it():
+    days = [date(2020, 3, 1) + timedelta(days=number) for number in range(34)]
+    written = [day.strftime("%d/%m/%Y" if day.month < 4 else "%m/%d/%Y") for day in days]
+    with pytest.raises(UnclearDates, match="from '04/01/2020' on follow the earlier ones only with their month first"):
+        in_utc(written, form=TimeForm(order="day first"))
+    assert in_utc([*written[:31], "02/01/2020"])[-1] == "2020-01-02 00:00:00"
+
+
+def test_a_slip_or_two_in_the_other_order_are_set_aside_and_more_are_refused():
+    dates = [(date(2020, 1, 1) + timedelta(days=number * 37 % 300)).strftime("%d/%m/%Y") for number in range(300)]
+    assert in_utc([*dates, "04/13/2020", "04/14/2020"]).count(None) == 2
+    with pytest.raises(UnclearDates, match="'04/13/2020' has its month first"):
+        in_utc([*dates, "04/13/2020", "04/14/2020", "04/15/2020"])
+
+
+@pytest.mark.parametrize("values", [[180103, 180104], ["200101", "200112"], [190105, 190106, 190131]])
+def test_six_digits_that_may_be_a_day_are_not_taken_for_a_month(values):
+    with pytest.raises(UnclearDates, match=r'"%y%m%d" or "%Y%m"'):
+        in_utc(values)
+    assert in_utc(values, time_format="%y%m%d")[0][:8] == f"20{str(values[0])[:2]}-01-"
+
+
+def test_six_digits_are_months_once_any_is_no_day():
+    assert in_utc([201212, 201301]) == ["2012-12-01 00:00:00", "2013-01-01 00:00:00"]
+
+
+@pytest.mark.parametrize("per_second", [10**3, 10**6, 10**9])
+def test_unix_times_that_reach_back_past_1973_have_one_unit(per_second):
+    moments = [EPOCH + timedelta(days=days) for days in range(-1000, 5000, 91)]
+    counts = [int(moment.timestamp()) * per_second for moment in moments]
+    assert in_utc(counts) == [str(moment)[:19] for moment in moments]
+
+
+def test_recent_unix_times_may_mix_their_units():
+    assert set(in_utc([1711350309, 1711350309_000, 1711350309_001])) == {"2024-03-25 07:05:09"}

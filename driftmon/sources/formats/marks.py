@@ -28,6 +28,13 @@ def marks_shown(cells: Iterable[str]) -> set[str]:
     return {mark for mark, shows in _SHOWS.items() if any(map(shows.fullmatch, clear))}
 
 
+def respell_unclear(text: pa.Array) -> pa.Array:
+    """Return text with 1.234 as 1234 and 1,234 as 1.234, which is what they mean beside decimal commas."""
+    unclear = from_numpy(_unclear_rows(text))
+    respelt = pc.replace_substring(pc.replace_substring(text.filter(unclear), ".", ""), ",", ".")
+    return pc.replace_with_mask(text, unclear, respelt)
+
+
 class DecimalMarks:
     """Respells the unclear numbers of a file with decimal commas, so that nothing later need know of them."""
 
@@ -54,9 +61,7 @@ class DecimalMarks:
         unclear = _unclear_rows(column)
         if not unclear.any() or not _mostly_numbers(column) or self._mark(name, column, unclear) == ".":
             return column
-        flags = from_numpy(unclear)
-        respelt = pc.replace_substring(pc.replace_substring(column.filter(flags), ".", ""), ",", ".")
-        return pc.replace_with_mask(column, flags, respelt)
+        return respell_unclear(column)
 
     def _may_have_commas(self, name: str, column: pa.Array) -> bool:
         if stated := self._file.config.decimal:

@@ -15,12 +15,19 @@ _RANGES = {
     "Unix": (1e8, 1e20),
 }
 _STAMPS = {"YYYYMMDDhh": 1e6, "YYYYMMDDhhmm": 1e8, "YYYYMMDDhhmmss": 1e10}
+# How many make a second. Before 1973 a Unix time's size does not tell its unit, so a whole column has one of these.
+_FINE_UNIX = {"Unix ms": 1e3, "Unix us": 1e6, "Unix ns": 1e9}
+# In seconds, the year 2286.
+_BEYOND_UNIX = 1e10
 _SPREADSHEET_1970 = 25_569
 
 
 def unit_of(numbers: Floats) -> str | None:
     """Return what most of these numbers count, if they can be times at all."""
-    numbers = numbers[np.isfinite(numbers) & (numbers > 0)]
+    numbers = numbers[np.isfinite(numbers)]
+    if unit := _early_unix_unit(np.abs(numbers)):
+        return unit
+    numbers = numbers[numbers > 0]
     # As Unix times, stamps such as 2024030512 would lie in the 2030s.
     for unit in (*_STAMPS, *_RANGES):
         _, readable = read_counts(numbers, unit, "UTC")
@@ -30,8 +37,29 @@ def unit_of(numbers: Floats) -> str | None:
     return None
 
 
+def _early_unix_unit(sizes: Floats) -> str | None:
+    """Return the unit of Unix times of which several are so near 1970 that they would pass for a coarser unit."""
+    for unit, per_second in _FINE_UNIX.items():
+        least = _BEYOND_UNIX * per_second / 1000
+        early = sizes[(sizes >= least) & (sizes < 10 * least)]
+        # One such value may be a placeholder.
+        if len(early) and np.ptp(early) and least <= np.median(sizes) < 1000 * least:
+            return unit
+    return None
+
+
+def may_be_short_dates(numbers: Floats) -> bool:
+    """Return whether all numbers of six digits are dates if read as YYMMDD."""
+    six_digits = numbers[(numbers >= 1e5) & (numbers < 1e6)]
+    return bool(read_counts(six_digits + 20e6, "YYYYMMDD", "UTC")[1].all())
+
+
 def read_counts(numbers: Floats, unit: str, zone: str) -> tuple[Ints, Flags]:
     """Return numbers of one unit as instants, and which of them are times."""
+    if unit in _FINE_UNIX:
+        seconds = np.floor(numbers / _FINE_UNIX[unit])
+        readable = np.abs(seconds) < _BEYOND_UNIX
+        return np.where(readable, seconds, 0).astype(np.int64), readable
     low, high = _RANGES.get(unit) or (1990 * _STAMPS[unit], 2100 * _STAMPS[unit])
     readable = (numbers >= low) & (numbers < high)
     numbers = np.where(readable, numbers, low)

@@ -7,15 +7,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftmon.arrays import Flags
+from driftmon.arrays import Flags, Floats
 from driftmon.errors import SourceError
 from driftmon.values.arrow import is_number, is_text, value_type
 from driftmon.values.numbers import read_numbers
-from driftmon.values.times.counts import unit_of
+from driftmon.values.times.counts import may_be_short_dates, unit_of
 from driftmon.values.times.text import DAY_FIRST, MONTH_FIRST, DateText, order_of
 
 # So many values that show no doubt are enough; should a doubt arise later, `read_times` says so.
 _ENOUGH = 1000
+# So many different dates in the other order may be slips of the hand. They are set aside.
+_MOST_SLIPS = 2
+# Swapping a day and a month moves a date by at least so many days.
+_LEAST_SWAP = 27
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class TimeForm:
 
 
 class UnclearDates(SourceError):
-    """The values do not show whether the day or the month comes first."""
+    """The values can be read as times in two ways, such as with the day or with the month first."""
 
 
 def infer_form(arrays: Iterable[pa.Array], time_format: str | None, place: str) -> TimeForm:
@@ -61,12 +65,23 @@ def infer_form(arrays: Iterable[pa.Array], time_format: str | None, place: str) 
 
 def _form_of(values: pa.Array, place: str) -> TimeForm:
     if is_number(values.type):
-        return TimeForm(unit=unit_of(read_numbers(values).values))
+        return _form_of_numbers(read_numbers(values).values, place)
     text = pc.utf8_trim_whitespace(values.cast(pa.string()))
-    if order := settle_order(DateText(text, None), None, place):
+    if order := settle_order(DateText(text.unique(), None), None, place):
         return TimeForm(order=order)
     numbers = read_numbers(text[:_ENOUGH]).values
-    return TimeForm(unit=unit_of(numbers) if 2 * np.isfinite(numbers).sum() > len(numbers) else None)
+    return _form_of_numbers(numbers, place) if 2 * np.isfinite(numbers).sum() > len(numbers) else TimeForm()
+
+
+def _form_of_numbers(numbers: Floats, place: str) -> TimeForm:
+    unit = unit_of(numbers)
+    if unit == "YYYYMM" and may_be_short_dates(numbers):
+        raise _unclear(
+            f"{place}it is unclear whether the year has two digits or four",
+            f"{np.nanmax(numbers):.0f}",
+            ("%y%m%d", "%Y%m"),
+        )
+    return TimeForm(unit=unit)
 
 
 def settle_order(dates: DateText, known: str | None, place: str = "") -> str | None:
@@ -76,10 +91,16 @@ def settle_order(dates: DateText, known: str | None, place: str = "") -> str | N
     proofs = {DAY_FIRST: by_day & ~by_month, MONTH_FIRST: by_month & ~by_day}
     order = known or max(proofs, key=lambda each: proofs[each].sum())
     other = MONTH_FIRST if order == DAY_FIRST else DAY_FIRST
-    if 20 * proofs[other].sum() > max(proofs[order].sum(), dates.fits[order].sum() if known else 0):
+    support = dates.fits[order].sum() if known else proofs[order].sum()
+    if proofs[other].sum() > min(_MOST_SLIPS, support / 20):
         fault = f"{_example(dates, proofs[other])!r} has its {other}, but other dates have their {order}."
         raise UnclearDates(f"{place}{fault} Write them alike, or set `time_format` to set such rows aside.")
-    if known or not (by_day | by_month).any():
+    if not (by_day | by_month).any():
+        return known
+    if (turn := _turn_of_order(dates, order, other)) is not None:
+        fault = f"the dates from {dates.text[turn].as_py()!r} on follow the earlier ones only with their {other}"
+        raise UnclearDates(f"{place}{fault}, but those have their {order}. Write them alike, or set `time_format`.")
+    if known:
         return known
     if dates.year_may_lead():
         example = _example(dates, by_day | by_month)
@@ -90,6 +111,21 @@ def settle_order(dates: DateText, known: str | None, place: str = "") -> str | N
         choices = ("%d/%m/%Y", "%m/%d/%Y")
         raise _unclear(f"{place}it is unclear whether the day or the month comes first", example, choices)
     return order
+
+
+def _turn_of_order(dates: DateText, order: str, other: str) -> int | None:
+    """Return where dates that ran day by day jump, if in the other order they run on from there to the end."""
+    days, is_date = dates.days(order)
+    swapped, is_swapped_date = dates.days(other)
+    rows = np.flatnonzero(is_date | is_swapped_date)
+    jumps = np.flatnonzero(np.abs(np.diff(days[rows])) >= _LEAST_SWAP) + 1
+    if not len(jumps):
+        return None
+    before, after = np.split(rows, jumps[:1])
+    steps = np.diff(swapped[after], prepend=days[before[-1]])
+    runs_on = is_swapped_date[after].all() and 0 <= steps.min() <= steps.max() <= 7
+    is_proven = (is_date & ~is_swapped_date)[before].any()
+    return int(after[0]) if runs_on and is_proven else None
 
 
 def _example(dates: DateText, rows: Flags) -> str:

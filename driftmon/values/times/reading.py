@@ -100,9 +100,9 @@ def _read_typed(array: pa.Array, zone: str) -> Ints:
 def _as_floats(array: pa.Array) -> Floats:
     if array.type != pa.int64():
         return read_numbers(array).values
-    # A float would round a day's last nanosecond into the next day, but holds microseconds exactly.
+    # A float would round a day's last nanosecond into the next day, so each is moved to the middle of its second.
     counts = to_numpy(array)
-    return np.where(counts >= 10**17, counts // 1000, counts).astype(np.float64)
+    return np.where(counts >= 10**17, counts // 10**9 * 10**9 + 10**9 // 2, counts).astype(np.float64)
 
 
 def _read_numbers(numbers: Floats, unit: str | None, zone: str) -> tuple[Ints, Flags]:

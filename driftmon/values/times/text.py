@@ -45,7 +45,7 @@ class DateText:
 
     def instants(self, order: str | None, zone: str) -> tuple[Ints, Flags]:
         """Return the instants, and which rows are times. Without an order, 03/04 is none, though 04/04 is."""
-        days, is_date = self._days(order)
+        days, is_date = self.days(order)
         seconds, is_clock = self._seconds()
         offsets, is_zone = self._offsets(zone)
         readable = is_date & is_clock & is_zone
@@ -59,7 +59,7 @@ class DateText:
         if not self._has("first").any():
             return dict.fromkeys((DAY_FIRST, MONTH_FIRST), np.zeros(len(self.text), np.bool_))
         differ = self._field("first") != self._field("middle")
-        return {order: differ & self._days(order)[1] for order in (DAY_FIRST, MONTH_FIRST)}
+        return {order: differ & self.days(order)[1] for order in (DAY_FIRST, MONTH_FIRST)}
 
     def year_may_lead(self) -> bool:
         """Return whether dates like 24/03/30 may begin with their year: they can, and it varies less than their end."""
@@ -89,7 +89,7 @@ class DateText:
             values += digits * np.where(place < lengths, 10**place, 0)[self._shapes]
         return values
 
-    def _days(self, order: str | None) -> tuple[Ints, Flags]:
+    def days(self, order: str | None) -> tuple[Ints, Flags]:
         """Return the dates as days since 1970, and which rows have one."""
         year = self._field("year")
         if (short := self._has("short_year")).any():

@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, time
 from decimal import Decimal
 
 import numpy as np
@@ -21,6 +21,13 @@ from tests.sources.kit import day, files, on_days, save
         ("number", ["3.10", "3.90"]),
         ("text", ["007", "12"]),
         ("text", ["3.9", "3.10"]),
+        ("text", ["1,2", "1,20", "3"]),
+        ("number", ["1,2", "0,20", "3"]),
+        ("number", ["1,25", "1,20", "3,50"]),
+        ("number", [f"0:{minute:02}:30" for minute in range(30)]),
+        ("number", [time(9, minute) for minute in range(30)]),
+        ("text", ["09:00", "09:30"]),
+        ("boolean", ["true", "0", "1.0"]),
         ("text", ["1", "two"]),
         ("text", [None, None]),
         ("boolean", [True, None]),
@@ -39,6 +46,10 @@ def test_text_is_read_both_as_numbers_and_as_labels():
     sample = column_sample(pa.array(["1.0", "x", None, " 1"]).dictionary_encode())
     assert np.array_equal(sample.numbers, [1, np.nan, np.nan, 1], equal_nan=True)
     assert (sample.labels, sample.codes.tolist()) == (("1", "x"), [0, 1, -1, 0])
+
+
+def test_lists_of_codes_are_not_read_as_decimals():
+    assert np.isnan(column_sample(pa.array(["1,10", "1,2,3", "4", "none"])).numbers).all()
 
 
 def test_narrow_floats_are_sampled_as_they_are_written():

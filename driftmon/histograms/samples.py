@@ -1,13 +1,14 @@
 """Samples: the few rows that leave a source, to infer types and place edges."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from driftmon.arrays import Floats, Ints
 from driftmon.histograms.clustering import Vectors
+from driftmon.histograms.codebook import Codebook
 
 SAMPLE_ROWS = 50_000
 # A sample of so many columns takes some tens of megabytes.
@@ -49,6 +50,8 @@ class Sample:
     columns: dict[str, ColumnSample]
     # The start of each row's window.
     windows: Ints
+    # Of the files that were previewed. A source that has been indexed gives its codebooks in its index.
+    codebook: Codebook = field(default_factory=dict)
 
     def repeated(self, counts: Floats) -> "Sample":
         """Return the sample with each row as often as its count says, or in proportion if that is too many."""
@@ -57,4 +60,5 @@ class Sample:
             return self
         size = min(math.ceil(ends[-1]), SAMPLE_ROWS)
         rows = np.searchsorted(ends, (np.arange(size) + 0.5) * ends[-1] / size)
-        return Sample({name: column.at(rows) for name, column in self.columns.items()}, self.windows[rows])
+        columns = {name: column.at(rows) for name, column in self.columns.items()}
+        return replace(self, columns=columns, windows=self.windows[rows])

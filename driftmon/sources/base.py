@@ -10,6 +10,7 @@ from driftmon.deadline import Deadline
 from driftmon.windows import Calendar
 
 if TYPE_CHECKING:
+    from driftmon.histograms.codebook import Codebook
     from driftmon.histograms.grids import Grid
     from driftmon.histograms.samples import Sample
     from driftmon.histograms.snapshots import Snapshot
@@ -88,6 +89,8 @@ class SourceIndex:
     segments: Sequence[SegmentKey] = ()
     # A sentence for each kind of row that was set aside, with their number and an example.
     set_aside: Sequence[str] = ()
+    # Those of the files that have one, the newest first.
+    codebooks: Sequence[Codebook] = ()
 
 
 @dataclass(frozen=True)

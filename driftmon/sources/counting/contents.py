@@ -1,12 +1,15 @@
 """What a table holds, and the index of several tables. It imports neither NumPy nor pyarrow."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
+from itertools import chain
 from typing import NamedTuple
 
 from driftmon.errors import SourceError
+from driftmon.histograms.codebook import Codebook
 from driftmon.sources.arrivals import MOST_SEGMENTS, Arrival, in_order_of_arrival
 from driftmon.sources.base import Scope, SourceIndex, WindowContents
 from driftmon.sources.names import find_column, no_such_column
@@ -68,6 +71,7 @@ class TableContents:
     unreadable: SetAside = field(default_factory=SetAside)
     future_rows: int = 0
     nearest_future: int | None = None
+    codebook: Codebook = field(default_factory=dict)
 
     @staticmethod
     def of_parts(columns: Sequence[str], parts: Sequence["TableContents"]) -> "TableContents":
@@ -99,18 +103,18 @@ class IndexedTable(NamedTuple):
     contents: TableContents
 
 
-def all_columns(tables: Iterable[Sequence[str]]) -> list[str]:
-    """Return the columns of several tables, each once, in the order in which they are met."""
-    return list(dict.fromkeys(name for columns in dict.fromkeys(map(tuple, tables)) for name in columns))
+def oldest_first(tables: Iterable[TableContents]) -> list[TableContents]:
+    """Return tables by their newest window, since the names of files need not sort by their dates."""
+    return sorted(tables, key=lambda contents: max(contents.windows, default=-math.inf))
 
 
 def index_of(tables: Sequence[IndexedTable], scope: Scope, place: str, warnings: Sequence[str] = ()) -> SourceIndex:
     """Return the index of several tables. Raises if none has a segment's column, or a time that can be read."""
-    whole = TableContents.of_parts(
-        all_columns(each.contents.columns for each in tables), [each.contents for each in tables]
-    )
+    contents = [table.contents for table in tables]
+    headers = dict.fromkeys(tuple(each.columns) for each in contents)
+    whole = TableContents.of_parts(list(dict.fromkeys(chain.from_iterable(headers))), contents)
     for name in scope.segment_by:
-        if whole.columns and find_column([name], whole.columns) is None:
+        if whole.columns and not any(find_column([name], header) for header in headers):
             raise SourceError(no_such_column(name, whole.columns, place))
     if whole.unreadable.rows and not whole.timed:
         raise no_readable_time(place, scope, whole.unreadable)
@@ -122,7 +126,8 @@ def index_of(tables: Sequence[IndexedTable], scope: Scope, place: str, warnings:
     future = SetAside(whole.future_rows, to_iso(whole.nearest_future or 0))
     set_aside = [*describe_bad_times(scope, whole.unreadable, future), *warnings]
     segments = [arrival.key for arrival in whole.arrivals[:MOST_SEGMENTS]]
-    return SourceIndex(windows, min(windows, default=None), segments, set_aside)
+    codebooks = [each.codebook for each in reversed(oldest_first(contents)) if each.codebook]
+    return SourceIndex(windows, min(windows, default=None), segments, set_aside, codebooks)
 
 
 def describe_bad_times(scope: Scope, unreadable: SetAside, future: SetAside) -> list[str]:

@@ -96,7 +96,8 @@ def _index(tables: Sequence[InputTable], deadline: Deadline) -> Iterator[InputTa
         if isinstance(found, TableContents):
             parts.append(found)
         else:
-            yield replace(found.table, contents=TableContents.of_parts(found.columns, parts))
+            contents = replace(TableContents.of_parts(found.columns, parts), codebook=found.codebook)
+            yield replace(found.table, contents=contents)
             parts = []
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -11,13 +12,14 @@ import pyarrow as pa
 
 from driftmon.arrays import Ints
 from driftmon.deadline import Deadline
+from driftmon.histograms.codebook import Codebook
 from driftmon.histograms.samples import SAMPLE_ROWS, ColumnSample, Sample
 from driftmon.sources.base import Column
-from driftmon.sources.counting.contents import Extent, all_columns
+from driftmon.sources.counting.contents import Extent
 from driftmon.sources.counting.rows import Rows, rows_in_scope
 from driftmon.sources.counting.tables import InputTable, OpenTable, TablePart, for_each, tables_in_windows
 from driftmon.sources.counting.workers import in_order
-from driftmon.sources.names import find_column
+from driftmon.sources.names import ColumnNames, merge_headers
 from driftmon.sources.samples import column_sample, join_pieces
 from driftmon.values.arrow import decoded, from_numpy
 
@@ -61,9 +63,13 @@ def sample_indexed(
 def sample_previews(tables: Sequence[InputTable], columns: Sequence[Column], deadline: Deadline) -> Sample:
     """Return a sample of tables that have not been indexed, in a time that does not depend on their size."""
     by_table: dict[int, list[Rows]] = {}
+    codebook: Codebook = {}
     rows = 0
     for place in islice(_spread(len(tables)), _MOST_PREVIEWED_TABLES):
-        previewed = list(OpenTable(tables[place], columns).preview())
+        table = OpenTable(tables[place], columns)
+        # The last table comes first, and has the last word.
+        codebook = {**table.codebook, **codebook}
+        previewed = list(table.preview())
         # Several tables share the parts that one would get.
         chosen = sorted(islice(_spread(len(previewed)), max(_ENOUGH_PARTS // len(tables), 1)))
         by_table[place] = [each for each, _ in in_order(rows_in_scope, [previewed[each] for each in chosen], deadline)]
@@ -72,13 +78,14 @@ def sample_previews(tables: Sequence[InputTable], columns: Sequence[Column], dea
             break
     found = [each for place in sorted(by_table) for each in by_table[place]]
     drawn = in_order(lambda task: _draw(task[1], rows, columns, seed=task[0]), enumerate(found), deadline)
-    return _gather(list(drawn), columns, deadline)
+    return replace(_gather(list(drawn), columns, deadline), codebook=codebook)
 
 
 def preview_columns(tables: Sequence[InputTable], deadline: Deadline) -> list[str]:
-    """Return the columns of a few of the tables, the last one's first."""
+    """Return the columns of a few of the tables, the last one's first and by its names."""
     few = [tables[place] for place in islice(_spread(len(tables)), _MOST_PREVIEWED_TABLES // 4)]
-    return all_columns(for_each(lambda table: OpenTable(table).columns, few, deadline))
+    headers = list(for_each(lambda table: OpenTable(table).columns, few, deadline))
+    return merge_headers([*headers, *headers[:1]])
 
 
 def _spread(count: int) -> Iterator[int]:
@@ -105,7 +112,7 @@ def _spread_parts(tables: Sequence[InputTable], columns: Sequence[Column]) -> li
     for place, extent in (extents[each] for each in _spread(len(extents))):
         # A question that only a few files ask must be in the sample too.
         header = tuple(tables[place].contents.columns)
-        brought = set() if header in headers else {column for column in unseen if find_column(column, header)}
+        brought = set() if header in headers else set(filter(ColumnNames(header).find, unseen))
         headers.add(header)
         if brought or not _is_enough(parts, rows, columns):
             chosen[place].append(extent)

@@ -10,11 +10,12 @@ import pyarrow as pa
 
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceError
+from driftmon.histograms.codebook import Codebook
 from driftmon.sources.base import Column, Scope
 from driftmon.sources.counting.contents import Extent, TableContents
 from driftmon.sources.counting.workers import in_order
 from driftmon.sources.formats.base import Part, TableFile
-from driftmon.sources.names import find_column, no_such_column
+from driftmon.sources.names import find_column, namesakes, no_such_column
 from driftmon.values.arrow import from_numpy, from_texts, is_null, to_numpy
 from driftmon.values.times import TimeForm
 
@@ -37,6 +38,8 @@ class InputTable:
     # Whether opening it costs more than its rows do, and whether it is read over a network.
     is_small: bool = False
     is_remote: bool = False
+    # Names that share their wording with another in some table of the source, and so are not matched by it.
+    namesakes: frozenset[str] = frozenset()
 
     def with_extents(self, extents: Sequence[Extent]) -> "InputTable":
         """Return the table with only these of its parts."""
@@ -48,7 +51,7 @@ class InputTable:
 
     def constant(self, names: Sequence[str]) -> str | None:
         """Return the path's own name for a column, if the path gives that column."""
-        return find_column(names, self.constants) if self.constants else None
+        return find_column(names, self.constants, by_wording=False) if self.constants else None
 
 
 class OpenTable:
@@ -59,7 +62,9 @@ class OpenTable:
         self._file = table.open()
         scope = table.scope
         deciding = [(name,) for name in (scope.time, *table.where) if name]
-        self._names = {column: self._find(column) for column in (*deciding, *columns)}
+        wanted = [*deciding, *columns]
+        self._ambiguous = table.namesakes | namesakes([[column[0] for column in wanted]])
+        self._names = {column: self._find(column) for column in wanted}
         self._read = [*dict.fromkeys(name for name in self._names.values() if name and name not in table.constants)]
         # A file with nothing in it, such as a log that has just begun, cannot be blamed for the columns it lacks.
         for name in (scope.time, *table.where, scope.weight, scope.count) if self._file.columns else ():
@@ -72,6 +77,11 @@ class OpenTable:
         own = [name for name in self._file.columns if not self.table.constant([name])]
         return [*dict.fromkeys([*own, *self._read, *self.table.constants])]
 
+    @property
+    def codebook(self) -> Codebook:
+        """What the file says of its columns."""
+        return self._file.codebook
+
     def parts(self, only: Collection[int] | None = None) -> Iterator["TablePart"]:
         """Yield the table's parts, or those with these numbers."""
         return (TablePart(self.table, self._names, part) for part in self._file.parts(self._read, only))
@@ -81,7 +91,7 @@ class OpenTable:
         return (TablePart(self.table, self._names, part) for part in self._file.preview(self._read))
 
     def _find(self, column: Column) -> str | None:
-        return self.table.constant(column) or self._file.find(column)
+        return self.table.constant(column) or self._file.find(column, by_wording=column[0] not in self._ambiguous)
 
 
 class TablePart:

@@ -2,12 +2,14 @@
 
 import json
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from driftmon.config import FileSource
 from driftmon.config.stated import SOURCE_KEYS, stated_settings
+from driftmon.histograms.codebook import NO_CODEBOOK, Codebook, Question
 from driftmon.sources.arrivals import Arrival
 from driftmon.sources.base import Notes, Scope
 from driftmon.sources.counting.contents import Extent, SetAside, TableContents
@@ -88,6 +90,7 @@ class Inventory:
             SetAside(*note["unreadable"]),
             future_rows,
             nearest_future,
+            self._codebook(note),
         )
         return IndexedFile(note["version"], contents, note["form"], note["ending"], note.get("cut"))
 
@@ -109,6 +112,9 @@ class Inventory:
             "form": record.form,
             "ending": record.ending,
         }
+        if contents.codebook:
+            note["codebook"] = digest(contents.codebook)
+            self._change(_COLUMNS + note["codebook"], contents.codebook)
         if record.cut:
             note["cut"] = record.cut
         self._change(_FILE + file.name, [self._grouping, note])
@@ -118,7 +124,8 @@ class Inventory:
     def keep_only(self, files: list[DataFile]) -> None:
         """Forget all files but these."""
         kept = {_FILE + file.name for file in files}
-        kept |= {_COLUMNS + self._stored[key][1]["columns"] for key in kept if key in self._stored}
+        notes = [self._stored[key][1] for key in kept if key in self._stored]
+        kept |= {_COLUMNS + note[key] for note in notes for key in ("columns", "codebook") if key in note}
         for key in [key for key in self._stored if key.startswith((_FILE, _COLUMNS)) and key not in kept]:
             self._change(key, None)
 
@@ -166,6 +173,12 @@ class Inventory:
             self._notes.write(self._changes)
         self._changes = {}
         self._written = time.monotonic()
+
+    def _codebook(self, note: Mapping[str, Any]) -> Codebook:
+        if "codebook" not in note:
+            return NO_CODEBOOK
+        stored = self._stored[_COLUMNS + note["codebook"]]
+        return {name: Question(title, tuple(answers)) for name, (title, answers) in stored.items()}
 
     def _get(self, key: str, settings: str) -> Any:
         """Return a note, unless it was made under other settings than those with this digest."""

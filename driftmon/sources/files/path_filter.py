@@ -59,5 +59,5 @@ class PathFilter:
 
 def _values_of(column: str, paths: Sequence[Constants]) -> dict[int, str]:
     """Return a column's value by the place of each path that gives it one."""
-    names = {own: find_column([column], own) for own in set(map(tuple, paths))}
+    names = {own: find_column([column], own, by_wording=False) for own in set(map(tuple, paths))}
     return {place: each[name] or "" for place, each in enumerate(paths) if (name := names[tuple(each)])}

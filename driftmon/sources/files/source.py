@@ -12,12 +12,13 @@ from driftmon.config import FileSource
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceChanged, SourceError
 from driftmon.sources.base import Column, CountRequest, Counts, Notes, Recheck, Scope, SegmentKey, SourceIndex
-from driftmon.sources.counting.contents import IndexedTable, TableContents, all_columns, index_of, no_row_kept
+from driftmon.sources.counting.contents import IndexedTable, TableContents, index_of, no_row_kept, oldest_first
 from driftmon.sources.files.inventory import FileEnd, IndexedFile, Inventory
 from driftmon.sources.files.listing import DataFile, Listing, Location
 from driftmon.sources.files.path_filter import PathFilter
 from driftmon.sources.files.patterns import PathStep
 from driftmon.sources.formats import TableFile, open_file
+from driftmon.sources.names import merge_headers, namesakes
 
 if TYPE_CHECKING:
     from driftmon.histograms.samples import Sample
@@ -44,12 +45,12 @@ class Files:
         self._cuts: dict[str, int | None] = {}
 
     def columns(self) -> list[str]:
-        """Return the columns of all files or, before indexing, of a few."""
+        """Return the columns of all files or, before indexing, of a few. Each goes by its name in the newest file."""
         if self._records is not None:
-            return all_columns(record.contents.columns for record in self._records.values())
+            return merge_headers(self._headers())
         from driftmon.sources.counting.sampling import preview_columns
 
-        return preview_columns([self._table(file) for file in self._files], self.deadline)
+        return preview_columns([self._table(file) for file in self._files_by_date()], self.deadline)
 
     def index(self, since: int | None = None, recheck: Recheck | None = None) -> SourceIndex:
         """Index the files that changed. `since` would save nothing, as an old file costs only its listing."""
@@ -72,7 +73,7 @@ class Files:
         from driftmon.sources.counting.sampling import sample_indexed, sample_previews
 
         if self._records is None:
-            return sample_previews(self._with_form(self._files, preview=True), columns, self.deadline)
+            return sample_previews(self._with_form(self._files_by_date(), preview=True), columns, self.deadline)
         with self._reading(windows) as tables:
             return sample_indexed(tables, columns, windows, self.deadline)
 
@@ -108,9 +109,18 @@ class Files:
         if not self._listing.files and not self._listing.filtered:
             raise SourceError(
                 f"There is no data file at {self._place}. Check `path`;"
-                " of a folder's files, those of Parquet, CSV, TSV, JSON Lines and xlsx are read."
+                " of a folder's files, those of Parquet, CSV, TSV, JSON Lines, xlsx, SPSS and Stata are read."
             )
         return [file for file in self._listing.files if file.size] or self._listing.files
+
+    def _files_by_date(self) -> list[DataFile]:
+        """Return the files by what their paths give, which is all that tells of their dates before they are indexed."""
+        return sorted(self._files, key=lambda file: [value or "" for value in file.constants.values()])
+
+    def _headers(self) -> list[Sequence[str]]:
+        """Return the columns of each indexed file, the newest file's last."""
+        records = self._records or {}
+        return [contents.columns for contents in oldest_first(record.contents for record in records.values())]
 
     def _warnings(self, tables: Sequence[IndexedTable]) -> list[str]:
         if self._config.where and not any(table.contents.windows or table.contents.timed for table in tables):
@@ -224,8 +234,9 @@ class Files:
         if windows is not None:
             wanted = frozenset(windows)
             files = [file for file in files if not wanted.isdisjoint(records[file.name].contents.windows)]
+        ambiguous = namesakes(set(map(tuple, self._headers())))
         with self._blaming_changes(files):
-            yield [self._table(file, records[file.name]) for file in files]
+            yield [replace(self._table(file, records[file.name]), namesakes=ambiguous) for file in files]
         for file, now in self._changed(files):
             # Rows that were appended meanwhile are left for the next run, which sees that the file has changed.
             if not (now and self._grew(now, FileEnd(file.size, records[file.name].ending))):

@@ -21,9 +21,10 @@ _FORMATS = {
     **dict.fromkeys((".csv", ".tsv", ".tab"), "delimited"),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "json_lines"),
     **dict.fromkeys((".xlsx", ".xlsm"), "xlsx"),
+    **dict.fromkeys((".sav", ".zsav", ".dta"), "labelled"),
 }
-_BY_FIRST_BYTES = {b"PAR1": "parquet", b"PK\x03\x04": "xlsx", b'{"': "json_lines"}
-_OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".avro", ".orc", ".feather", ".arrow")
+_BY_FIRST_BYTES = {b"PAR1": "parquet", b"PK\x03\x04": "xlsx", b'{"': "json_lines", b"$FL2": "labelled"}
+_OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".por", ".avro", ".orc", ".feather", ".arrow")
 _PACKED = (".zip", ".xz", ".7z", ".rar", ".tar", ".tgz", ".lz4", ".lzo", ".br", ".snappy", ".deflate")
 
 
@@ -42,6 +43,7 @@ def is_unreadable(name: str) -> bool:
 
 def open_file(filesystem: FileSystem, path: str, config: FileSource, size: int | None = None) -> TableFile:
     """Open a file as a table. Text is read no further than `size`."""
+    from driftmon.sources.formats.renamed import RenamedFile
     from driftmon.sources.formats.stored import StoredFile
 
     extension = split_name(path).extension
@@ -55,7 +57,7 @@ def open_file(filesystem: FileSystem, path: str, config: FileSource, size: int |
     file = StoredFile(filesystem, path, config, size)
     module = _FORMATS.get(extension) or _format_of(file.first_bytes())
     table: TableFile = import_module(f"{__name__}.{module}").read(file)
-    return table
+    return RenamedFile(table, config.rename) if config.rename else table
 
 
 def _format_of(start: bytes) -> str:

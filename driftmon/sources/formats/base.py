@@ -7,7 +7,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from driftmon.sources.names import find_column
+from driftmon.histograms.codebook import NO_CODEBOOK, Codebook
+from driftmon.sources.names import ColumnNames
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -60,10 +61,15 @@ class TableFile(ABC):
     columns: list[str]
     # None where only reading the file would tell.
     rows: int | None = None
+    codebook: Codebook = NO_CODEBOOK
+    _index: ColumnNames | None = None
 
-    def find(self, names: Sequence[str]) -> str | None:
+    def find(self, names: Sequence[str], *, by_wording: bool = True) -> str | None:
         """Return the file's own name for a column, given its name and former names."""
-        return find_column(names, self.columns)
+        # A JSON file may gain columns as it is searched.
+        if self._index is None or len(self._index) != len(self.columns):
+            self._index = ColumnNames(self.columns)
+        return self._index.find(names, by_wording=by_wording)
 
     @abstractmethod
     def parts(self, columns: Sequence[str], only: Container[int] | None = None) -> Iterator[Part]:

@@ -55,7 +55,7 @@ class Delimited(TextFile):
         self._separator, rows, text = self._first_rows()
         self._quotes = Quotes(self._separator)
         self._blank = f'{self._separator}"{_PADDING}'
-        header, self._skipped = read_header(rows, file)
+        header, self._skipped, self.codebook = read_header(rows, file)
         if "\0" in "".join(header):
             raise self.not_text(1)
         data = list(filter(filled, rows[self._skipped :]))
@@ -204,6 +204,10 @@ def _find_separator(text: str) -> tuple[str, list[Row]]:
     if stated := _STATED_SEPARATOR.match(text):
         return stated[1], _split(text[stated.end() :], stated[1])
     separators = " " if _NAMES_BETWEEN_SPACES.match(text) else _SEPARATORS
+    below_header = text.partition("\n")[2]
+    if below_header.strip() and "|" not in below_header:
+        # Then it is part of a name, as in `Q6 | Favourite fruit?`.
+        separators = separators.replace("|", "")
     splits = {separator: _split(text, separator) for separator in separators if separator in text}
     fitting = [separator for separator, rows in splits.items() if _is_table(rows)]
     if not fitting:

@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise, zip_longest
+from itertools import chain, pairwise, repeat, zip_longest
+from typing import NamedTuple
 
 from driftmon.errors import SourceError
+from driftmon.histograms.codebook import NO_CODEBOOK, Codebook, Question
 from driftmon.sources.formats.cells import Row, are_values, cells_at, filled, is_value, is_word
 from driftmon.sources.formats.limits import MOST_COLUMNS
 from driftmon.sources.formats.stored import StoredFile
@@ -21,8 +23,18 @@ _UNIT = re.compile(
 )
 
 
-def read_header(rows: Sequence[Row], file: StoredFile) -> tuple[Row, int]:
-    """Return the header among a table's first rows, and how many rows come before the data."""
+class Header(NamedTuple):
+    """What stands above a table's data."""
+
+    names: Row
+    # How many rows come before the data.
+    skipped: int
+    # Qualtrics's question texts, by the column's name; empty for any other table.
+    codebook: Codebook
+
+
+def read_header(rows: Sequence[Row], file: StoredFile) -> Header:
+    """Return the header among a table's first rows."""
     place = find_header(rows)
     header = rows[place]
     below = rows[place + 1 :]
@@ -30,6 +42,7 @@ def read_header(rows: Sequence[Row], file: StoredFile) -> tuple[Row, int]:
         fault = "has no header: its first row looks like those below it. Put a row of column names above it."
         raise SourceError(f"{file.path} {fault}")
     extra = _qualtrics_rows(header, below)
+    codebook = _question_texts(header, below[0]) if extra else NO_CODEBOOK
     if below and _continues(header, below[0]) and all(row[0] for row in below[1:] if filled(row)):
         header = _joined(header, below[0])
         extra = 1
@@ -41,7 +54,7 @@ def read_header(rows: Sequence[Row], file: StoredFile) -> tuple[Row, int]:
         file.log_once(f"row {place + 1} is read as the header, and what stands above it is left out.")
     if any(is_value(cell) for row in below[extra : file.config.skip_rows] for cell in row):
         file.log_once("`skip_rows` leaves out a row with numbers or dates in it. If that is data, skip fewer.")
-    return header, place + 1 + max(extra, file.config.skip_rows)
+    return Header(header, place + 1 + max(extra, file.config.skip_rows), codebook)
 
 
 def find_header(rows: Sequence[Row]) -> int:
@@ -176,6 +189,15 @@ def _qualtrics_rows(header: Row, below: Sequence[Row]) -> int:
     ids = [dict(zip(header, row, strict=False)).get("ResponseId", "") for row in below[:2]]
     are_responses = [each.startswith("R_") for each in ids]
     return int(are_responses == [False, True] and not any(map(is_value, below[0][:1])))
+
+
+def _question_texts(header: Row, texts: Row) -> Codebook:
+    """Return a codebook from Qualtrics's second row, unless that holds ids or only repeats the name."""
+    titles = (" ".join(text.split()) for text in chain(texts, repeat("")))
+    return {
+        name: Question(None if title in ("", name) or title.startswith('{"ImportId"') else title)
+        for name, title in zip(column_names(header), titles, strict=False)
+    }
 
 
 def _holds_units(row: Row, below: Sequence[Row]) -> bool:

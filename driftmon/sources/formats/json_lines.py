@@ -99,13 +99,13 @@ class JsonLines(TextFile):
         """Whether lines can be read from the middle of the file, which a document's cannot."""
         return super().can_seek and not self._document
 
-    def find(self, names: Sequence[str]) -> str | None:
+    def find(self, names: Sequence[str], *, by_wording: bool = True) -> str | None:
         """Return the file's name for a field. One that the sampled lines lack is searched for in the whole file."""
         for name in names:
-            if not super().find(names) and name not in self._searched:
+            if not super().find(names, by_wording=by_wording) and name not in self._searched:
                 self._search(name)
                 self._searched.add(name)
-        return super().find(names)
+        return super().find(names, by_wording=by_wording)
 
     def _search(self, name: str) -> None:
         # Only lines that hold every key of the name, with or without escapes, are worth parsing.

@@ -31,7 +31,7 @@ class Workbook(TableFile):
             raise SourceError(f"{file.path}: the sheet {sheet.title!r} is empty. Set `sheet` to another.")
         # The table may stand anywhere on the sheet, with a title beside or above it.
         left = next(place for place, column in enumerate(zip(*head, strict=True)) if any(column))
-        header, skipped = read_header([row[left:] for row in head], file)
+        header, skipped, self.codebook = read_header([row[left:] for row in head], file)
         table = zip(header, *(row[left:] for row in head[skipped:]), strict=True)
         places = [place for place, column in enumerate(table, left) if any(column)]
         header = [header[place - left] for place in places]

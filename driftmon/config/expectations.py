@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from driftmon.config.values import Count, Many, Model, Positive, Share, join_names, suggest
 
-FeatureType = Literal["categorical", "continuous"]
+FeatureType = Literal["categorical", "continuous", "text", "embedding"]
 # Room for shares typed to three places, such as six times 0.167.
 _ROUNDING = 0.0021
 _WIDE_VARIANCE = 16

@@ -42,7 +42,8 @@ class Feature(Model):
         default=None,
         ge=2,
         le=100,
-        description="About how many bins of equal baseline mass; by default 10, or 32 for a joint feature.",
+        description="About how many bins of equal baseline mass; by default 10, or 32 for a joint feature."
+        " For an embedding, at most how many groups; by default 20.",
     )
     edges: Annotated[Many[float], AfterValidator(_ascending)] = Field(
         default=(), description="Fixed edges: `[a, b]` gives the bins `< a`, `[a, b)` and `≥ b`."
@@ -83,6 +84,8 @@ class Feature(Model):
             types["expect"] = self.expect.feature_type
         for feature_type, keys in _KEYS_BY_TYPE.items():
             types |= {key: feature_type for key in keys if getattr(self, key)}
+        if self.bins and self.type == "embedding":
+            types["bins"] = self.type
         return types
 
     @property

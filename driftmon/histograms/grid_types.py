@@ -1,5 +1,6 @@
 """The type that a grid gives its feature, and the grid of a feature whose type is yet to be inferred."""
 
+from driftmon.histograms.derivations import NearestCentre, TextShape
 from driftmon.histograms.grids import Categories, Edges, Grid, Joint, Labels
 
 
@@ -17,4 +18,12 @@ def type_of(grid: Grid) -> str | None:
     """Return the type of the one column that is counted on a grid; None if that is unknown, or there are several."""
     if isinstance(grid, Joint) or not has_known_type(grid):
         return None
-    return "continuous" if isinstance(grid, Edges) else "categorical"
+    match grid:
+        case Edges():
+            return "continuous"
+        case Labels(derivation=TextShape()):
+            return "text"
+        case Labels(derivation=NearestCentre()):
+            return "embedding"
+        case _:
+            return "categorical"

@@ -1,21 +1,19 @@
 """What a sample says of a column: its type, and whether it is fit to be watched unasked."""
 
 import re
-from typing import Literal
 
 import numpy as np
 
 from driftmon.arrays import Floats, Ints
+from driftmon.config import FeatureType
+from driftmon.config.unnamed import TOO_EMPTY
 from driftmon.histograms.samples import ColumnSample
 from driftmon.privacy import HOLDS_SECRETS, is_private, names_a_secret, words_of
 
-FeatureType = Literal["categorical", "continuous"]
 FEW_VALUES = 20
 # A question with a box for "other" has a few sentences too, and stays categorical.
 _SHARE_OF_SENTENCES = 0.3
 _FEWEST_SENTENCES = 10
-# Unlike the other reasons to leave a column out, this one may pass.
-TOO_EMPTY = "too few values so far to tell what it holds"
 
 _IDENTIFIER_NAME = re.compile(
     r"(^| )(id|ids|uuid|guid|key|hash|index|idx)$|^(unnamed \d+|row ?(no|num|number|names)?|no|nr)$"
@@ -37,6 +35,8 @@ _TIMES_AS_NUMBERS = [(25_000, 60_000), (19e6, 21e6), *((0.5e9 * unit, 2.5e9 * un
 
 def infer_type(column: ColumnSample) -> FeatureType | None:
     """Return a column's feature type, or None while it is all missing."""
+    if column.kind == "vector":
+        return "embedding"
     numbers = _numbers(column)
     present = len(numbers) if column.codes is None else len(_codes(column))
     if not present:

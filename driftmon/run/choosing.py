@@ -7,12 +7,16 @@ import numpy as np
 
 from driftmon.arrays import Floats
 from driftmon.config import Feature, Monitor
+from driftmon.config.unnamed import TOO_EMPTY, MissingValues
+from driftmon.errors import SourceError
+from driftmon.histograms.clustering import FEWEST_VECTORS, MOST_GROUPS, place_centres
+from driftmon.histograms.derivations import IsMissing, TextShape
 from driftmon.histograms.grid_types import untyped_grid
 from driftmon.histograms.grids import Choices, Grid, Labels
-from driftmon.histograms.inference import TOO_EMPTY, infer_type, why_unusable
+from driftmon.histograms.inference import infer_type, is_free_text, why_unusable
 from driftmon.histograms.placing import place_edges, stated_edges
 from driftmon.histograms.regions import place_map, place_regions
-from driftmon.histograms.samples import Sample
+from driftmon.histograms.samples import ColumnSample, Sample
 from driftmon.scoring import expected
 from driftmon.sources.names import find_column
 
@@ -43,21 +47,29 @@ def log_left_out(monitor: str, reasons: Iterable[tuple[str, str | None]]) -> Non
 
 def needs_sample(feature: Feature) -> bool:
     """Return whether a feature's grid depends on its values."""
-    return not (feature.edges or feature.split)
+    return _stated_grid(feature) is None
 
 
 def first_grid(feature: Feature, samples: Sequence[Sample]) -> Grid:
     """Return a feature's first grid: as stated, or from the first of the samples that has values for it."""
-    if feature.edges:
-        return stated_edges(feature.edges, feature.special)
-    if feature.split:
-        return Choices(feature.split, feature.options)
+    if stated := _stated_grid(feature):
+        return stated
     for sample in samples:
         if all(names[0] in sample.columns for names in feature.reads) and (grid := _grid_from(feature, sample)):
             return grid
     if feature.stated_type == "continuous" and not feature.columns:
         return _ranges(feature, np.empty(0))
     return untyped_grid(len(feature.reads))
+
+
+def _stated_grid(feature: Feature) -> Grid | None:
+    if feature.edges:
+        return stated_edges(feature.edges, feature.special)
+    if feature.split:
+        return Choices(feature.split, feature.options)
+    if feature.type == "text":
+        return Labels(derivation=TextShape())
+    return Labels(derivation=IsMissing()) if isinstance(feature, MissingValues) else None
 
 
 def _grid_from(feature: Feature, sample: Sample) -> Grid | None:
@@ -67,11 +79,25 @@ def _grid_from(feature: Feature, sample: Sample) -> Grid | None:
     (column,) = columns
     if (inferred := infer_type(column)) is None:
         return None
+    if "embedding" in (feature.type, inferred):
+        return _groups(feature, column)
     if column.kind == "list":
         return Choices((), feature.options)
     if (feature.stated_type or inferred) == "continuous":
         return _ranges(feature, column.numbers)
+    if not feature.stated_type and is_free_text(column):
+        return Labels(derivation=TextShape())
     return Labels(column.label_kind)
+
+
+def _groups(feature: Feature, column: ColumnSample) -> Grid:
+    if column.vectors is None:
+        raise SourceError(f"{feature.name} does not hold lists of numbers, so it is no embedding. Remove its `type`.")
+    if feature.stated_type not in (None, "embedding"):
+        raise SourceError(f"{feature.name} holds lists of fractions. Give it `type: embedding`.")
+    if len(column.vectors) < FEWEST_VECTORS:
+        raise SourceError(f"{feature.name} has under {FEWEST_VECTORS} embeddings so far, too few to place its groups.")
+    return Labels(derivation=place_centres(column.vectors, feature.bins or MOST_GROUPS))
 
 
 def _ranges(feature: Feature, numbers: Floats) -> Grid:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 
+from driftmon.config.unnamed import TOO_EMPTY, MissingValues
 from driftmon.errors import SourceError
-from driftmon.histograms.inference import TOO_EMPTY
 from driftmon.histograms.samples import COLUMNS_A_SAMPLE, Sample
+from driftmon.privacy import names_a_secret
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, log_left_out, needs_sample
 from driftmon.sources.base import Column, Source
 from driftmon.sources.names import find_column
@@ -30,7 +31,7 @@ def choose_features(state: MonitorState, source: Source, due: Collection[int]) -
         log_left_out(state.monitor.name, changed.items())
         state.record_columns(changed)
         state.activate()
-    if not state.watched:
+    if all(isinstance(config, MissingValues) for config, _ in state.watched):
         raise SourceError("No column is fit to be watched unasked. Name the columns to watch under `features`.")
     return samples
 
@@ -55,4 +56,7 @@ def place_first_grids(state: MonitorState, samplers: Sequence[Sampler], drawn: M
 
 def _is_undecided(column: str, known: Mapping[str, str | None]) -> bool:
     name = find_column([column], known)
-    return name is None or known[name] == TOO_EMPTY
+    if name is None or known[name] == TOO_EMPTY:
+        return True
+    # Secrets are kept out whenever they were let in, as by a release that did not know them.
+    return known[name] is None and names_a_secret(name)

@@ -13,6 +13,7 @@ from driftmon.histograms.placing import is_crowded, place_edges, would_crowd
 from driftmon.histograms.samples import Sample
 from driftmon.histograms.snapshots import Snapshot
 from driftmon.run.choosing import first_grid
+from driftmon.scoring.relabelling import without_private
 from driftmon.sources.base import CountRequest, Counts, SegmentKey, Source
 
 # So that one sample has a few hundred rows for each.
@@ -48,6 +49,8 @@ def count_jobs(source: Source, jobs: Sequence[CountJob], segments: Sequence[Segm
     again = [request for job, _ in outgrown for request in replace(job, windows=moves[job.feature.name]).requests()]
     if again:
         counts.snapshots |= source.count(again, segments).snapshots
+    features = {job.feature.name: job.feature for job in jobs}
+    counts.snapshots = {key: without_private(each, features[key[0]]) for key, each in counts.snapshots.items()}
     return counts
 
 

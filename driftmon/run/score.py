@@ -136,7 +136,7 @@ class _FeatureBacklog:
         if self._stored.error:
             windows = [start for start in windows if start != self._state.newest]
         for feature in self._state.scored_features(self._watched):
-            first = 0 if feature.option is None else bisect_left(windows, self._stored.seen[feature.option])
+            first = bisect_left(windows, self._watched.first_window(feature))
             for batch in self._snapshots.scorer(feature).score(windows[first:], changes):
                 writer.add(feature, batch)
                 writer.check_deadline()

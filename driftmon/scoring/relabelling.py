@@ -1,17 +1,19 @@
 """What is done to labels after counting, so that it applies to history too: `map`, `fold`, and options."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from driftmon.arrays import Floats
 from driftmon.config import Expect, Feature
+from driftmon.config.unnamed import UnnamedFeature
+from driftmon.histograms.derivations import NO as NO
+from driftmon.histograms.derivations import YES as YES
 from driftmon.histograms.grids import MISSING, MISSING_LABEL, OTHER_LABEL, UNNAMED, Choices, Labels
 from driftmon.histograms.snapshots import MOST_LABELS, Snapshot, fewest_ticks
+from driftmon.privacy import HIDDEN_LABEL, is_private
 
-YES = "yes"
-NO = "no"
 _MOST_OPTIONS = 100
 
 
@@ -36,7 +38,18 @@ def relabelled(snapshot: Snapshot, feature: Feature) -> Snapshot:
     """Return a snapshot with a feature's `fold` and `map` applied, and the labels that they join summed."""
     if not (snapshot.labels and (feature.map or feature.labels)):
         return snapshot
-    renamed = list(map(renamer(feature), snapshot.labels))
+    return _renamed(snapshot, list(map(renamer(feature), snapshot.labels)))
+
+
+def without_private(snapshot: Snapshot, feature: Feature) -> Snapshot:
+    """Return a snapshot that is fit to be stored: unless its feature was named, private labels become one."""
+    if not isinstance(feature, UnnamedFeature):
+        return snapshot
+    shown = [HIDDEN_LABEL if is_private(label, feature.name) else label for label in snapshot.labels]
+    return _renamed(snapshot, shown) if HIDDEN_LABEL in shown else snapshot
+
+
+def _renamed(snapshot: Snapshot, renamed: Sequence[str]) -> Snapshot:
     # An option that is renamed to nothing just goes, since its rows are counted among those that answered.
     apart = {} if isinstance(snapshot.grid, Choices) else {OTHER_LABEL: UNNAMED, MISSING_LABEL: MISSING, "": MISSING}
     labels = sorted(set(renamed) - set(apart))

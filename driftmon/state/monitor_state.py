@@ -233,6 +233,7 @@ class MonitorState(MonitorReader):
         """Store the window in which each label first appeared. With `scored_apart`, each gets results of its own."""
         stored = watched.stored
         stored.seen = seen
+        stored.shown = watched.has_begun
         known = [each for each in self.features if each.parent_id == stored.id]
         for each in known:
             each.watched = each.option in seen

@@ -118,6 +118,8 @@ class MonitorReader:
     def scored_features(self, watched: Watched) -> list[StoredFeature]:
         """Return what has results: a multiple-choice feature's options, or else the feature itself."""
         stored = watched.stored
+        if not watched.has_begun:
+            return []
         if not stored.seen:
             return [stored]
         options = [each for each in self.features if each.parent_id == stored.id and each.option in stored.seen]

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from driftmon.config import Threshold
+from driftmon.config.unnamed import MissingValues
 from driftmon.histograms.grids import Choices
 from driftmon.histograms.snapshots import Snapshot
 from driftmon.scoring.answered import among_answered
@@ -47,10 +48,10 @@ class Scorers:
         return max(1, bisect_right(self._beginnings, window))
 
     @cached_property
-    def _beginnings(self) -> list[int]:
-        """When each scored feature began: an option in the window that first had it, any other at the very start."""
+    def _beginnings(self) -> list[float]:
+        """The window in which each scored feature began."""
         return sorted(
-            -REFERENCE_SHIFT if feature.option is None else watched.stored.seen[feature.option]
+            watched.first_window(feature)
             for watched in self.state.watched
             for feature in self.state.scored_features(watched)
         )
@@ -88,12 +89,13 @@ class StoredSnapshots:
         return {window: snapshot for window, snapshot in found.items() if snapshot and snapshot.rows[0]}
 
     def labels_seen(self, fresh: Sequence[int]) -> dict[str, int]:
-        """Return the window in which each option, or each category of a `uniform` model, first appeared.
+        """Return the window in which each option, each category of a `uniform` model, or a gap first appeared.
 
         What is stored is added to from the `fresh` windows, unless a change of `map` or `labels` has outdated it.
         """
         seen = self._stored.seen
-        if not self.has_options and not (self._config.expect and self._config.expect.uniform):
+        is_uniform = self._config.expect and self._config.expect.uniform
+        if not (self.has_options or is_uniform or isinstance(self._config, MissingValues)):
             return seen
         rename = renamer(self._config)
         still_holds = seen and all(rename(label) == label for label in seen)

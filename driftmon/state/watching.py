@@ -1,9 +1,11 @@
 """Pairing the features that a monitor is configured with, or has chosen, with those in the store."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from driftmon.config import Feature, Monitor
+from driftmon.config.unnamed import MissingValues, unnamed_feature
 from driftmon.sources.names import find_column
 from driftmon.state import fingerprints
 from driftmon.store.catalog import History, StoredFeature
@@ -14,6 +16,17 @@ class Watched(NamedTuple):
 
     config: Feature
     stored: StoredFeature
+
+    def first_window(self, feature: StoredFeature) -> float:
+        """Return the first window in which it, or one of its options, may have results."""
+        if feature.option is not None:
+            return self.stored.seen[feature.option]
+        return self.stored.seen.get("yes", math.inf) if isinstance(self.config, MissingValues) else -math.inf
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether it has results. A column that was left out has none for as long as no value is missing."""
+        return self.first_window(self.stored) < math.inf
 
 
 def match_features(monitor: Monitor, history: History, features: Sequence[StoredFeature]) -> list[Watched]:
@@ -38,12 +51,14 @@ def mark_watched(features: Sequence[StoredFeature], watched: Sequence[Watched]) 
     positions = {id(stored): position for position, (_, stored) in enumerate(watched)}
     by_id = {feature.id: feature for feature in features}
     names = {config.name for config, _ in watched}
+    waiting = {id(each.stored) for each in watched if not each.has_begun}
     for config, stored in watched:
         stored.columns = [list(column) for column in config.reads]
     for feature in features:
         if feature.parent_id is None:
             feature.watched = id(feature) in positions
-            feature.shown = feature.watched or (feature.shown and feature.name not in names)
+            is_replaced = feature.name in names
+            feature.shown = id(feature) not in waiting if feature.watched else feature.shown and not is_replaced
             feature.position = positions.get(id(feature), feature.position)
         else:
             parent = by_id[feature.parent_id]
@@ -53,9 +68,9 @@ def mark_watched(features: Sequence[StoredFeature], watched: Sequence[Watched]) 
 
 
 def _chosen_features(monitor: Monitor, history: History) -> list[Feature]:
-    chosen = [name for name, why_left_out in history.columns.items() if why_left_out is None]
-    excluded = {find_column([name], chosen) for name in monitor.exclude}
-    return [Feature(name=name) for name in chosen if name not in excluded]
+    excluded = {find_column([name], history.columns) for name in monitor.exclude}
+    features = (unnamed_feature(name, reason) for name, reason in history.columns.items() if name not in excluded)
+    return list(filter(None, features))
 
 
 def _counts_same(stored: StoredFeature, config: Feature) -> bool:

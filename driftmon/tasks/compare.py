@@ -5,20 +5,22 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import NamedTuple
 
 from driftmon.config import Auto, Feature, FileSource, Measure, Monitor, Threshold, parse_source, source_keys
+from driftmon.config.unnamed import TOO_EMPTY, MissingValues, unnamed_feature
 from driftmon.deadline import Deadline
 from driftmon.errors import DriftmonError, SourceError
+from driftmon.histograms.derivations import YES
 from driftmon.histograms.grid_types import has_known_type
 from driftmon.histograms.grids import OTHER_LABEL, Choices, Grid
-from driftmon.histograms.inference import TOO_EMPTY
 from driftmon.histograms.samples import COLUMNS_A_SAMPLE
 from driftmon.histograms.snapshots import ALL_ROWS, FIRST_NAMED, POOLED, Snapshot
 from driftmon.results import Result, Scored, Segment
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, log_left_out
 from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, FeatureWindows, ReferenceBaseline, Timeline
 from driftmon.scoring.details import describe
-from driftmon.scoring.relabelling import labels_seen, option_of
+from driftmon.scoring.relabelling import labels_seen, option_of, without_private
 from driftmon.scoring.scorer import Scorer
 from driftmon.scoring.settings import rules_for
 from driftmon.sources import open_source
@@ -36,6 +38,13 @@ _BASELINE = WHOLE - REFERENCE_SHIFT
 _Pair = Mapping[int, Snapshot]
 
 
+class _Column(NamedTuple):
+    """A feature to compare, with its grid."""
+
+    feature: Feature
+    grid: Grid
+
+
 @dataclass(frozen=True)
 class _Side:
     """The baseline or the current data, open and indexed."""
@@ -49,15 +58,17 @@ class _Side:
         """Close its source."""
         self.source.close()
 
-    def count(self, grids: Mapping[str, Grid], segments: Sequence[SegmentKey]) -> dict[str, Snapshot]:
+    def count(self, grids: Mapping[str, _Column], segments: Sequence[SegmentKey]) -> dict[str, Snapshot]:
         """Return a snapshot for each of these features whose column it has."""
-        requests = [CountRequest(name, ((name,),), grid, frozenset([WHOLE])) for name, grid in grids.items()]
+        requests = [
+            CountRequest(name, each.feature.reads, each.grid, frozenset([WHOLE])) for name, each in grids.items()
+        ]
         counts = self.source.count(requests, segments if self.segments else ())
         for sentence in counts.set_aside:
             log.warning("%s: %s", self.name, sentence)
         if counts.errors:
             raise SourceError(" ".join(counts.errors.values()))
-        return {name: snapshot for (name, _), snapshot in counts.snapshots.items()}
+        return {name: without_private(each, grids[name].feature) for (name, _), each in counts.snapshots.items()}
 
 
 def compare(
@@ -135,7 +146,7 @@ def _open(table: FileSource | TableFile, role: str, scope: Scope, deadline: Dead
     return _Side(name, source, source.columns(), index.segments)
 
 
-def _place_grids(monitor: Monitor, before: _Side, now: _Side, named: Sequence[str]) -> dict[str, Grid]:
+def _place_grids(monitor: Monitor, before: _Side, now: _Side, named: Sequence[str]) -> dict[str, _Column]:
     """Return the grid of each named feature or, if none is, of each usable column."""
     for name, side in product(named, (before, now)):
         if not find_column([name], side.columns):
@@ -160,20 +171,26 @@ def _place_grids(monitor: Monitor, before: _Side, now: _Side, named: Sequence[st
     log_left_out(_NAME, reasons.items())
     if not grids:
         raise SourceError("No column is fit to be compared unasked. Name the columns to compare as features.")
-    return {name: grids[name] for name in names if name in grids}
+    features = [Feature(name=name) if named else unnamed_feature(name, reasons[name]) for name in names]
+    return {each.name: _Column(each, grids.get(each.name) or first_grid(each, [])) for each in features if each}
 
 
-def _by_feature(grids: Mapping[str, Grid], sides: Mapping[int, Mapping[str, Snapshot]]) -> dict[str, _Pair]:
+def _by_feature(grids: Mapping[str, _Column], sides: Mapping[int, Mapping[str, Snapshot]]) -> dict[str, _Pair]:
     """Return each feature's snapshots, with each option of a multiple choice as a feature of its own."""
     features: dict[str, _Pair] = {}
-    for name, grid in grids.items():
+    for name, (feature, grid) in grids.items():
         snapshots = {window: counted[name] for window, counted in sides.items() if name in counted}
         if isinstance(grid, Choices):
-            for option in sorted(labels_seen({}, snapshots, Feature(name=name))):
+            for option in sorted(labels_seen({}, snapshots, feature)):
                 features[f"{name}[{option}]"] = {window: option_of(each, option) for window, each in snapshots.items()}
-        else:
+        elif not isinstance(feature, MissingValues) or _has_gaps(snapshots, feature):
             features[name] = snapshots
     return features
+
+
+def _has_gaps(snapshots: _Pair, feature: Feature) -> bool:
+    """Tell whether a column that was left out lacks a value on either side, or is gone altogether."""
+    return WHOLE not in snapshots or YES in labels_seen({}, snapshots, feature)
 
 
 def _score(monitor: Monitor, features: Mapping[str, _Pair]) -> list[tuple[str, Scored]]:

@@ -2,8 +2,10 @@
 
 import time
 from contextlib import closing
+from itertools import starmap
 
 from driftmon.config import Feature, Monitor, SqlSource
+from driftmon.config.unnamed import unnamed_feature
 from driftmon.deadline import Deadline
 from driftmon.errors import DriftmonError
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid
@@ -30,7 +32,8 @@ def statements(store: Store, monitor: Monitor) -> list[str]:
         if columns:
             sample = table.sample(columns)
             left_out = {} if state.watched else exclusion_reasons([each.name for each in features], sample)
-            features = [each for each in features if not left_out.get(each.name)]
+            if left_out:
+                features = list(filter(None, starmap(unnamed_feature, left_out.items())))
             grids = {each.name: grids.get(each.name) or first_grid(each, [sample]) for each in features}
         requests = [
             CountRequest(each.name, each.reads, grids[each.name], frozenset(source_index.windows)) for each in features

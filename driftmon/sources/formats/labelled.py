@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ import pyarrow as pa
 
 from driftmon.errors import SourceError
 from driftmon.histograms.codebook import Question
-from driftmon.sources.formats.base import Decoded, Part, TableFile, WholePart
-from driftmon.sources.formats.limits import MOST_CELLS, MOST_EXPANSION
+from driftmon.sources.formats import readstat
+from driftmon.sources.formats.base import Decoded, Part, TableFile, WholePart, split_name
+from driftmon.sources.formats.limits import MB, MOST_CELLS, MOST_EXPANSION
 from driftmon.sources.formats.stored import StoredFile
 from driftmon.values.arrow import from_numpy, from_texts
 from driftmon.values.labels import encode, labels_of
@@ -24,25 +26,20 @@ class LabelledFile(TableFile):
     """A `.sav`, `.zsav` or `.dta` file, as one part. Columns are decoded when asked for, and kept."""
 
     def __init__(self, file: StoredFile) -> None:
+        if find_spec("pyreadstat") is None:
+            install = 'In a checkout: pip install ".[surveys]"'
+            raise SourceError(f"{file.path} needs the extra `surveys` to be read. {install}")
         self._file = file
-        self._stream = file.seekable()
-        start = file.first_bytes()
-        self._is_spss = start.startswith(b"$FL") or file.path.lower().endswith("sav")
-        self._kind = "SPSS" if self._is_spss else "Stata"
-        if start.startswith(b"<stata_dta>") and b"</stata_dta>" not in self._ending():
+        self._content = _whole(file)
+        self._is_spss = self._content.startswith(b"$FL") or split_name(file.path).extension.endswith("sav")
+        if self._content.startswith(b"<stata_dta>") and b"</stata_dta>" not in self._content[-64:]:
             # Stata's value labels come last, and the parser does without those that are cut off.
-            raise file.damaged(self._kind, ValueError("its closing tag is missing"))
-        _, self._metadata = self._parse(metadataonly=True)
-        self.columns = list(self._metadata.column_names)
-        self.codebook = {name: self._question(name) for name in self.columns}
-        # A cell takes at least a byte, unless the file is zipped inside.
-        most_cells = self._stream.size() * (MOST_EXPANSION if start.startswith(b"$FL3") else 1)
-        most_rows = most_cells // max(len(self.columns), 1)
-        # Some programs leave the number of rows out of the header.
-        rows = self._metadata.number_rows or most_rows
-        if not self.columns or rows > most_rows:
-            raise file.damaged(self._kind, ValueError("it is too short for what its header promises"))
-        self._columns_a_pass = max(MOST_CELLS // max(rows, 1), 1)
+            raise self._damaged("its closing tag is missing")
+        header = self._parse(metadataonly=True)
+        self.columns = list(header.titles)
+        self._labels = {name: _tidied(header.value_labels.get(name, {})) for name in self.columns}
+        self.codebook = {name: _question(title, self._labels[name]) for name, title in header.titles.items()}
+        self._columns_a_pass = max(MOST_CELLS // self._most_rows(header.rows), 1)
         self._decoded: dict[str, pa.Array] = {}
         self._lock = threading.Lock()
 
@@ -51,20 +48,13 @@ class LabelledFile(TableFile):
         if only is None or 0 in only:
             yield WholePart(0, partial(self._decode, columns))
 
-    def _ending(self) -> bytes:
-        self._stream.seek(max(self._stream.size() - 64, 0))
-        return bytes(self._stream.read())
-
-    def _question(self, name: str) -> Question:
-        title = " ".join((self._metadata.column_names_to_labels.get(name) or "").split())
-        labels = self._value_labels(name)
-        # Stata's labels for `.a` to `.z` have letters for codes.
-        codes = sorted(labels, key=lambda code: (isinstance(code, str), code))
-        return Question(title or None, tuple(dict.fromkeys(labels[code] for code in codes)))
-
-    def _value_labels(self, name: str) -> dict[Any, str]:
-        labels = self._metadata.variable_value_labels.get(name, {})
-        return {code: label.strip() for code, label in labels.items() if label and label.strip()}
+    def _most_rows(self, stated: int | None) -> int:
+        """Return the rows that the header states, if the file can hold them. Some programs state none."""
+        # A cell takes at least a byte, unless the file is zipped inside.
+        cells = len(self._content) * (MOST_EXPANSION if self._content.startswith(b"$FL3") else 1)
+        if not self.columns or (stated or 1) * len(self.columns) > cells:
+            raise self._damaged("it is too short for what its header promises")
+        return stated or cells // len(self.columns)
 
     def _decode(self, columns: Sequence[str]) -> Decoded:
         # Reading one column is what counts the rows, and shows that the file is whole.
@@ -77,41 +67,51 @@ class LabelledFile(TableFile):
         return len(self._decoded[wanted[0]]), self._decoded
 
     def _read_columns(self, names: Sequence[str]) -> None:
-        # All columns need no list, which the parser would search once for each.
-        values, _ = self._parse(usecols=None if len(names) == len(self.columns) else names)
+        values = self._parse(usecols=None if len(names) == len(self.columns) else names).values
         for name in names:
             if name not in values:
-                raise self._file.damaged(self._kind, ValueError(f"the column {name!r} cannot be found again"))
-            column = _as_array(values.pop(name), self._metadata.readstat_variable_types[name])
-            self._decoded[name] = _with_labels(column, self._value_labels(name))
+                raise self._damaged(f"the column {name!r} has no values")
+            self._decoded[name] = _with_labels(_as_array(values.pop(name)), self._labels[name])
 
-    def _parse(self, **options: Any) -> tuple[dict[str, list[Any]], Any]:
-        try:
-            import pyreadstat
-        except ImportError:
-            install = 'In a checkout: pip install ".[surveys]"'
-            raise SourceError(f"{self._file.path} needs the extra `surveys` to be read. {install}") from None
-        parse: Any = pyreadstat.read_sav if self._is_spss else pyreadstat.read_dta
+    def _parse(self, **options: Any) -> readstat.Parsed:
         stated = self._file.config.encoding
         # A file names its own encoding, which only a stated one overrules.
         encoding = None if stated == "utf-8" else stated
-        self._stream.seek(0)
         try:
-            values, metadata = parse(self._stream, output_format="dict", encoding=encoding, **options)
-        except Exception as error:
-            # On damaged bytes the parser raises errors of many kinds, from KeyError to OverflowError.
-            raise self._file.damaged(self._kind, error) from error
-        return values, metadata
+            return readstat.parse(self._content, is_spss=self._is_spss, encoding=encoding, **options)
+        except readstat.ParseError as error:
+            raise self._damaged(str(error)) from error
+
+    def _damaged(self, reason: str) -> SourceError:
+        return self._file.damaged("SPSS" if self._is_spss else "Stata", ValueError(reason))
 
 
-def _as_array(values: list[Any], stored_type: str) -> pa.Array:
-    """Return a column of text, numbers or times, in which None is missing."""
-    if stored_type == "string":
+def _whole(file: StoredFile) -> bytes:
+    content = bytearray()
+    for chunk in file.chunks(16 * MB):
+        content += chunk
+        file.check_unpacked(len(content))
+    return bytes(content)
+
+
+def _tidied(labels: Mapping[Any, str]) -> dict[Any, str]:
+    return {code: label.strip() for code, label in labels.items() if label and label.strip()}
+
+
+def _question(title: str | None, labels: Mapping[Any, str]) -> Question:
+    # Stata's labels for `.a` to `.z` have letters for codes.
+    codes = sorted(labels, key=lambda code: (isinstance(code, str), code))
+    answers = dict.fromkeys(labels[code] for code in codes)
+    return Question(" ".join((title or "").split()) or None, tuple(answers))
+
+
+def _as_array(values: Any) -> pa.Array:
+    """Return a column of numbers, text or times as Arrow's."""
+    if isinstance(values, np.ndarray):
+        return from_numpy(values, np.isnan(values))
+    if isinstance(next((value for value in values if value is not None), ""), str):
         return from_texts(value or None for value in values)
-    if not isinstance(next((value for value in values if value is not None), 0), int | float):
-        return pa.array(values)
-    numbers = np.array(values, dtype=np.float32 if stored_type == "float" else np.float64)
-    return from_numpy(numbers, np.isnan(numbers))
+    return pa.array(values)
 
 
 def _with_labels(column: pa.Array, labels: Mapping[Any, str]) -> pa.Array:

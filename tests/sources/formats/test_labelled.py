@@ -113,6 +113,16 @@ def test_a_header_that_promises_a_billion_rows_is_refused_before_memory_is_taken
         read(bytes(content), "data.sav")
 
 
+def test_a_file_that_crashes_the_parser_is_named_and_the_next_is_read(spss, read, tmp_path):
+    name = spss({"q": [1, 2]}, variable_value_labels={"q": PLACES})
+    content = bytearray((tmp_path / name).read_bytes())
+    # The first variable's type, which makes its numeric codes pass for text.
+    content[180] = 103
+    with pytest.raises(SourceError, match=r"bad\.sav cannot be read as SPSS"):
+        read(bytes(content), "bad.sav")
+    assert read(name=name) == {"q": ["Village", "Town"]}
+
+
 def test_a_header_without_the_number_of_rows_is_read_to_its_end(spss, read, tmp_path):
     content = bytearray((tmp_path / spss({"n": [1, 2]})).read_bytes())
     content[80:84] = b"\xff" * 4

@@ -16,7 +16,18 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_SHOWN = 30
-_COLUMNS = ["status", "kl", "measure", "score", "threshold", "threshold_from", "rows", "baseline_rows", "summary"]
+_COLUMNS = [
+    "status",
+    "kl",
+    "measure",
+    "score",
+    "threshold",
+    "threshold_from",
+    "rows",
+    "baseline_rows",
+    "summary",
+    "signal",
+]
 _NOTEBOOK_COLUMNS = ["feature", "segment", "status", "score", "threshold", "rows", "summary"]
 
 

@@ -8,6 +8,7 @@ from driftmon.windows import to_iso
 
 Status = Literal["ok", "drift", "inconclusive", "no_data", "error"]
 Limit = Literal["fixed", "minimum", "chance", "usual"]
+SignalName = Literal["missing", "alien", "new", "spike", "gone", "whole"]
 ALL_ROWS_LABEL = "all"
 
 
@@ -16,6 +17,17 @@ class Axis(NamedTuple):
 
     column: str
     edges: list[float]
+
+
+class Finding(NamedTuple):
+    """What a signal saw, which may be finer than a result's bins: some values, and their share of each side's rows."""
+
+    subject: str
+    now: float
+    before: float
+    # Whether it is a category, which can be new or gone.
+    named: bool = False
+    remark: str = ""
 
 
 class Comparison(NamedTuple):
@@ -35,6 +47,7 @@ class Comparison(NamedTuple):
     # Whether only `minimum` held the score back.
     small: bool = False
     axes: tuple[Axis, ...] = ()
+    finding: Finding | None = None
 
 
 class Score(NamedTuple):
@@ -49,6 +62,8 @@ class Score(NamedTuple):
     threshold: float | None = None
     threshold_from: Limit | None = None
     missing_ratio: float | None = None
+    # The signal that fired. A fixed threshold has none.
+    signal: SignalName | None = None
 
 
 class Scored(NamedTuple):
@@ -153,6 +168,7 @@ class Result(NamedTuple):
             "score": score.score,
             "threshold": score.threshold,
             "threshold_from": score.threshold_from,
+            "signal": score.signal,
             "rows": score.rows,
             "baseline_rows": score.baseline_rows,
             "measures": detail.measures,

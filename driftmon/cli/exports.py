@@ -17,7 +17,7 @@ Fields = dict[str, Any]
 Form = Literal["json", "csv", "bins"]
 
 _PLACE = ["monitor", "feature", "segment", "window_start", "window_end", "provisional", "status"]
-_OF_RESULT = ["kl", "measure", "score", "threshold", "threshold_from", "rows", "baseline_rows", "summary"]
+_OF_RESULT = ["kl", "measure", "score", "threshold", "threshold_from", "rows", "baseline_rows", "summary", "signal"]
 # Some spreadsheets split at semicolons and tabs whatever the quotes say, so a cell may begin after one.
 _FORMULA_START = re.compile(r"(^\s*|[;\t\r\n])(?=[=+\-@＝＋－＠])")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?(e[-+]?\d+)?")

@@ -8,7 +8,10 @@ from typing import NamedTuple
 
 from driftmon.histograms.grids import Categories, Edges, Joint
 
+MISSING_WORDS = "missing"
+NOT_NUMBERS_WORDS = "values that are not numbers"
 _MOST_LISTED = 4
+_LONGEST_LABEL = 60
 
 
 def number(value: float) -> str:
@@ -69,6 +72,27 @@ def range_words(low: Bound | None, high: Bound | None) -> str:
     if high:
         return f"values of {high.text} or less" if high.value_is_below else f"values below {high.text}"
     return "numbers"
+
+
+def label_words(label: str) -> str:
+    """Return a category as the subject of a sentence."""
+    is_number = label.lstrip("-").replace(".", "", 1).isdigit()
+    return f"value {label}" if is_number else _shortened(label)
+
+
+def code_words(code: str) -> str:
+    """Return a continuous feature's special code as the subject of a sentence."""
+    return f"the code {code}"
+
+
+def case_remark(known: str) -> str:
+    """Return what a sentence adds about a new label that is a known one in another letter case."""
+    return f" (it differs from {_shortened(known)} only by case)"
+
+
+def _shortened(label: str) -> str:
+    text = " ".join(label.split())
+    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
 
 
 def region_labels(columns: Sequence[str], joint: Joint) -> list[str]:

@@ -8,8 +8,7 @@ import numpy as np
 from driftmon.arrays import Floats
 from driftmon.config import Expect, Feature
 from driftmon.config.unnamed import UnnamedFeature
-from driftmon.histograms.derivations import NO as NO
-from driftmon.histograms.derivations import YES as YES
+from driftmon.histograms.derivations import NO, YES
 from driftmon.histograms.grids import MISSING, MISSING_LABEL, OTHER_LABEL, UNNAMED, Choices, Labels
 from driftmon.histograms.snapshots import MOST_LABELS, Snapshot, fewest_ticks
 from driftmon.privacy import HIDDEN_LABEL, is_private

@@ -8,11 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from driftmon.histograms.derivations import NO, YES
 from driftmon.histograms.grids import Edges
 from driftmon.histograms.regions import in_blocks, map_blocks
-from driftmon.results import Comparison, Score
-from driftmon.scoring.labels import bounds_of, range_words, region_label
-from driftmon.scoring.relabelling import NO, YES
+from driftmon.results import Comparison, Finding, Score
+from driftmon.scoring.labels import (
+    MISSING_WORDS,
+    NOT_NUMBERS_WORDS,
+    bounds_of,
+    case_remark,
+    code_words,
+    label_words,
+    range_words,
+    region_label,
+)
 from driftmon.scoring.rules import FEWEST_ROWS
 
 _MOST_MOVES = 3
@@ -20,7 +29,6 @@ _MOST_MOVES = 3
 _WORTH_TELLING = 0.25
 # Once the missing share has moved this far, other shares are given among the rest, or they would all seem to move.
 _MISSING_DISTORTS = 0.05
-_LONGEST_LABEL = 60
 
 
 class _Move(NamedTuple):
@@ -81,9 +89,9 @@ def _what_moved(basis: Comparison, *, is_model: bool, most: int) -> str:
     absent = 2 if basis.kind == "ranges" else 1
     whole = _Sides(sum(current), sum(baseline))
     present = _Sides(sum(current[:-absent]), sum(baseline[:-absent]))
-    gaps = [whole.move("missing", current[-1], baseline[-1])]
+    gaps = [whole.move(MISSING_WORDS, current[-1], baseline[-1])]
     if basis.kind == "ranges":
-        gaps.append(whole.move("values that are not numbers", current[-2], baseline[-2]))
+        gaps.append(whole.move(NOT_NUMBERS_WORDS, current[-2], baseline[-2]))
     share_present = min(present.now / whole.now, present.before / whole.before)
     if basis.kind == "ranges":
         values = _range_moves(basis, present, most)
@@ -95,6 +103,8 @@ def _what_moved(basis: Comparison, *, is_model: bool, most: int) -> str:
     # Equal sizes are rounded together, so that a rise is told before the fall that mirrors it.
     ranked = sorted(gaps + values, key=lambda move: (-round(move.size, 9), not whole.rose(move.now, move.before)))
     chosen = [move for move in ranked if move.size > max(_WORTH_TELLING * ranked[0].size, 1e-12)][:most]
+    if basis.finding and basis.labels != [NO, YES]:
+        chosen = _led_by(basis.finding, chosen, gaps, whole)[:most]
     distorted = abs(present.now / whole.now - present.before / whole.before) > _MISSING_DISTORTS
     if distorted and not any(move in gaps for move in chosen):
         chosen.append(max(gaps))
@@ -105,6 +115,14 @@ def _what_moved(basis: Comparison, *, is_model: bool, most: int) -> str:
     return "; ".join(first + rest if distorted or (chosen and chosen[0] in gaps) else rest + first)
 
 
+def _led_by(finding: Finding, moves: Sequence[_Move], gaps: Sequence[_Move], whole: _Sides) -> list[_Move]:
+    """Return what a signal saw, and then the other moves."""
+    subject, now, before, named, remark = finding
+    own = whole.move(subject, now * whole.now, before * whole.before, named=named, remark=remark)
+    lead = next((gap for gap in gaps if gap.subject == subject), own)
+    return [lead, *(move for move in moves if move.subject != subject and move.size > _WORTH_TELLING * lead.size)]
+
+
 def _category_moves(basis: Comparison, sides: _Sides) -> list[_Move]:
     counts = list(zip(basis.labels, basis.current, basis.baseline, strict=False))
     if basis.labels == [NO, YES]:
@@ -113,9 +131,7 @@ def _category_moves(basis: Comparison, sides: _Sides) -> list[_Move]:
     moves = []
     for label, now, before in counts:
         twin = None if before else known.get(label.casefold())
-        remark = f" (it differs from {_shortened(twin)} only by case)" if twin else ""
-        subject = f"value {label}" if label.lstrip("-").replace(".", "", 1).isdigit() else _shortened(label)
-        moves.append(sides.move(subject, now, before, named=True, remark=remark))
+        moves.append(sides.move(label_words(label), now, before, named=True, remark=case_remark(twin) if twin else ""))
     return [*moves, sides.move("the rarer values together", basis.current[-2], basis.baseline[-2])]
 
 
@@ -131,7 +147,7 @@ def _range_moves(basis: Comparison, sides: _Sides, most: int) -> list[_Move]:
         if sides.rose(second.now, second.before):
             moves.append(second._replace(size=min(second.size, 0.99 * first.size)))
     codes = zip(basis.labels, basis.current[ranges:], basis.baseline[ranges:], strict=False)
-    return moves + [sides.move(f"the code {label}", now, before) for label, now, before in codes]
+    return moves + [sides.move(code_words(label), now, before) for label, now, before in codes]
 
 
 class _Runs:
@@ -228,8 +244,3 @@ def _percent(share: float, decimals: int) -> str:
         decimals = max(decimals, math.ceil(-math.log10(nearest_end / 0.95)))
     text = f"{share * 100:.{decimals}f}"
     return f"{text.rstrip('0').rstrip('.') if decimals else text}%"
-
-
-def _shortened(label: str) -> str:
-    text = " ".join(label.split())
-    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"

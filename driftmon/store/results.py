@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from driftmon.results import Axis, Comparison, Detail, Score, Scored
+from driftmon.results import Axis, Comparison, Detail, Finding, Score, Scored
 from driftmon.store import tables
 from driftmon.store.records import remove, upsert
 
@@ -197,9 +197,11 @@ def encode_basis(basis: Comparison | str) -> str:
     if isinstance(basis, str):
         return _encode(basis)
     axes = [(axis.column, axis.edges) for axis in basis.axes]
-    return _encode(
-        [basis.kind, basis.current, basis.baseline, basis.labels, basis.edges, basis.smoothing, basis.small, axes]
-    )
+    stored = [basis.kind, basis.current, basis.baseline, basis.labels, basis.edges, basis.smoothing, basis.small, axes]
+    found = basis.finding
+    if found is None:
+        return _encode(stored)
+    return _encode([*stored, (found.subject, found.now, found.before, found.named, found.remark)])
 
 
 def decode_basis(text: str) -> Comparison | str:
@@ -208,6 +210,7 @@ def decode_basis(text: str) -> Comparison | str:
     if isinstance(stored, str):
         return stored
     kind, current, baseline, labels, edges, smoothing, small, axes = stored[:8]
+    finding = stored[8] if len(stored) > 8 else None
     return Comparison(
         kind=kind,
         current=current,
@@ -217,4 +220,5 @@ def decode_basis(text: str) -> Comparison | str:
         smoothing=tuple(smoothing),
         small=small,
         axes=tuple(Axis(column=column, edges=edges) for column, edges in axes),
+        finding=finding and Finding(*finding),
     )

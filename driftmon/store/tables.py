@@ -31,6 +31,7 @@ def _score_columns() -> list[sa.Column[Any]]:
         _column("threshold", sa.Double, nullable=True),
         _column("threshold_from", sa.Text, nullable=True),
         _column("missing_ratio", sa.Double, nullable=True),
+        _column("signal", sa.Text, nullable=True),
     ]
 
 

@@ -10,7 +10,7 @@ RESULTS_VIEW = """
 {create} VIEW driftmon_results AS
 SELECT h.monitor, f.name AS feature, s.label AS segment, {start} AS window_start, {end} AS window_end, w.provisional,
        r.status, r.kl, r.measure, r.score, r.threshold, r.threshold_from, r.rows, r.baseline_rows, r.missing_ratio,
-       d.summary
+       d.summary, r.signal
 FROM histories h
 JOIN features f ON f.history_id = h.id
 JOIN results r ON r.feature_id = f.id
@@ -34,6 +34,8 @@ def _add_columns() -> None:
     op.add_column("features", sa.Column("steps_seen", sa.JSON(none_as_null=True), nullable=True))
     op.add_column("histories", sa.Column("windows_left", sa.BigInteger(), nullable=True))
     op.add_column("histories", sa.Column("piece_windows", sa.BigInteger(), nullable=True))
+    op.add_column("results", sa.Column("signal", sa.Text(), nullable=True))
+    op.add_column("revisions", sa.Column("signal", sa.Text(), nullable=True))
     op.add_column("windows", sa.Column("grew", sa.BigInteger(), nullable=True))
 
 

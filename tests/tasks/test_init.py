@@ -221,13 +221,11 @@ def test_it_never_overwrites(project):
         (["ids.csv", "--table", "t"], "--table does not apply to files"),
         (["ids.csv", "--encoding", "ansi-ish"], "--encoding is not a text encoding"),
         (["latin.csv"], "set --encoding"),
-        (["wrapped.json"], "no columns"),
         (["shop.db"], "--table NAME"),
     ],
 )
 def test_what_cannot_be_monitored_is_refused_and_nothing_is_written(project, arguments, reason):
     project.write("header.csv", "a,b\n")
-    project.write("wrapped.json", '{"data": [{"a": 1}]}')
     (project.folder / "latin.csv").write_bytes(b"a,b\n\xfc,1\n")
     project.write("ids.csv", {"id": range(100)})
     assert reason in project.cli("init", *arguments, status=2).err

@@ -51,11 +51,15 @@ def _show_draft(draft: "Draft", config: Path) -> None:
     terminal.say("Wrote ", Styled(str(config), "bold"), f", with the monitor {draft.name}.")
     if "path" in draft.source.keys:
         terminal.say(f"  source    {draft.source.keys['path']}")
+    if draft.passed_over:
+        terminal.say(f"  not read  {', '.join(draft.passed_over)}")
     if draft.timing:
         terminal.say(f"  windows   by {draft.window}, from {draft.timing.column}")
     else:
         terminal.say("  windows   one a run: no column dates the rows")
     terminal.say(f"  baseline  {draft.baseline.reason}")
+    if draft.is_survey:
+        terminal.say("  survey    Shares are of those who answered, ", _weighting(draft))
     left_out = sum(bool(column.left_out) for column in draft.columns)
     features = f"{len(draft.columns) - left_out:,}"
     if left_out:
@@ -66,3 +70,9 @@ def _show_draft(draft: "Draft", config: Path) -> None:
     terminal.hint(
         f"Next: {suggested(config, 'run', '--once')} to score it now, or {suggested(config, 'run')} to keep watch."
     )
+
+
+def _weighting(draft: "Draft") -> str:
+    if draft.weight:
+        return f"weighted by {draft.weight}."
+    return f"unweighted, since some rows lack {draft.weights.column}." if draft.weights else "unweighted."

@@ -1,6 +1,7 @@
 """`init`: looks at a source, and writes a commented configuration that runs as it is."""
 
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from driftmon.config import FileSource, SqlSource, parse_source, source_keys
@@ -9,8 +10,9 @@ from driftmon.histograms.samples import Sample
 from driftmon.sources import open_source
 from driftmon.sources.base import Scope
 from driftmon.tasks.init.baselines import choose_baseline
-from driftmon.tasks.init.columns import choose_features, count_column, segment_column, weight_column
+from driftmon.tasks.init.columns import choose_features, count_column, segment_column
 from driftmon.tasks.init.naming import PlacedSource, dated_pattern, monitor_name, one_pattern, place_source
+from driftmon.tasks.init.surveys import find_weights, is_survey, tool_columns
 from driftmon.tasks.init.timing import Timing, choose_timing
 from driftmon.tasks.init.writing import Draft, to_yaml
 
@@ -35,9 +37,13 @@ def init(
     if dated and not (timing and timing.column == dated.column):
         names.remove(dated.column)
         # A folder or glob takes in more than the pattern would, which is of no use once the rows date themselves.
-        widened = widened if Path(source).is_file() else keys
+        if not Path(source).is_file():
+            widened = keys
+            dated = None
     placed = place_source(widened, output.parent)
     draft = _draft(monitor_name(widened), placed, names, sample, timing)
+    if dated:
+        draft = replace(draft, passed_over=dated.passed_over)
     try:
         with output.open("x", encoding="utf-8") as file:
             file.write(to_yaml(draft))
@@ -47,7 +53,12 @@ def init(
 
 
 def _draft(name: str, source: PlacedSource, names: list[str], sample: Sample, timing: Timing | None) -> Draft:
-    columns = choose_features(names, sample, timing, source.has_several_files)
+    survey = is_survey(sample)
+    weights = find_weights(sample, timing.window_of_row if timing else sample.windows)
+    not_answers = dict.fromkeys(tool_columns(names), "Qualtrics records it") if survey else {}
+    if survey and weights:
+        not_answers |= dict.fromkeys(weights.candidates, "it holds survey weights")
+    columns = choose_features(names, sample, timing, source.has_several_files, not_answers)
     watched = [sample.columns[each.name] for each in columns if not each.left_out]
     if not watched:
         reasons = "; ".join(f"{each.name}: {each.left_out}" for each in columns[:10]) or "there is only the time"
@@ -60,7 +71,9 @@ def _draft(name: str, source: PlacedSource, names: list[str], sample: Sample, ti
         columns,
         baseline,
         segment=segment_column(columns, sample),
-        weight=weight_column(sample),
+        weights=weights,
+        is_survey=survey,
+        codebook=sample.codebook,
         count=count_column(sample),
     )
 

@@ -3,23 +3,29 @@
 import glob
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
 from driftmon.config import FileSource, SqlSource, parse_source
 from driftmon.errors import DriftmonError
+from driftmon.sources.files.patterns import YEAR, PathStep
 from driftmon.sources.formats import is_data_file
+from driftmon.sources.formats.base import split_name
 from driftmon.sources.names import find_column
 
-_YEAR = r"(?<!\d)(?:19|20)\d\d"
+_STARTING_YEAR = r"(?<!\d)(?:19|20)\d\d"
 _DATES = {
-    "date": rf"{_YEAR}(-?)[01]\d\1[0-3]\d(?!\d)",
-    "month": rf"{_YEAR}-(?:0[1-9]|1[0-2])(?!\d)",
-    "year": rf"{_YEAR}(?!\d)",
+    "date": rf"{_STARTING_YEAR}(-?)[01]\d\1[0-3]\d(?!\d)",
+    "month": rf"{_STARTING_YEAR}-(?:0[1-9]|1[0-2])(?!\d)",
+    "year": YEAR,
 }
 # What differs from year to year beside the year: the end of a school year, and Microsoft Forms's range of responses.
 _COUNTERS = r"(?<=\d{4}[-_–])(?:19|20|(?!0\d|1[0-2]))\d\d(?=\D*$)|(?<=\(1-)\d+(?=\))"
+# Of several exports of one survey, these say most about it.
+_LABELLED_FORMATS = (".sav", ".zsav", ".dta")
 _URL_VARIABLE = "DRIFTMON_SOURCE_URL"
 
 
@@ -38,6 +44,8 @@ class DatedPattern(NamedTuple):
     path: str
     # The column that its placeholder gives.
     column: str
+    # The names of the data files beside them that it leaves out.
+    passed_over: Sequence[str] = ()
 
 
 def monitor_name(keys: Mapping[str, str | int]) -> str:
@@ -78,27 +86,63 @@ def _matches(pattern: str) -> list[Path]:
 
 
 def dated_pattern(path: str, columns: Collection[str]) -> DatedPattern | None:
-    """Return `survey_{year}.csv` for `survey_2024.csv`, or for a folder or glob of files or folders all named so."""
+    """Return a pattern that takes the date from the names of the files or folders at a path, if they have one.
+
+    `survey_2024.csv` gives `survey_{year}.csv`, and files that share nothing but a year give `*{year}*.csv`.
+    """
     given = Path(path).expanduser() if path.startswith("~/") else Path(path)
     if given.is_file():
-        found = [given]
+        files = [given]
     elif given.is_dir():
-        found = list(given.iterdir())
+        files = _data_among(given.iterdir())
     else:
-        found = _matches(path)
-    files = [file for file in found if is_data_file(file.name) or file == given or file.is_dir()]
-    templates = {(file.parent, _template(file.name)) for file in files}
-    if len(templates) != 1 or _template(files[0].name) == files[0].name or "=" in files[0].name:
+        files = _data_among(_matches(path))
+    if len({file.parent for file in files}) != 1 or any("=" in file.name for file in files):
         return None
-    folder, template = templates.pop()
-    pattern = str(Path(glob.escape(str(folder))) / template)
+    template = _shared_template(files) or _template_of_years(files)
+    if template is None:
+        return None
+    folder = Path(glob.escape(str(files[0].parent)))
+    step = PathStep(template)
     # A placeholder matches any text, and must not bring in a copy or notes that lie beside the data.
-    if any(_template(file.name) != template for file in _matches(re.sub(r"\{\w+\}", "*", pattern))):
+    neighbours = {file for file in _data_among(files[0].parent.iterdir()) if step.match(file.name) is not None}
+    if any(_template(file.name) != template for file in neighbours - set(files)):
         return None
     unit = next(unit for unit in _DATES if f"{{{unit}}}" in template)
     # A placeholder would hide the files' own column of that name.
-    column = f"file_{unit}" if find_column([unit], columns) else unit
-    return DatedPattern(Path(pattern).as_posix().replace(f"{{{unit}}}", f"{{{column}}}"), column)
+    column = f"file_{unit}" if find_column([unit], columns, by_wording=False) else unit
+    pattern = (folder / template.replace(f"{{{unit}}}", f"{{{column}}}")).as_posix()
+    return DatedPattern(pattern, column, [file.name for file in files if step.match(file.name) is None])
+
+
+def _data_among(paths: Iterable[Path]) -> list[Path]:
+    """Return the data files and the folders, but for hidden ones and Excel's lock files."""
+    shown = (path for path in paths if not path.name.startswith((".", "~$")))
+    return sorted(path for path in shown if is_data_file(path.name) or path.is_dir())
+
+
+def _shared_template(files: Sequence[Path]) -> str | None:
+    """Return the template of files whose names differ only in their date."""
+    template, *others = {_template(file.name) for file in files}
+    return None if others or template == files[0].name else template
+
+
+def _template_of_years(files: Sequence[Path]) -> str | None:
+    """Return the template for any name with a year, if most files have one and they are of several years."""
+    years = {file: found[0] for file in files if not file.is_dir() and (found := re.search(YEAR, file.name))}
+    if len(set(years.values())) < 2 or 2 * len(years) < len(files):
+        return None
+    years_by_format = defaultdict(set)
+    for file, year in years.items():
+        years_by_format[file.name.removeprefix(split_name(file.name).stem)].add(year)
+    # Where one format has every year, files of another are copies or codebooks.
+    complete = [extension for extension, own in years_by_format.items() if own == set(years.values())]
+    if complete:
+        return "*{year}*" + max(complete, key=lambda extension: extension.lower() in _LABELLED_FORMATS)
+    for one, other in combinations(years, 2):
+        if one.stem == other.stem:
+            raise DriftmonError(f"{one} and {other} look like the same data, which would count twice. Move one away.")
+    return "*{year}*"
 
 
 def _template(name: str) -> str:

@@ -19,6 +19,7 @@ from driftmon.privacy import words_of
 from driftmon.sources import open_source
 from driftmon.sources.base import Scope
 from driftmon.sources.names import find_column, no_such_column
+from driftmon.tasks.init.surveys import is_survey
 from driftmon.values.arrow import from_numpy, from_texts, is_null
 from driftmon.values.times import UnclearDates, infer_form, looks_like_times, read_times
 from driftmon.windows import DAY, HOUR, Calendar
@@ -48,6 +49,13 @@ class Timing:
     windows: int
     # The usual rows in a window; None if the source is too large to count at once.
     rows: int | None
+
+    @property
+    def window_of_row(self) -> Ints:
+        """Return a number for each sampled row's window, which rises with time. Undated rows get the last."""
+        dated = self.instants[self.dated]
+        instants = np.where(self.dated, self.instants, dated.max())
+        return np.searchsorted(self.calendar.bounds(dated), instants, side="right")
 
     @property
     def in_newest_window(self) -> Flags:
@@ -104,7 +112,7 @@ def _best_times(sample: Sample, time_format: str | None, from_path: str | None) 
     """Return the likeliest time column. For a yearly survey, that is the year in the files' names."""
     found = list(_candidates(sample, time_format))
     named = next((each for each in found if each.column == from_path), None)
-    if named and named.column.endswith("year") and all(map(_is_fieldwork, found)):
+    if named and named.column.endswith("year") and (is_survey(sample) or all(map(_is_fieldwork, found))):
         return named
     return max((each for each in found if each is not named), key=_rank, default=named)
 

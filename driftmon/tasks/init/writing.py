@@ -8,9 +8,11 @@ from dataclasses import dataclass
 import yaml
 
 from driftmon.config import First
+from driftmon.histograms.codebook import Codebook
 from driftmon.tasks.init.baselines import ChosenBaseline
 from driftmon.tasks.init.columns import ColumnChoice
 from driftmon.tasks.init.naming import PlacedSource
+from driftmon.tasks.init.surveys import Weights
 from driftmon.tasks.init.timing import Timing
 
 _FEW_ROWS = 30
@@ -31,10 +33,21 @@ class Draft:
     timing: Timing | None
     columns: Sequence[ColumnChoice]
     baseline: ChosenBaseline
+    is_survey: bool
+    codebook: Codebook
+    weights: Weights | None
     # Columns that are only offered, in comments.
     segment: str | None
-    weight: str | None
     count: str | None
+    # Data files in the source's folder that its pattern leaves out.
+    passed_over: Sequence[str] = ()
+
+    @property
+    def weight(self) -> str | None:
+        """Return the column that the monitor weighs by. Weights are only offered where that is in doubt."""
+        if self.is_survey and self.weights and self.weights.in_all_windows:
+            return self.weights.column
+        return None
 
     @property
     def window(self) -> str | None:
@@ -56,17 +69,28 @@ def _monitor_lines(draft: Draft) -> Iterator[str]:
     if draft.source.variable:
         yield f"  url: ${{{draft.source.variable}}}  # The URL holds a secret, so it comes from the environment."
     yield from (f"  {key}: {_scalar(str(value))}" for key, value in draft.source.keys.items())
+    if draft.weight and draft.weights and draft.weights.former_names:
+        pairs = ", ".join(f"{_scalar(name)}: {_scalar(draft.weight)}" for name in draft.weights.former_names)
+        yield f"  rename: {{{pairs}}}  # Earlier files call the weights so."
     yield from _timing_lines(draft)
     yield f"baseline: {_baseline(draft.baseline)}  # {draft.baseline.reason}"
     yield "threshold: auto  # Or a number of nats. `driftmon backtest` shows what it would have alerted on."
     if draft.segment:
         yield f"# segment_by: {_scalar(draft.segment)}  # Would also score each of its values apart."
+    if draft.is_survey:
+        yield "base: answered  # Shares are of those who answered. `all` would count blanks as an answer."
     if draft.weight:
-        yield f"# weight: {_scalar(draft.weight)}  # If these are survey weights."
+        yield f"weight: {_scalar(draft.weight)}  # These look like survey weights."
+    elif draft.weights:
+        yield f"# weight: {_scalar(draft.weights.column)}  # If these are survey weights, and all rows have them."
     if draft.count:
         yield f"# count: {_scalar(draft.count)}  # If each row stands for so many. Then take it out of `features`."
     yield "features:"
-    yield from (f"  - {_feature(column)}" for column in draft.columns if not column.left_out)
+    yield from (
+        f"  - {_feature(column)}{_title_comment(draft.codebook, column.name)}"
+        for column in draft.columns
+        if not column.left_out
+    )
     for column in draft.columns:
         if column.left_out:
             yield f"  # - {_scalar(column.name)}  # Left out: {column.left_out}."
@@ -103,6 +127,11 @@ def _feature(column: ColumnChoice) -> str:
     detail = f"split: {_scalar(column.split)}" if column.split else f"type: {column.type}"
     options = f", options: [{', '.join(map(_scalar, column.options))}]" if column.options else ""
     return f"{{name: {_scalar(column.name)}, {detail}{options}}}"
+
+
+def _title_comment(codebook: Codebook, name: str) -> str:
+    title = codebook[name].title if name in codebook else None
+    return f"  # {''.join(filter(str.isprintable, title))[:80]}" if title else ""
 
 
 def _scalar(text: str) -> str:

@@ -1,6 +1,7 @@
 """Snapshots: the histograms of one feature in one window, a row for each segment."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -41,6 +42,18 @@ class Snapshot:
     labels: tuple[str, ...] = ()
     # Where labels were cut: for each segment, the largest count among those that went to `UNNAMED`.
     cuts: Floats | None = None
+
+    def without(self, segments: Collection[int]) -> "Snapshot":
+        """Return the snapshot without some segments. All rows together still include theirs."""
+        kept = ~np.isin(self.segments, list(segments))
+        return replace(
+            self,
+            segments=self.segments[kept],
+            counts=self.counts[kept],
+            rows=self.rows[kept],
+            squares=None if self.squares is None else self.squares[kept],
+            cuts=None if self.cuts is None else self.cuts[kept],
+        )
 
     @staticmethod
     def of(

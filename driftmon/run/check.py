@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import takewhile
 
 from driftmon.alerts.alert import Alert
 from driftmon.alerts.changes import AlertChanges
@@ -11,7 +10,7 @@ from driftmon.alerts.checks.base import CompletedRun
 from driftmon.alerts.checks.failing import check_failed_run, feature_errors
 from driftmon.config import Config, Feature, Monitor, Receiver
 from driftmon.notify.queueing import messages_for
-from driftmon.run.plan import awaiting_rows
+from driftmon.run.provisional import may_alert
 from driftmon.state import fingerprints
 from driftmon.state.alerts import read_health, record_alerts
 from driftmon.state.monitor_state import MonitorState
@@ -56,24 +55,6 @@ def check_failure(
     messages = messages_for(changes, receivers, told=health.receivers)
     record_alerts(store, changes.changed_rows(), messages, _told(health, receivers))
     return changes.news()
-
-
-def may_alert(state: MonitorState) -> list[int]:
-    """Return the windows that may raise alerts, oldest first.
-
-    Stop at the first provisional one, unless it was already judged or `open_window` allows it.
-    """
-    waiting = awaiting_rows(state)
-    judged = state.history.judged
-
-    def may(start: int) -> bool:
-        if not state.windows[start].provisional:
-            return True
-        if judged is not None and start <= judged:
-            return True
-        return state.monitor.alerts_on_open_window and start not in waiting
-
-    return list(takewhile(may, state.windows))
 
 
 def open_changes(store: Store, config: Config, monitor: str, now: float) -> AlertChanges:

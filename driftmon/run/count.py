@@ -5,10 +5,13 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from driftmon.errors import TimedOut
 from driftmon.histograms.grid_types import has_known_type
-from driftmon.histograms.grids import Edges, Joint
-from driftmon.histograms.snapshots import ALL_ROWS, MOST_LABELS, Snapshot
-from driftmon.run.plan import DueWindow, is_open, pack_files
+from driftmon.histograms.grids import MISSING_LABEL, Edges, Joint
+from driftmon.histograms.snapshots import ALL_ROWS, MOST_LABELS, POOLED, Snapshot
+from driftmon.run.ageing import pack_files
+from driftmon.run.plan import DueWindow
+from driftmon.run.provisional import is_open
 from driftmon.run.regridding import CountJob, count_jobs
 from driftmon.sources.base import Counts, Source
 from driftmon.sources.names import no_such_column
@@ -29,7 +32,13 @@ _QUERIED_PIECE_VALUES = 500_000_000
 def count_in_pieces(state: MonitorState, source: Source, due: Sequence[DueWindow]) -> Iterator[Sequence[DueWindow]]:
     """Count and store the due windows, and yield each piece once it is stored."""
     for piece in _pieces(state, due):
-        _count_piece(state, source, piece, last_due=due[-1].start)
+        try:
+            _count_piece(state, source, piece, last_due=due[-1].start)
+        except TimedOut:
+            # Not even one piece fitted in the run, so the next run tries smaller ones.
+            if piece[0] is due[0]:
+                state.record_backlog(state.history.windows_left, piece_windows=max(1, len(piece) // 4))
+            raise
         yield piece
 
 
@@ -38,7 +47,7 @@ def _pieces(state: MonitorState, due: Sequence[DueWindow]) -> Iterator[Sequence[
     cells = sum(grid.cells if isinstance(grid, Edges | Joint) else MOST_LABELS for grid in grids)
     arrays = 3 if state.monitor.weight else 1
     window_bytes = 8 * cells * (len(state.segments) + 1) * arrays
-    most_windows = max(1, _PIECE_BYTES // max(window_bytes, 1))
+    most_windows = min(max(1, _PIECE_BYTES // max(window_bytes, 1)), state.history.piece_windows or len(due))
     most_rows = _QUERIED_PIECE_VALUES / max(len(grids), 1) if state.monitor.source.is_queried else math.inf
     piece: list[DueWindow] = []
     rows = 0
@@ -59,6 +68,7 @@ def _count_piece(state: MonitorState, source: Source, piece: Sequence[DueWindow]
         counted = read_grid_ids_between(db, feature_ids, piece[0].start, piece[-1].start)
     jobs = [_job(state, watched, counted[watched.stored.id], piece, last_due) for watched in state.watched]
     counts = count_jobs(source, jobs, state.segment_keys) if any(job.windows for job in jobs) else Counts()
+    _drop_unknown_segments(state, piece, counts)
     for sentence in counts.set_aside:
         log.warning("%s: %s", state.monitor.name, sentence)
 
@@ -70,6 +80,18 @@ def _count_piece(state: MonitorState, source: Source, piece: Sequence[DueWindow]
         if newest in job.windows:
             errors[watched.config.name] = _error_in_newest(state, watched, source, counts, newest)
     state.record_counts(_stored_windows(state, piece, counts), features, errors)
+
+
+def _drop_unknown_segments(state: MonitorState, piece: Sequence[DueWindow], counts: Counts) -> None:
+    """Where a file lacks a `segment_by` column, keep its rows out of the segments whose value is really missing."""
+    unknown = {}
+    for due in piece:
+        if lacking := due.contents.lacking:
+            segments = (each for each in state.segments if MISSING_LABEL in map(each.labels.get, lacking))
+            unknown[due.start] = [POOLED, *(each.segment for each in segments)]
+    for (feature, start), snapshot in counts.snapshots.items():
+        if start in unknown:
+            counts.snapshots[feature, start] = snapshot.without(unknown[start])
 
 
 def _job(
@@ -117,7 +139,9 @@ def _counted_window(state: MonitorState, due: DueWindow, snapshots: Sequence[Sna
     monitor = state.monitor
     end = monitor.calendar.end_of(due.start) if monitor.time else due.start + 1
     old = state.windows.get(due.start)
+    now = int(state.now)
     segments = {ALL_ROWS}.union(*(each.segments.tolist() for each in snapshots))
+    is_same_size = old is not None and old.source_rows == due.contents.rows
     return StoredWindow(
         history_id=state.history.id,
         window_start=due.start,
@@ -129,6 +153,7 @@ def _counted_window(state: MonitorState, due: DueWindow, snapshots: Sequence[Sna
         files=pack_files(due.contents.files),
         features=features,
         segments=bytes(sorted(segments)),
+        grew=old.grew if old and is_same_size else min(due.contents.saved or now, now),
     )
 
 

@@ -1,22 +1,18 @@
 """Planning a run: which windows to count, from what the source holds and what the store has."""
 
 import logging
-import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from statistics import median
 from typing import NamedTuple
 
-from driftmon.config import Monitor
 from driftmon.errors import DriftmonError
+from driftmon.run.ageing import aged_windows
 from driftmon.run.expire import oldest_kept, worth_counting
 from driftmon.sources.base import Recheck, SourceIndex, WindowContents
 from driftmon.state.monitor_state import MonitorState
 from driftmon.store.catalog import GONE, RECOUNT, SHRANK, StoredWindow
 
 log = logging.getLogger(__name__)
-
-_WINDOWS_FOR_USUAL_ROWS = 8
 
 
 class DueWindow(NamedTuple):
@@ -31,7 +27,9 @@ class DueWindow(NamedTuple):
 def index_since(state: MonitorState) -> int | None:
     """Return the start of the oldest window to check for new rows, or None to check all."""
     features = state.counted_features()
-    if state.newest is None or any(window.features != features for window in state.windows.values()):
+    if not state.monitor.source.is_queried or state.newest is None:
+        return None
+    if any(window.features != features for window in state.windows.values()):
         return None
     late = state.monitor.calendar.start_of(min(state.newest, int(state.now)) - state.monitor.looks_back)
     recounts = (start for start, window in state.windows.items() if window.stamp == RECOUNT)
@@ -54,6 +52,7 @@ def plan(state: MonitorState, index: SourceIndex, since: int | None) -> list[Due
     wanted = worth_counting(state, index)
     # What stood in a feature's way may lie outside the window, in its baseline, so it is tried on every run.
     in_error = state.newest if any(stored.error for _, stored in state.watched) else None
+    has_aged = aged_windows(state, index, since)
     due = []
     aged = []
     for start, contents in sorted(index.windows.items()):
@@ -63,7 +62,7 @@ def plan(state: MonitorState, index: SourceIndex, since: int | None) -> list[Due
                 due.append(DueWindow(start, contents, count_again=True))
             continue
         count_again = stored.stamp.removeprefix(SHRANK) != contents.stamp
-        if count_again and _has_aged(stored, contents, index):
+        if count_again and start in has_aged:
             aged.append(replace(stored, stamp=SHRANK + contents.stamp))
             count_again = False
         if count_again or stored.features != features or start == in_error:
@@ -87,56 +86,6 @@ def check_baseline_can_fill(state: MonitorState) -> None:
     settled = state.now - state.monitor.delay - state.monitor.looks_back
     if reason := state.baseline.why_unfillable(state.timeline(), settled):
         raise DriftmonError(reason)
-
-
-def pack_files(names: Collection[str]) -> bytes:
-    """Return four bytes for each file's name."""
-    return b"".join(sorted(_file_marks(names)))
-
-
-def is_open(monitor: Monitor, window_end: int, now: float) -> bool:
-    """Return whether a window may still get rows that are not late."""
-    return monitor.time is not None and now < window_end + monitor.delay
-
-
-def awaiting_rows(state: MonitorState) -> set[int]:
-    """Return the newest window, if it has under half its usual rows and a late load may still fill it."""
-    monitor = state.monitor
-    windows = list(state.windows.values())[-200:] if monitor.time else []
-    waiting = set()
-    for place in reversed(range(1, len(windows))):
-        window = windows[place]
-        usual = median(each.rows for each in windows[max(0, place - _WINDOWS_FOR_USUAL_ROWS) : place])
-        if window.rows < usual / 2 and state.now < monitor.calendar.end_of(window.window_end):
-            waiting.add(window.window_start)
-        # Rows a little ahead of the clock do not make the present window an old one.
-        if window.window_start <= state.now:
-            break
-    return waiting
-
-
-def mark_provisional(state: MonitorState) -> None:
-    """Store which windows are open or await rows."""
-    waiting = awaiting_rows(state)
-    changed = []
-    for start, window in state.windows.items():
-        provisional = start in waiting or is_open(state.monitor, window.window_end, state.now)
-        if window.provisional != provisional:
-            changed.append(replace(window, provisional=provisional))
-    state.record_windows(changed)
-
-
-def _has_aged(stored: StoredWindow, contents: WindowContents, index: SourceIndex) -> bool:
-    if stored.stamp == RECOUNT or contents.rows >= stored.source_rows:
-        return False
-    if stored.window_start == index.oldest or stored.stamp == GONE:
-        return True
-    present = _file_marks(contents.files)
-    return any(stored.files[at : at + 4] not in present for at in range(0, len(stored.files), 4))
-
-
-def _file_marks(names: Collection[str]) -> set[bytes]:
-    return {zlib.crc32(name.encode(errors="replace")).to_bytes(4) for name in names}
 
 
 def _log_aged(state: MonitorState, aged: Sequence[StoredWindow]) -> None:

@@ -8,7 +8,7 @@ import logging
 import time
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from driftmon.alerts.alert import Alert
 from driftmon.config import Config, Monitor
@@ -17,7 +17,8 @@ from driftmon.errors import DriftmonError, SourceChanged, Stopped, TimedOut
 from driftmon.run.check import check_alerts, check_failure
 from driftmon.run.expire import expire
 from driftmon.run.monitors import forget_monitor
-from driftmon.run.plan import DueWindow, check_baseline_can_fill, index_since, mark_provisional, plan, recheck_of
+from driftmon.run.plan import DueWindow, check_baseline_can_fill, index_since, plan, recheck_of
+from driftmon.run.provisional import mark_provisional
 from driftmon.sources import open_source
 from driftmon.sources.base import Source, SourceIndex
 from driftmon.sources.untimed import UntimedSource
@@ -37,12 +38,13 @@ class RunReport:
 
     monitor: str
     error: str | None = None
-    # Windows counted, and results stored.
+    # Windows that were due, if the run got as far as planning; windows counted; and results stored.
+    due: int | None = None
     windows: int = 0
     results: int = 0
     # Those that began or ended.
     alerts: list[Alert] = field(default_factory=list)
-    # Stopped, or out of time after making progress: the next run goes on from there, and it is no failure.
+    # Stopped, or out of time while catching up: the next run goes on from there, and it is no failure.
     unfinished: bool = False
 
 
@@ -62,7 +64,6 @@ def run_monitor(
     started = time.monotonic()
     now = time.time() if now is None else now
     report = RunReport(monitor.name)
-    state = None
     try:
         state = MonitorState(store, monitor, now)
         if any(request.action == FORGET for request in state.requests):
@@ -71,16 +72,21 @@ def run_monitor(
                 return report
             state = MonitorState(store, monitor, now)
         read_source = read_source or not state.is_counted
-        bring_up_to_date(state, deadline, report, read_source=read_source)
+        try:
+            bring_up_to_date(state, deadline, report, read_source=read_source)
+        except TimedOut:
+            if _is_catching_up(state, report):
+                return replace(report, unfinished=True)
+            raise
+        state.record_backlog(None, None)
         report.alerts += check_alerts(state, config, time.monotonic() - started if read_source else None)
         report.error = state.health.error if read_source else None
         expire(state)
+    except Stopped:
+        report.unfinished = True
     except Exception as error:
-        made_progress = state is not None and state.commits > 0
-        report.unfinished = isinstance(error, Stopped) or (isinstance(error, TimedOut) and made_progress)
-        if not report.unfinished:
-            report.error = _sentence(error, monitor)
-            report.alerts = record_failure(store, config, monitor, report.error, now, time.monotonic() - started)
+        report.error = _sentence(error, monitor)
+        report.alerts = record_failure(store, config, monitor, report.error, now, time.monotonic() - started)
     return report
 
 
@@ -139,7 +145,9 @@ def _plan_and_count(state: MonitorState, source: Source, report: RunReport) -> N
     index = source.index(since, recheck_of(state))
     # Only now that the source can be read under these settings do they replace what was shown.
     state.activate()
+    state.source_faults = index.faults
     due = plan(state, index, since)
+    report.due = report.windows + len(due)
     if due or not index.windows:
         for sentence in index.set_aside:
             log.warning("%s: %s", state.monitor.name, sentence)
@@ -183,6 +191,18 @@ def _score(state: MonitorState, deadline: Deadline, report: RunReport, until: in
         from driftmon.run.score import score_pending
 
         report.results += score_pending(state, deadline, until)
+
+
+def _is_catching_up(state: MonitorState, report: RunReport) -> bool:
+    """Return whether a run that ran out of time got something done, and left less undone than the last such run."""
+    if report.due is None:
+        return state.commits > 0
+    uncounted = report.due - report.windows
+    # A window that is yet to be counted is also yet to be scored.
+    left = sum(2 * uncounted + stored.windows_behind(state.windows) for _, stored in state.watched)
+    left_before = state.history.windows_left
+    state.record_backlog(left, state.history.piece_windows)
+    return state.commits > 0 and (left_before is None or left < left_before)
 
 
 def _sentence(error: Exception, monitor: Monitor) -> str:

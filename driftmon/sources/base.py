@@ -75,6 +75,10 @@ class WindowContents:
     stamp: str
     # The files with rows in the window, by names that a move of their folder does not change.
     files: frozenset[str] = frozenset()
+    # When the latest of those files was saved, if that is known.
+    saved: int | None = None
+    # The `segment_by` columns that one of those files lacks.
+    lacking: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,8 @@ class SourceIndex:
     set_aside: Sequence[str] = ()
     # Those of the files that have one, the newest first.
     codebooks: Sequence[Codebook] = ()
+    # A sentence for each reason why many of its rows cannot be checked. The monitor fails while there is one.
+    faults: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

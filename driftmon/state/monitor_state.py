@@ -43,6 +43,8 @@ class MonitorState(MonitorReader):
         self.commits = 0
         # The ids of the features that this run began to watch, or to watch again.
         self.newly_watched: set[int] = set()
+        # Why many of the source's rows cannot be checked, as this run found it.
+        self.source_faults: Sequence[str] = ()
 
     # Settings and requests
 
@@ -160,7 +162,7 @@ class MonitorState(MonitorReader):
         with self.store.write() as db:
             self._delete_windows(db, starts)
             for feature in self.features:
-                feature.forget(starts)
+                feature.note_changes(dict.fromkeys(starts))
             catalog.features.save(db, self.features)
 
     def admit_segments(self, arrived: Sequence[SegmentKey]) -> None:
@@ -226,6 +228,14 @@ class MonitorState(MonitorReader):
             held = fingerprint_counts(counts) if has_changed or is_first else self.reference_stamp.counts
             self.history.reference_stamp = stamp._replace(counts=held).encode()
             catalog.histories.save(db, [self.history])
+
+    def record_backlog(self, windows_left: int | None, piece_windows: int | None) -> None:
+        """Store what a run that ran out of time left undone, and how many windows the next should count at once."""
+        if (windows_left, piece_windows) != (self.history.windows_left, self.history.piece_windows):
+            self.history.windows_left = windows_left
+            self.history.piece_windows = piece_windows
+            with self.store.write() as db:
+                catalog.histories.save(db, [self.history])
 
     # Scoring, alerting and expiring
 

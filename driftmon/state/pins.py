@@ -31,7 +31,7 @@ def find_pins(
     pins = Pins({}, dict(stored))
     for segment in segments:
         pinned = stored.get(f"{count}/{segment}")
-        if pinned and pinned[0] in timeline.rows:
+        if pinned and all(window in timeline.rows and segment in timeline.segments[window] for window in pinned):
             pins.by_segment[segment] = pinned
     unpinned = [segment for segment in segments if segment not in pins.by_segment]
     with_snapshots = counted() if unpinned else ()

@@ -53,7 +53,7 @@ class History:
     # The newest window that alerts have taken in, and their settings' fingerprint, which new results empty.
     judged: int | None = None
     judged_under: str = ""
-    # After a run that ran out of time: how many windows it left uncounted, and the most to count at once from then on.
+    # After a run that ran out of time: its features' windows left to count or score, and the most to count at once.
     windows_left: int | None = None
     piece_windows: int | None = None
 
@@ -137,6 +137,11 @@ class StoredFeature:
         """Return whether it has windows to score, up to the `newest`."""
         return bool(self.unscored) or self.scored_through is None or self.scored_through < newest
 
+    def windows_behind(self, windows: Collection[int]) -> int:
+        """Return how many of a monitor's windows it has yet to score."""
+        through = self.scored_through
+        return len(self.unscored) + sum(through is None or window > through for window in windows)
+
     def score_again_from(self, window: int) -> None:
         """Mark a window and all after it as yet to be scored."""
         if self.scored_through is not None:
@@ -144,6 +149,7 @@ class StoredFeature:
 
     def note_changes(self, changes: Mapping[int, list[int] | None]) -> None:
         """Mark, by window, the segments whose counts changed after they were scored; None for all of them."""
+        self._unpin(changes)
         for window, segments in changes.items():
             if self.scored_through is not None and window <= self.scored_through:
                 earlier = self.unscored.get(str(window), [])
@@ -157,11 +163,6 @@ class StoredFeature:
             self.note_changes({newest: None} | ({shown_in: None} if self.error else {}))
         self.error = error
 
-    def forget(self, windows: Collection[int]) -> None:
-        """Mark deleted windows as changed, and drop the pins that were on them."""
-        self.note_changes(dict.fromkeys(windows))
-        self.pins = {key: pinned for key, pinned in self.pins.items() if set(pinned).isdisjoint(windows)}
-
     def option_feature(self, option: str) -> "StoredFeature":
         """Return a new record for one of its options."""
         feature = StoredFeature(0, self.history_id, f"{self.name}[{option}]", identity="", columns=[])
@@ -170,6 +171,14 @@ class StoredFeature:
     def matches_name(self, name: str) -> bool:
         """Return whether a name stands for it. An option goes by its parent's name too."""
         return self.name == name or (self.option is not None and self.name == f"{name}[{self.option}]")
+
+    def _unpin(self, changes: Mapping[int, list[int] | None]) -> None:
+        """Drop the pins on windows that changed, which may no longer be their segment's first."""
+        for key, pinned in list(self.pins.items()):
+            segment = int(key.partition("/")[2])
+            if any(window in changes and segment in (changes[window] or [segment]) for window in pinned):
+                del self.pins[key]
+                self.score_again_from(pinned[0])
 
 
 @dataclass

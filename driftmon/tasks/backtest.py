@@ -11,8 +11,8 @@ from driftmon.alerts.tracker import DriftTracker
 from driftmon.config import Monitor, Threshold
 from driftmon.deadline import Deadline
 from driftmon.results import Comparison, Result, Window
-from driftmon.run.check import may_alert
 from driftmon.run.plan import check_baseline_can_fill
+from driftmon.run.provisional import may_alert
 from driftmon.run.runner import RunReport, bring_up_to_date
 from driftmon.scoring.details import describe
 from driftmon.state.monitor_state import MonitorState
@@ -104,7 +104,7 @@ class _Replay:
 
     def add(self, watched: Watched, part: StoredFeature, tracker: DriftTracker) -> None:
         """Score a feature's windows in order, and follow its alerts through them."""
-        windows = [start for start in self._windows if part.option is None or start >= watched.stored.seen[part.option]]
+        windows = [start for start in self._windows if start >= watched.first_window(part)]
         for results in (results for batch in tracker.scorer.score(windows) for results in batch):
             window = self._windows[results.window]
             by_segment = {each.segment: each for each in results.scored}

@@ -125,14 +125,6 @@ def test_rows_that_age_out_take_no_history_until_a_recount(daily, caplog):
     ]
 
 
-def test_a_window_that_lost_a_file_keeps_its_counts_but_a_corrected_one_does_not(daily):
-    daily.write([CALM, CALM, CALM])
-    extra = daily.write([CALM], start=1, name="extra")
-    daily.run()
-    extra.unlink()
-    assert [each["rows"] for each in daily.run([CALM, CALM, CALM[:900]])] == [2000, 900]
-
-
 def test_a_new_threshold_applies_to_the_newest_window_and_to_others_on_request(daily):
     daily.run([CALM, BROKEN, CALM, BROKEN])
     daily.configure(threshold=5)

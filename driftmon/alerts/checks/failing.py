@@ -43,9 +43,9 @@ def check_failed_run(monitor: Monitor, health: Health, changes: AlertChanges) ->
 
 
 def feature_errors(state: MonitorState) -> str | None:
-    """Return the first few features' errors as one text, or None if no feature has any."""
+    """Return the source's faults and the first few features' errors as one text, or None if there are none."""
     errors = [f"{stored.name}: {stored.error}" for _, stored in state.watched if stored.error]
     told = errors[:_MOST_ERRORS_TOLD]
     if len(errors) > len(told):
         told.append(f"And {len(errors) - len(told)} more features.")
-    return " ".join(told) or None
+    return " ".join([*state.source_faults, *told]) or None

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from hashlib import blake2b
 from itertools import chain
 from typing import NamedTuple
@@ -17,6 +18,13 @@ from driftmon.windows import to_iso
 
 # Above this a weight or count is a placeholder, and the sum of its squares might not be finite.
 HEAVIEST = 1e100
+
+# Unreadable times are a fault from so many rows and so large a share on.
+_FEWEST_UNREADABLE = 10
+_MOST_UNREADABLE_SHARE = 0.05
+_RECENT_WINDOWS = 3
+# By a table's columns, the `segment_by` columns that are not among them.
+_Lacking = Mapping[tuple[str, ...], Collection[str]]
 
 
 class Extent(NamedTuple):
@@ -101,6 +109,8 @@ class IndexedTable(NamedTuple):
     # Differs whenever the table may hold other rows.
     version: str
     contents: TableContents
+    # When it was saved, if that is known.
+    saved: int | None = None
 
 
 def oldest_first(tables: Iterable[TableContents]) -> list[TableContents]:
@@ -113,8 +123,9 @@ def index_of(tables: Sequence[IndexedTable], scope: Scope, place: str, warnings:
     contents = [table.contents for table in tables]
     headers = dict.fromkeys(tuple(each.columns) for each in contents)
     whole = TableContents.of_parts(list(dict.fromkeys(chain.from_iterable(headers))), contents)
+    lacking = {header: {name for name in scope.segment_by if not find_column([name], header)} for header in headers}
     for name in scope.segment_by:
-        if whole.columns and not any(find_column([name], header) for header in headers):
+        if whole.columns and all(name in names for names in lacking.values()):
             raise SourceError(no_such_column(name, whole.columns, place))
     if whole.unreadable.rows and not whole.timed:
         raise no_readable_time(place, scope, whole.unreadable)
@@ -122,12 +133,24 @@ def index_of(tables: Sequence[IndexedTable], scope: Scope, place: str, warnings:
     for table in tables:
         for start in table.contents.windows:
             holders[start].append(table)
-    windows = {start: _window_contents(whole.windows[start], holders[start]) for start in sorted(holders)}
+    windows = {start: _window_contents(whole.windows[start], holders[start], lacking) for start in sorted(holders)}
     future = SetAside(whole.future_rows, to_iso(whole.nearest_future or 0))
     set_aside = [*describe_bad_times(scope, whole.unreadable, future), *warnings]
     segments = [arrival.key for arrival in whole.arrivals[:MOST_SEGMENTS]]
     codebooks = [each.codebook for each in reversed(oldest_first(contents)) if each.codebook]
-    return SourceIndex(windows, min(windows, default=None), segments, set_aside, codebooks)
+    faults = [*_unreadable_in(tables, sorted(windows), scope, place), *_lacking_in_newest(holders, lacking)]
+    return SourceIndex(windows, min(windows, default=None), segments, set_aside, codebooks, faults)
+
+
+def too_many_unreadable(place: str, scope: Scope, unreadable: SetAside, readable: int) -> list[str]:
+    """Return a sentence if so many rows have no readable time that those counted may not stand for them."""
+    rows = unreadable.rows + readable
+    if unreadable.rows < max(_FEWEST_UNREADABLE, _MOST_UNREADABLE_SHARE * rows):
+        return []
+    return [
+        f"{unreadable.rows:,} of {rows:,} rows in {place} were not checked, since their {scope.time!r} cannot be read "
+        f"as a time, such as {unreadable.example or 'an empty one'}. Mend them, set `time_format`, or leave them out."
+    ]
 
 
 def describe_bad_times(scope: Scope, unreadable: SetAside, future: SetAside) -> list[str]:
@@ -152,7 +175,34 @@ def no_readable_time(place: str, scope: Scope, unreadable: SetAside) -> SourceEr
     )
 
 
-def _window_contents(rows: int, tables: Sequence[IndexedTable]) -> WindowContents:
+def _window_contents(rows: int, tables: Sequence[IndexedTable], lacking: _Lacking) -> WindowContents:
     versions = ascii([rows, [(table.name, table.version) for table in tables]])
-    stamp = blake2b(versions.encode(), digest_size=12).hexdigest()
-    return WindowContents(rows, stamp, frozenset(table.name for table in tables))
+    return WindowContents(
+        rows,
+        stamp=blake2b(versions.encode(), digest_size=12).hexdigest(),
+        files=frozenset(table.name for table in tables),
+        saved=max(table.saved or 0 for table in tables) or None,
+        lacking=frozenset(name for table in tables for name in lacking[tuple(table.contents.columns)]),
+    )
+
+
+def _unreadable_in(tables: Sequence[IndexedTable], windows: Sequence[int], scope: Scope, place: str) -> list[str]:
+    """Tell of many unreadable times in all tables together, or else in one that is recent or has no other times."""
+    unreadable = reduce(SetAside.plus, (table.contents.unreadable for table in tables), SetAside())
+    if faults := too_many_unreadable(place, scope, unreadable, sum(table.contents.timed for table in tables)):
+        return faults
+    recent = set(windows[-_RECENT_WINDOWS:])
+    for table in reversed(tables):
+        contents = table.contents
+        is_current = not contents.timed or not recent.isdisjoint(contents.windows)
+        if is_current and (faults := too_many_unreadable(table.name, scope, contents.unreadable, contents.timed)):
+            return faults
+    return []
+
+
+def _lacking_in_newest(holders: Mapping[int, Sequence[IndexedTable]], lacking: _Lacking) -> list[str]:
+    """Tell of a `segment_by` column that a table of the newest window lacks."""
+    for table in holders[max(holders)] if holders else ():
+        for name in sorted(lacking[tuple(table.contents.columns)]):
+            return [f"Segments cannot be checked. {no_such_column(name, table.contents.columns, table.name)}"]
+    return []

@@ -65,7 +65,10 @@ class Files:
         finally:
             self._inventory.write()
         self._records = {file.name: records[file.name] for file in self._files}
-        tables = [IndexedTable(name, record.version, record.contents) for name, record in self._records.items()]
+        tables = [
+            IndexedTable(file.name, record.version, record.contents, saved=file.changed // 10**9)
+            for file, record in zip(self._files, self._records.values(), strict=True)
+        ]
         return index_of(tables, self._scope, self._place, self._warnings(tables))
 
     def sample(self, columns: Sequence[Column], windows: Collection[int] | None = None) -> Sample:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from driftmon.api import Results
-    from driftmon.config import Measure
+    from driftmon.config import Base, Measure
 
     class ArrowStream(Protocol):
         """A table that speaks Arrow, as pandas and polars DataFrames do."""
@@ -31,12 +31,14 @@ def compare(
     threshold: float | str = "auto",
     measure: Measure = "kl",
     weight: str | None = None,
+    base: Base = "all",
 ) -> Results:
     """Score each column of `current` against `baseline`, as `driftmon compare` does for two files.
 
     Each side is a pandas or polars DataFrame, an Arrow table or stream, or a path. Without `features`, every usable
     column is scored. `segment_by` adds a result for each value of these columns, and `weight` names a column of survey
-    weights. Raises `driftmon.errors.DriftmonError`, whose message says what to put right.
+    weights. `base="answered"` leaves missing values out. Raises `driftmon.errors.DriftmonError`, whose message says
+    what to put right.
 
     >>> import pandas as pd
     >>> before = pd.DataFrame({"fruit": ["apple"] * 50 + ["banana"] * 40 + ["cantaloupe"] * 10})
@@ -47,4 +49,4 @@ def compare(
     """
     from driftmon.api import compare_tables
 
-    return compare_tables(baseline, current, features, segment_by, threshold, measure, weight)
+    return compare_tables(baseline, current, features, segment_by, threshold, measure, weight, base)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, get_args, overload
 
-from driftmon.config import FileSource, Measure, parse_threshold
+from driftmon.config import Base, FileSource, Measure, parse_threshold
 from driftmon.errors import DriftmonError, UnknownName
 from driftmon.results import Result, Segment
 from driftmon.sources.formats import TableFile
@@ -147,10 +147,13 @@ def compare_tables(
     threshold: float | str,
     measure: Measure,
     weight: str | None,
+    base: Base,
 ) -> Results:
     """Check the arguments of `driftmon.compare`, and return its results."""
     if measure not in get_args(Measure):
         raise UnknownName("measure", measure, get_args(Measure))
+    if base not in get_args(Base):
+        raise UnknownName("base", base, get_args(Base))
     results = compare(
         _side("baseline", baseline),
         _side("current", current),
@@ -159,6 +162,7 @@ def compare_tables(
         threshold=parse_threshold(threshold),
         measure=measure,
         weight=weight,
+        base=base,
     )
     return Results(results)
 

@@ -8,7 +8,7 @@ from driftmon.histograms.samples import COLUMNS_A_SAMPLE, Sample
 from driftmon.privacy import names_a_secret
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, log_left_out, needs_sample
 from driftmon.sources.base import Column, Source
-from driftmon.sources.names import find_column
+from driftmon.sources.names import match_columns
 from driftmon.state.monitor_state import MonitorState
 
 # Draws a sample of some columns.
@@ -18,7 +18,11 @@ Sampler = Callable[[Sequence[Column]], Sample]
 def choose_features(state: MonitorState, source: Source, due: Collection[int]) -> dict[str, Sample]:
     """Decide which new columns a monitor without `features` watches. Return the sample drawn for each."""
     known = state.history.columns
-    undecided = [name for name in candidate_columns(state.monitor, source.columns()) if _is_undecided(name, known)]
+    columns = source.columns()
+    known_as = match_columns(columns, known)
+    # A question that was renumbered stays the feature that it was.
+    candidates = dict.fromkeys(known_as.get(name, name) for name in candidate_columns(state.monitor, columns))
+    undecided = [name for name in candidates if _is_undecided(name, known)]
     samples: dict[str, Sample] = {}
     reasons: dict[str, str | None] = {}
     for at in range(0, len(undecided), COLUMNS_A_SAMPLE):
@@ -54,9 +58,8 @@ def place_first_grids(state: MonitorState, samplers: Sequence[Sampler], drawn: M
         state.record_grids(placed)
 
 
-def _is_undecided(column: str, known: Mapping[str, str | None]) -> bool:
-    name = find_column([column], known)
-    if name is None or known[name] == TOO_EMPTY:
+def _is_undecided(name: str, known: Mapping[str, str | None]) -> bool:
+    if name not in known or known[name] == TOO_EMPTY:
         return True
     # Secrets are kept out whenever they were let in, as by a release that did not know them.
     return known[name] is None and names_a_secret(name)

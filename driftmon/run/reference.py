@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import cached_property
 
 from driftmon.config.sources import Source as SourceConfig
-from driftmon.deadline import Deadline
 from driftmon.errors import SourceError
 from driftmon.histograms.grid_types import has_known_type
 from driftmon.histograms.samples import Sample
 from driftmon.run.regridding import CountJob, count_jobs
 from driftmon.sources import open_source
-from driftmon.sources.base import Column, Scope, Source, SourceIndex
+from driftmon.sources.base import Column, Counts, Scope, Source, SourceIndex
+from driftmon.sources.matched import MatchedSource, no_match
 from driftmon.sources.names import find_column
 from driftmon.state import fingerprints
 from driftmon.state.counts import FeatureCounts
@@ -28,10 +28,11 @@ log = logging.getLogger(__name__)
 class BaselineSource:
     """The source that a monitor is compared with. It is opened only if needed, so it need not be there for ever."""
 
-    def __init__(self, state: MonitorState, config: SourceConfig, deadline: Deadline) -> None:
+    def __init__(self, state: MonitorState, config: SourceConfig, current: Source) -> None:
         self._state = state
         self._config = config
-        self._deadline = deadline
+        self._current = current
+        self._deadline = current.deadline
 
     def sample(self, columns: Sequence[Column]) -> Sample:
         """Return a sample of its rows."""
@@ -51,6 +52,7 @@ class BaselineSource:
             counts = count_jobs(self._source, jobs, state.segment_keys if self._scope.segment_by else ())
         for sentence in (*self._index.set_aside, *counts.set_aside, *counts.errors.values()):
             log.warning("%s: in the baseline source: %s", state.monitor.name, sentence)
+        self._warn_of_unmatched(features, counts)
         if features and not counts.snapshots:
             raise SourceError("The baseline source has none of the features' columns, so it can never be filled.")
         counted = []
@@ -82,9 +84,9 @@ class BaselineSource:
         return scope
 
     @cached_property
-    def _source(self) -> Source:
+    def _source(self) -> MatchedSource:
         notes = StoredNotes(self._state.store, self._state.history.id, reference=True)
-        return open_source(self._config, self._scope, notes, self._deadline)
+        return MatchedSource(open_source(self._config, self._scope, notes, self._deadline), self._current.columns)
 
     @cached_property
     def _index(self) -> SourceIndex:
@@ -94,6 +96,13 @@ class BaselineSource:
             if not index.windows:
                 raise SourceError("It has no rows, so it can never be filled. Check its `where`, or name another.")
         return index
+
+    def _warn_of_unmatched(self, features: Sequence[Watched], counts: Counts) -> None:
+        found = {*counts.errors, *(name for name, _ in counts.snapshots)}
+        lacking = [config.name for config, _ in features if config.name not in found]
+        if lacking:
+            sentence = no_match(lacking, self._source.spare_columns, "The baseline source")
+            log.warning("%s: %s A feature's `column` can list its name there too.", self._state.monitor.name, sentence)
 
     def _job(self, watched: Watched) -> CountJob:
         grids = list(self._state.grids_of(watched.stored))

@@ -169,7 +169,7 @@ def _prepare(state: MonitorState, source: Source, index: SourceIndex, due: Seque
     if state.baseline.source is None:
         place_first_grids(state, [source.sample], samples)
         return
-    with closing(BaselineSource(state, state.baseline.source, source.deadline)) as baseline:
+    with closing(BaselineSource(state, state.baseline.source, source)) as baseline:
         place_first_grids(state, [baseline.sample, source.sample], {})
         baseline.count_if_changed()
 

@@ -93,10 +93,8 @@ def match_sources(names: Collection[str], available: Collection[str]) -> dict[st
     ours = _grouped((name for name in names if name not in matches), _last_part)
     theirs = _grouped((name for name in available if name not in matched), _last_part)
     for part, group in ours.items():
-        pair = [*group, *theirs.get(part, ())]
-        # `billing.city` is not `shipping.city`: one of the two must be the bare name.
-        if len(group) == 1 and len(pair) == 2 and part in map(plain_name, pair):
-            matches[pair[0]] = pair[1]
+        if len(group) == len(theirs.get(part, [])) == 1:
+            matches[group[0]] = theirs[part][0]
     return matches
 
 
@@ -133,5 +131,5 @@ def _grouped(names: Iterable[str], key: Callable[[str], str]) -> dict[str, list[
 
 
 def _last_part(name: str) -> str:
-    """Return a nested field's own name. A full stop before a space or at the end is a sentence's, and no nesting."""
+    """Return a nested field's own name. A full stop that no letter follows, as in `Q1.2`, is no nesting."""
     return plain_name(re.split(r"\.(?=[^\W\d])", name)[-1])

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
-from driftmon.config import Auto, Feature, FileSource, Measure, Monitor, Threshold, parse_source, source_keys
+from driftmon.config import Auto, Base, Feature, FileSource, Measure, Monitor, Threshold, parse_source, source_keys
 from driftmon.config.unnamed import TOO_EMPTY, MissingValues, unnamed_feature
 from driftmon.deadline import Deadline
 from driftmon.errors import DriftmonError, SourceError
 from driftmon.histograms.derivations import YES
 from driftmon.histograms.grid_types import has_known_type
 from driftmon.histograms.grids import OTHER_LABEL, Choices, Grid
+from driftmon.histograms.multiple_choice import multiple_choice
 from driftmon.histograms.samples import COLUMNS_A_SAMPLE
 from driftmon.histograms.snapshots import ALL_ROWS, FIRST_NAMED, POOLED, Snapshot
 from driftmon.results import Result, Scored, Segment
@@ -25,9 +26,10 @@ from driftmon.scoring.scorer import Scorer
 from driftmon.scoring.settings import rules_for
 from driftmon.sources import open_source
 from driftmon.sources.arrivals import MOST_SEGMENTS
-from driftmon.sources.base import WHOLE, CountRequest, Scope, SegmentKey, Source
+from driftmon.sources.base import WHOLE, CountRequest, Scope, SegmentKey, Source, SourceIndex
 from driftmon.sources.formats import TableFile
 from driftmon.sources.frames import Frame
+from driftmon.sources.matched import MatchedSource
 from driftmon.sources.names import find_column, no_such_column
 
 log = logging.getLogger(__name__)
@@ -50,20 +52,15 @@ class _Side:
     """The baseline or the current data, open and indexed."""
 
     name: str
-    source: Source
-    columns: list[str]
-    segments: Sequence[SegmentKey]
-
-    def close(self) -> None:
-        """Close its source."""
-        self.source.close()
+    source: MatchedSource
+    index: SourceIndex
 
     def count(self, grids: Mapping[str, _Column], segments: Sequence[SegmentKey]) -> dict[str, Snapshot]:
         """Return a snapshot for each of these features whose column it has."""
         requests = [
             CountRequest(name, each.feature.reads, each.grid, frozenset([WHOLE])) for name, each in grids.items()
         ]
-        counts = self.source.count(requests, segments if self.segments else ())
+        counts = self.source.count(requests, segments if self.index.segments else ())
         for sentence in counts.set_aside:
             log.warning("%s: %s", self.name, sentence)
         if counts.errors:
@@ -80,6 +77,7 @@ def compare(
     threshold: Threshold | None = None,
     measure: Measure = "kl",
     weight: str | None = None,
+    base: Base = "all",
     deadline: Deadline | None = None,
 ) -> list[Result]:
     """Score each feature of `current` against `baseline`, in all rows and in each segment.
@@ -92,15 +90,18 @@ def compare(
         segment_by=tuple(dict.fromkeys(segment_by)),
         measure=measure,
         weight=weight,
+        base=base,
         threshold=Auto() if threshold is None else threshold,
     )
     scope = Scope(weight=weight, segment_by=monitor.segment_by)
     with (
-        closing(_open(baseline, "The baseline", _baseline_scope(baseline, scope), deadline)) as before,
-        closing(_open(current, "The current data", scope, deadline)) as now,
+        closing(_source_of(baseline, _baseline_scope(baseline, scope), deadline)) as old,
+        closing(_source_of(current, scope, deadline)) as new,
     ):
+        before = _indexed(baseline, "The baseline", MatchedSource(old, new.columns))
+        now = _indexed(current, "The current data", MatchedSource(new, old.columns))
         grids = _place_grids(monitor, before, now, list(dict.fromkeys(features)))
-        keys = list(dict.fromkeys([*now.segments, *before.segments]))[:MOST_SEGMENTS]
+        keys = list(dict.fromkeys([*now.index.segments, *before.index.segments]))[:MOST_SEGMENTS]
         sides = {_BASELINE: before.count(grids, keys), WHOLE: now.count(grids, keys)}
     scored = _score(monitor, _by_feature(grids, sides))
     details = describe([(each.score, each.basis) for _, each in scored])
@@ -135,27 +136,26 @@ def _baseline_scope(baseline: FileSource | TableFile, scope: Scope) -> Scope:
     return scope if all(find_column([name], columns) for name in scope.segment_by) else replace(scope, segment_by=())
 
 
-def _open(table: FileSource | TableFile, role: str, scope: Scope, deadline: Deadline | None) -> _Side:
+def _indexed(table: FileSource | TableFile, role: str, source: MatchedSource) -> _Side:
     name = table.path if isinstance(table, FileSource) else role
-    source = _source_of(table, scope, deadline)
     index = source.index()
     if not index.windows:
         raise SourceError(f"{name} has no rows, so there is nothing to compare.")
     for sentence in index.set_aside:
         log.warning("%s: %s", name, sentence)
-    return _Side(name, source, source.columns(), index.segments)
+    return _Side(name, source, index)
 
 
 def _place_grids(monitor: Monitor, before: _Side, now: _Side, named: Sequence[str]) -> dict[str, _Column]:
     """Return the grid of each named feature or, if none is, of each usable column."""
     for name, side in product(named, (before, now)):
-        if not find_column([name], side.columns):
-            raise SourceError(no_such_column(name, side.columns, side.name))
-    names = named or candidate_columns(monitor, before.columns)
+        if not side.source.has(name):
+            raise SourceError(no_such_column(name, side.source.columns(), side.name))
+    names = named or candidate_columns(monitor, before.source.columns())
     grids: dict[str, Grid] = {}
     reasons: dict[str, str | None] = {}
     if not named:
-        new = [name for name in candidate_columns(monitor, now.columns) if not find_column([name], before.columns)]
+        new = [name for name in candidate_columns(monitor, now.source.columns()) if name not in before.source.matches]
         reasons |= dict.fromkeys(new, "the baseline lacks it")
     for at in range(0, len(names), COLUMNS_A_SAMPLE):
         waiting = names[at : at + COLUMNS_A_SAMPLE]
@@ -164,6 +164,9 @@ def _place_grids(monitor: Monitor, before: _Side, now: _Side, named: Sequence[st
             sample = side.source.sample([(name,) for name in waiting])
             reasons |= dict.fromkeys(waiting) if named else exclusion_reasons(waiting, sample)
             grids |= {name: first_grid(Feature(name=name), [sample]) for name in waiting if reasons[name] is None}
+            split = {name: grid for name, column in sample.columns.items() if (grid := multiple_choice(column))}
+            grids |= split
+            reasons |= dict.fromkeys(split)
             untyped = {name for name in waiting if name in grids and not has_known_type(grids[name])}
             waiting = [name for name in waiting if reasons[name] == TOO_EMPTY or name in untyped]
             if not waiting:

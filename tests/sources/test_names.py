@@ -66,4 +66,4 @@ def test_two_sources_match_what_is_left_over_by_the_last_part_of_its_name():
     nested = ["input.amount", "input.id", "output.id", "input.kind", "kind"]
     assert match_sources(nested, ["amount", "id", "kind"]) == {"input.amount": "amount", "kind": "kind"}
     assert match_sources(["amount"], ["input.amount"]) == {"amount": "input.amount"}
-    assert match_sources(["Q1.1", "billing.city"], ["Q2.1", "shipping.city"]) == {}
+    assert match_sources(["Q1.1", "1. Age. In years"], ["Q2.1", "2. Service. In years"]) == {}

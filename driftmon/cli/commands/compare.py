@@ -38,6 +38,7 @@ def compare(
         Literal["kl", "reverse_kl", "js", "psi"], typer.Option(help="What the threshold is held against.")
     ] = "kl",
     weight: Annotated[str | None, typer.Option(metavar="COLUMN", help="A column of survey weights.")] = None,
+    base: Annotated[Literal["all", "answered"], typer.Option(help="Whom shares are of.")] = "all",
     show_all: ShowAll = False,
     json: Json = False,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a self-contained page.")] = None,
@@ -69,6 +70,7 @@ def compare(
             threshold=limit,
             measure=measure,
             weight=weight,
+            base=base,
             deadline=deadline,
         )
     if html:

@@ -48,6 +48,7 @@ class SnapshotAligner:
         ranges = [grid for grid in grids.values() if isinstance(grid, Edges)]
         self.joint = next((grid for grid in grids.values() if isinstance(grid, Joint)), None)
         self._edges = np.unique(np.concatenate([grid.array for grid in ranges])) if ranges else None
+        labels = () if ranges else labels
         self._several_grids = len(ranges) > 1
         self._labels = sorted(
             {*labels, *(label for each in snapshots.values() for label in each.labels)}, key=_natural_order

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from driftmon.arrays import Flags, Floats, Ints, ratio, shares, total
-from driftmon.histograms.grids import MISSING, UNNAMED, single_valued
-from driftmon.scoring.chance import g_statistics, has_collapsed, has_tripled
+from driftmon.histograms.grids import UNNAMED, single_valued
+from driftmon.scoring.chance import g_statistics
 
 MOST_CATEGORIES = 20
 MOST_PICKED = 5
+# A share has surged at so many times the baseline's, and collapsed at one in so many.
+_SURGE = 3
+COLLAPSE = 10
+_NOTABLE_SHARE = 0.01
 _OUTER_SHARE = 0.001
 _FEWEST_NOTABLE_ROWS = 5
 # A G statistic that no label reaches merely by falling either side of a snapshot's cut.
@@ -25,11 +29,12 @@ class Bins:
 
     start: Ints
     stop: Ints
-    # Whether a bin stands for one thing, such as a category, which can break by itself.
-    single: Flags
-    # Where categories are pooled: those picked from the pool for how they moved, and how many there were to pick from.
+    # Where categories are pooled: those that were picked from the pool for how they moved.
     picked: Flags | None = None
-    pooled: Ints | None = None
+
+    def at(self, results: Ints) -> "Bins":
+        """Return the bins of some results."""
+        return Bins(self.start[results], self.stop[results], None if self.picked is None else self.picked[results])
 
     def of(self, cumulative: Floats, rows: Ints) -> Floats:
         """Return the counts in each result's bins, for one row of `cumulative` a result or several."""
@@ -52,13 +57,10 @@ def accumulated(cells: Floats) -> Floats:
     return cumulative
 
 
-def cell_bins(current: Floats, *, are_categories: bool) -> Bins:
+def cell_bins(current: Floats) -> Bins:
     """Return a bin for each cell."""
     start = np.broadcast_to(np.arange(current.shape[1]), current.shape)
-    single = np.full(current.shape, are_categories)
-    single[:, UNNAMED] = False
-    single[:, MISSING] = True
-    return Bins(start, start + 1, single)
+    return Bins(start, start + 1)
 
 
 def range_bins(cuts: Flags, cells: int) -> Bins:
@@ -69,8 +71,7 @@ def range_bins(cuts: Flags, cells: int) -> Bins:
     bounds = np.sort(np.where(cuts, np.arange(1, ranges), ranges), axis=1)[:, :most]
     others = np.broadcast_to(np.arange(ranges, cells + 1), (results, cells + 1 - ranges))
     bounds = np.concatenate([np.zeros((results, 1), dtype=np.int64), bounds, others], axis=1)
-    single = np.broadcast_to(np.arange(bounds.shape[1] - 1) > most, (results, bounds.shape[1] - 1))
-    return Bins(bounds[:, :-1], bounds[:, 1:], single)
+    return Bins(bounds[:, :-1], bounds[:, 1:])
 
 
 def equal_mass_cuts(current: Floats, baseline: Floats, edges: Floats, usable: Flags, bins: int) -> Flags:
@@ -89,7 +90,7 @@ def equal_mass_cuts(current: Floats, baseline: Floats, edges: Floats, usable: Fl
     singles = np.flatnonzero(is_single)
     in_baseline = (baseline[:, singles] * bins >= mass) & (mass > 0)
     in_window = current[:, singles] >= np.maximum(current_mass / bins, _FEWEST_NOTABLE_ROWS)
-    in_window &= has_tripled(ratio(current[:, singles], current_mass), ratio(baseline[:, singles], mass))
+    in_window &= ratio(current[:, singles], current_mass) >= _SURGE * ratio(baseline[:, singles], mass)
     heavy = (in_baseline | in_window) & usable[:, singles - 1] & usable[:, singles]
     cuts[:, singles - 1] = heavy
     cuts[:, singles] |= heavy
@@ -137,7 +138,7 @@ def category_bins(current: Floats, baseline: Floats, current_cut: Floats, baseli
     """
     labels = current.shape[1] - 2
     if labels <= MOST_CATEGORIES and not (current_cut.any() or baseline_cut.any()):
-        return cell_bins(current, are_categories=True)
+        return cell_bins(current)
     rows = total(current)
     baseline_rows = total(baseline)
     now = current[:, :labels]
@@ -156,8 +157,8 @@ def category_bins(current: Floats, baseline: Floats, current_cut: Floats, baseli
     m = baseline_rows[result, 0]
     c = np.maximum(now[result, label], current_cut[result])
     b = np.maximum(before[result, label], baseline_cut[result])
-    surged = has_tripled(c / n, b / m) & (now[result, label] >= _FEWEST_NOTABLE_ROWS)
-    collapsed = has_collapsed(c / n, b / m) & (b / m * n >= _FEWEST_NOTABLE_ROWS)
+    surged = (c / n >= _SURGE * b / m) & (now[result, label] >= _FEWEST_NOTABLE_ROWS)
+    collapsed = (c / n <= b / m / COLLAPSE) & (b / m >= _NOTABLE_SHARE) & (b / m * n >= _FEWEST_NOTABLE_ROWS)
     g = g_statistics(c, b, n, m)
     evidence = np.zeros(both.shape)
     evidence[result, label] = np.where((surged | collapsed) & (sure[result, label] | (g > _BEYOND_DOUBT)), g, 0)
@@ -171,9 +172,7 @@ def category_bins(current: Floats, baseline: Floats, current_cut: Floats, baseli
     return Bins(
         start=np.concatenate([start, last * [0, labels + 1]], axis=1),
         stop=np.concatenate([start + (start < labels), last * [labels + 1, labels + 2]], axis=1),
-        single=np.concatenate([start < labels, last * [0, 1] > 0], axis=1),
         picked=np.concatenate([was_picked, last * [0, 0] > 0], axis=1),
-        pooled=in_pool.sum(axis=1),
     )
 
 

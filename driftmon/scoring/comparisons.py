@@ -1,20 +1,23 @@
 """From a batch's arrays to its results, each with the labelled counts behind it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, cast
+from itertools import pairwise, repeat
+from typing import Literal, TypeVar
 
 import numpy as np
 
-from driftmon.arrays import Floats, shares
+from driftmon.arrays import Flags, Floats, shares
 from driftmon.config import Feature
-from driftmon.histograms.grids import MISSING, Edges, Joint
+from driftmon.histograms.grids import MISSING, UNNAMED, Edges, Joint
 from driftmon.histograms.matrix import CountMatrix
-from driftmon.results import Axis, Comparison, Limit, Score, Scored, Status
+from driftmon.results import Axis, Comparison, Score, Scored
 from driftmon.scoring.labels import region_labels
+from driftmon.scoring.measures import Smoothing
 from driftmon.scoring.rules import Rules
-from driftmon.scoring.signals.base import LIMITS
-from driftmon.scoring.verdicts import Verdicts
+from driftmon.scoring.verdicts import LIMITS, Verdicts
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -26,55 +29,76 @@ class Naming:
 
     @property
     def axes(self) -> tuple[Axis, ...]:
+        """The two axes of a map, or none."""
         if not self.joint or self.joint.regions:
             return ()
         axes = zip(self.feature.columns, self.joint.axes, strict=True)
         return tuple(Axis(column, list(axis.edges)) for column, axis in axes if isinstance(axis, Edges))
 
+    def kind(self, table: CountMatrix) -> Literal["categories", "ranges", "regions", "map"]:
+        """Return what the cells of the feature's table are."""
+        if self.joint:
+            return "map" if self.axes else "regions"
+        return "categories" if table.edges is None else "ranges"
+
     def rules(self, stated: Rules) -> Rules:
-        """The rules for this grid: only a map can be smoothed by a kernel."""
+        """Return the rules for this grid: only a map can be smoothed by a kernel."""
         smoothing = stated.smoothing
         if smoothing.rule == "kernel":
-            smoothing = smoothing._replace(shape=self.joint.shape) if self.joint and self.axes else type(smoothing)()
+            smoothing = smoothing._replace(shape=self.joint.shape) if self.joint and self.axes else Smoothing()
         return replace(stated, smoothing=smoothing, are_regions=self.joint is not None)
 
 
 def scored_results(
     places: Sequence[tuple[int, int]], table: CountMatrix, verdicts: Verdicts, rules: Rules, naming: Naming
 ) -> list[Scored]:
-    axes, ranges = naming.axes, 0 if table.edges is None else len(table.edges) + 1
-    kind: Literal["categories", "ranges", "regions", "map"]
-    kind = "map" if axes else "regions" if naming.joint else "ranges" if ranges else "categories"
-    names = region_labels(naming.feature.columns, naming.joint) if naming.joint else table.labels
-    edges = [] if table.edges is None else table.edges.tolist()
-    bins, filled = verdicts.bins, verdicts.current + verdicts.baseline > 0
-    # Empty ranges stay, since their edges bound their neighbours.
-    kept = (bins.stop > bins.start) & (filled | (bins.start < ranges) | bool(axes))
-    kept[:, -2:] = True
-    ends = kept.sum(axis=1).cumsum().tolist()
-    starts, current, baseline = (
-        bins.start[kept].tolist(),
-        _plain(verdicts.current[kept]),
-        _plain(verdicts.baseline[kept]),
-    )
-
+    """Return a result for each of `places`, which are the windows and segments that the verdicts are of."""
+    bases = _comparisons(table, verdicts, rules, naming)
     results = []
-    for place, score, begin, end, small in zip(
-        places, _scores(verdicts, rules), [0, *ends], ends, verdicts.threshold.small.tolist(), strict=False
-    ):
+    for place, score, basis in zip(places, _scores(verdicts, rules), bases, strict=True):
         if score.status == "no_data":
-            results.append(Scored(*place, score, "every weight is 0"))
-            continue
-        cells = [] if axes else starts[begin : end - 2]
-        labels = [names[cell - ranges] for cell in cells if cell >= ranges]
-        cuts = [edges[cell - 1] for cell in cells if 0 < cell < ranges]
-        smoothing = rules.smoothing.rule, rules.smoothing.amount
-        basis = Comparison(kind, current[begin:end], baseline[begin:end], labels, cuts, smoothing, small, axes)
-        results.append(Scored(*place, score, basis))
+            bare = Score("no_data", score.measure, score.rows, score.baseline_rows)
+            results.append(Scored(*place, bare, "every weight is 0"))
+        else:
+            results.append(Scored(*place, score, basis))
     return results
 
 
-def _scores(verdicts: Verdicts, rules: Rules) -> list[Score]:
+def _comparisons(table: CountMatrix, verdicts: Verdicts, rules: Rules, naming: Naming) -> Iterator[Comparison]:
+    axes = naming.axes
+    edges = np.empty(0) if table.edges is None else table.edges
+    ranges = 0 if table.edges is None else len(edges) + 1
+    names = np.array(
+        region_labels(naming.feature.columns, naming.joint) if naming.joint else table.labels, dtype=object
+    )
+    start = verdicts.bins.start
+    filled = verdicts.current + verdicts.baseline > 0
+    # Empty ranges stay, since their edges bound their neighbours.
+    kept = (verdicts.bins.stop > start) & (filled | (start < ranges) | bool(axes))
+    kept[:, UNNAMED:] = False
+    has_label = kept & (start >= ranges) & (not axes)
+    has_edge = kept & (start > 0) & (start < ranges)
+    kept[:, UNNAMED:] = True
+    return map(
+        Comparison,
+        repeat(naming.kind(table)),
+        _by_result(_plain(verdicts.current[kept]), kept),
+        _by_result(_plain(verdicts.baseline[kept]), kept),
+        _by_result(names[start[has_label] - ranges].tolist(), has_label),
+        _by_result(edges[start[has_edge] - 1].tolist(), has_edge),
+        repeat((rules.smoothing.rule, rules.smoothing.amount)),
+        verdicts.threshold.small.tolist(),
+        repeat(axes),
+        verdicts.threshold.findings,
+    )
+
+
+def _by_result(values: list[T], kept: Flags) -> list[list[T]]:
+    """Return the values that a mask kept, as a list for each of its rows."""
+    return [values[begin:end] for begin, end in pairwise([0, *kept.sum(axis=1).cumsum().tolist()])]
+
+
+def _scores(verdicts: Verdicts, rules: Rules) -> Iterator[Score]:
     threshold = verdicts.threshold
     weightless = ~(verdicts.current.any(axis=1) & verdicts.baseline.any(axis=1))
     statuses = np.select(
@@ -82,35 +106,27 @@ def _scores(verdicts: Verdicts, rules: Rules) -> list[Score]:
         ["no_data", "drift", "inconclusive"],
         "ok",
     )
-    rows = np.rint(verdicts.rows).astype(np.int64).tolist()
-    baseline_rows = (
-        np.rint(verdicts.baseline_rows).astype(np.int64).tolist()
-        if verdicts.baseline_rows is not None
-        else [None] * len(rows)
+    return map(
+        Score,
+        statuses.tolist(),
+        repeat(rules.measure),
+        _whole(verdicts.rows),
+        repeat(None) if verdicts.baseline_rows is None else _whole(verdicts.baseline_rows),
+        verdicts.kl.tolist(),
+        verdicts.score.tolist(),
+        threshold.value.tolist(),
+        np.array(LIMITS)[threshold.origin].tolist(),
+        shares(verdicts.current)[:, MISSING].tolist(),
+        threshold.signals,
     )
-    numbers = (verdicts.kl, verdicts.score, threshold.value, threshold.origin, shares(verdicts.current)[:, MISSING])
-    return [
-        Score(
-            cast(Status, status),
-            rules.measure,
-            size,
-            baseline_size,
-            kl,
-            score,
-            limit,
-            cast(Limit, LIMITS[origin]),
-            missing,
-        )
-        if status != "no_data"
-        else Score("no_data", rules.measure, size, baseline_size)
-        for status, size, baseline_size, kl, score, limit, origin, missing in zip(
-            statuses.tolist(), rows, baseline_rows, *(each.tolist() for each in numbers), strict=True
-        )
-    ]
+
+
+def _whole(rows: Floats) -> list[int]:
+    return list(np.rint(rows).astype(np.int64).tolist())
 
 
 def _plain(counts: Floats) -> list[float]:
-    """Whole counts print and pack as whole numbers."""
+    """Return counts as a list, with whole ones as integers, which print and pack shorter."""
     whole = counts.astype(np.int64)
     if (whole == counts).all():
         return list(whole.tolist())

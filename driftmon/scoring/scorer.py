@@ -141,16 +141,24 @@ class Scorer:
 
     def _judge(self, cases: Sequence[Case], table: CountMatrix, naming: Naming) -> Iterator[tuple[Case, Scored]]:
         """Either all the cases have baseline_windows, or none has and they are held against the model."""
-        rules, segments = naming.rules(self.rules), self.chooser.timeline.segments
+        rules = naming.rules(self.rules)
         most = _MAPS_A_BATCH if rules.smoothing.shape else _RESULTS_A_BATCH
         step = max(1, min(most, _BATCH_CELLS // table.counts.shape[1]))
         for batch in (cases[at : at + step] for at in range(0, len(cases), step)):
-            tests = [self.features_in(case.window) * len(segments[case.window]) for case in batch]
+            tests = list(map(self._rate_share, batch))
             verdicts = judge(
                 table, as_rows(batch, tests, None if batch[0].baseline_windows else self._expected(table, batch)), rules
             )
             places = [(case.window, case.segment) for case in batch]
             yield from zip(batch, scored_results(places, table, verdicts, rules, naming), strict=True)
+
+    def _rate_share(self, case: Case) -> float:
+        """Return a result's share of the rate of false alarms. All rows get as much as their segments together."""
+        share = 1 / self.features_in(case.window)
+        segments = len(self.chooser.timeline.segments[case.window]) - 1
+        if not segments:
+            return share
+        return share / 2 / (1 if case.segment == ALL_ROWS else segments)
 
     def _expected(self, table: CountMatrix, cases: Sequence[Case]) -> Floats:
         model = renamed_model(self.feature)

@@ -2,7 +2,7 @@
 
 from driftmon.config import Auto, Epsilon, Feature, Monitor, Pseudocount, Threshold
 from driftmon.scoring.measures import Smoothing
-from driftmon.scoring.rules import Rules
+from driftmon.scoring.rules import ENOUGH_WINDOWS, Rules
 from driftmon.windows import WEEK
 
 
@@ -25,7 +25,7 @@ def rules_for(monitor: Monitor, feature: Feature, threshold: Threshold | None = 
         false_alarm_rate=auto.false_alarm_rate,
         usual=auto.usual,
         # Between a survey's few years a step is news, not noise, and waiting for eight would take a decade.
-        early_usual=monitor.calendar.length <= WEEK,
+        fewest_usual=2 if monitor.calendar.length <= WEEK else ENOUGH_WINDOWS,
         among_answered=monitor.base_for(feature) == "answered",
         bins=feature.bins or 10,
         stated_edges=feature.edges,

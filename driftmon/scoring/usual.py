@@ -1,132 +1,83 @@
-"""`usual`: how far a feature's windows stray when nothing is wrong. Arrays have a row for each result.
+"""`usual`: how much room a signal is given, from what it measured in ordinary windows.
 
-A result's *peers* are the windows that it learns this from, oldest first; those that only pad a row have no counts.
-Scores are on the scale of KL.
+Arrays have a row for each result, and a column for each of its usual windows, oldest first.
 """
 
 import numpy as np
 
 from driftmon.arrays import Flags, Floats, Ints, ratio, shares, total
+from driftmon.scoring.chance import g_of_size
+from driftmon.scoring.rules import ENOUGH_WINDOWS
+from driftmon.scoring.signals.base import Measurement
 
-ENOUGH_PEERS = 8
-# Scores have a long tail, so the fence stands far beyond Tukey's 1.5 interquartile ranges.
-_FENCE = 7
-# Half of ln 10, which is about the most that a change inside the baseline's range can score on ten bins.
-_LOWEST_CEILING = 1.15
-# Before there are enough peers: the fence over the median, the most that it may be, and the step that is an incident.
-_EARLY_FENCE, _EARLY_CEILING, _EARLY_INCIDENT = 8, 0.5, 0.35
-# A pattern is something that has been seen so many times.
-_LOOK_ALIKES = 3
-# Peers vary by more than sampling explains once their χ² is this many times its degrees of freedom.
-_OVERDISPERSION = 1.5
+# Windows within this factor of the worst one belong to its incident, if they are all in a row.
+_INCIDENT_FACTOR = 30
+# An incident is at most this share of the usual windows. More of them are a way of life.
+_LONGEST_INCIDENT = 1 / 3
+# A few windows cannot excuse more than a change of this size, which is about 0.8 standard deviations.
+_EARLY_CEILING = 0.3
+# A window is unfamiliar at so many times the usual distance to the most similar window, and this much more.
+_UNFAMILIAR_FACTOR = 6
+_UNFAMILIAR_SIZE = 0.05
 
 
-def fence(scores: Floats, *, early: bool) -> Floats:
-    """From the peers' scores, with NaN as padding. With `early`, a cautious guess is made from as few as two.
+def allowance(usual: Measurement, variance: Floats, tolerance: Floats, by_steps: Flags, fewest: int) -> Floats:
+    """Return how far each result's G may exceed what chance explains. It is 0 with under `fewest` usual windows.
 
-    >>> calm = [0.02, 0.03, 0.03, 0.04, 0.04, 0.05, 0.05, 0.05]
-    >>> fence(np.array([[*calm, 0.06], [*calm, 3.0]]), early=False).round(2).tolist()
-    [0.19, 0.19]
+    That is `tolerance` times the mean of what G had beyond sampling in the usual windows, but for their worst incident.
+    `variance` is that of each result's own window.
     """
-    ordered, count = np.sort(scores, axis=1), np.count_nonzero(~np.isnan(scores), axis=1)
-    limit = np.minimum(_tukey(ordered, count), np.maximum(_LOWEST_CEILING, 2 * _quantile(ordered, count, 1)))
-    calm = np.count_nonzero(ordered <= _EARLY_INCIDENT, axis=1)
-    lower_median = _quantile(ordered, (calm + 1) // 2, 1)
-    guess = np.where(early & (count >= 2), np.minimum(_EARLY_FENCE * lower_median, _EARLY_CEILING), 0)
-    return np.where(count >= ENOUGH_PEERS, limit, guess)
+    known = usual.variance > 0
+    count = known.sum(axis=1)
+    # Variation from day to day grows G with the rows, and variation from clumps of rows does not. This lies between.
+    scale = np.sqrt(ratio(usual.variance, variance))
+    excess = np.where(known, (usual.g - usual.sampling) * scale, -np.inf)
+    trimmed = np.where(known, np.minimum(excess, _worst_ordinary(excess, count, by_steps)[:, None]), 0)
+    mean = np.maximum(total(trimmed)[:, 0] / np.maximum(count, 1), 0)
+    # What even the calmest window shows is no variation: an incident in the baseline sets them all that far from it.
+    offset = np.clip(trimmed.min(axis=1, where=known, initial=np.inf), 0, mean)
+    settled = 2 * offset + tolerance * (mean - offset)
+    # The mean of a few windows is mostly noise, so its standard error is taken off.
+    noise = np.sqrt(ratio(2 * total(np.where(known, usual.sampling, 0.0))[:, 0], count**2))
+    early = np.minimum(tolerance * np.maximum(mean - noise, 0), g_of_size(_EARLY_CEILING, variance[:, 0]))
+    return np.select([count < fewest, count < ENOUGH_WINDOWS], [0, early], settled)
 
 
-def is_beyond_sampling(peers: Floats, rivals: Floats) -> Flags:
-    """Whether the peers differ from what they were scored against by more than chance. If not, `chance` says it all."""
-    n, m = total(peers), total(rivals)
-    common = ratio(peers + rivals, n + m)
-    pearson = total(ratio((shares(peers) - shares(rivals)) ** 2, common)) * ratio(n * m, n + m)
-    freedom = np.maximum(np.count_nonzero(common, axis=-1) - 1, 0) * (n[..., 0] > 0)
-    beyond: Flags = total(pearson[..., 0])[:, 0] > _OVERDISPERSION * freedom.sum(axis=1)
-    return beyond
+def unfamiliarity(own: Floats, usual: Floats) -> Floats:
+    """Return a number that is above 1 where a window is unlike every one of its usual windows, given their bins.
 
-
-def strangeness(current: Floats, baseline: Floats, peers: Floats, noise: Floats) -> Floats:
-    """Above 1 where a window is unlike its baseline and every pattern among its peers.
-
-    Weekends, or two storms in a week, put the fence out of reach. But each weekend has look-alikes and a fault has
-    none, so the distance to the third most similar peer is held against the peers' own such distances.
+    Weekends, or a few storms, put the allowance out of reach. But they resemble each other, and a new fault does not.
     """
-    root, roots, count = (
-        np.sqrt(shares(current)),
-        np.sqrt(shares(peers)),
-        np.count_nonzero(total(peers)[..., 0], axis=1),
-    )
-    # A matrix product's last digits depend on its padding.
-    between = _hellinger((roots @ roots.transpose(0, 2, 1)).round(7))
-    # Each peer is its own nearest, so its third look-alike comes fourth.
-    own = np.sort(between, axis=2)[:, :, _LOOK_ALIKES]
-    ordered = np.sort(np.where(np.arange(own.shape[1]) < count[:, None], own, np.nan), axis=1)
-    limit = np.minimum(_tukey(ordered, count), 25 * _quantile(ordered, count, 0.5))
-    # Peers far from this result's bins all look alike on them; the newest peer is the one that they fit best.
-    limit = np.maximum(limit, 3 * own[np.arange(len(own)), count - 1])
-    distances = _hellinger(total(roots * root[:, None])[..., 0])
-    # One past incident is no pattern, however many windows it lasted.
-    alike = distances <= (limit + noise)[:, None]
-    spells = (alike[:, 1:] & ~alike[:, :-1]).sum(axis=1) + alike[:, 0]
-    was_incident = (spells == 1) & ~alike[np.arange(len(own)), count - 1] & (2 * alike.sum(axis=1) < count)
-    to_peers = np.where(was_incident, np.inf, np.sort(distances, axis=1)[:, _LOOK_ALIKES - 1])
-    to_baseline = _hellinger(total(root * np.sqrt(shares(baseline)))[:, 0])
-    return np.where(count >= ENOUGH_PEERS, ratio(np.minimum(to_peers, to_baseline), limit + noise), 0)
+    counts = np.concatenate([own, usual], axis=1)
+    rows = total(counts)[..., 0]
+    roots = np.sqrt(shares(counts))
+    # This form of the Hellinger distance is close to KL. It is rounded, as its last digits depend on padding.
+    distances = 4 * (1 - (roots @ roots.transpose(0, 2, 1)).round(7))
+    is_other = (rows[:, None, 1:] > 0) & ~np.eye(rows.shape[1], dtype=bool)[:, 1:]
+    freedom = np.count_nonzero(own + usual.sum(axis=1, keepdims=True), axis=-1) - 1
+    inverse = ratio(1, rows)
+    sampling = freedom * (inverse[:, :1] + inverse[:, 1:]) / 2
+    own_nearest = (distances[:, 0, 1:] - sampling).min(axis=1, where=is_other[:, 0], initial=np.inf)
+    known = rows[:, 1:] > 0
+    count = known.sum(axis=1)
+    nearest = distances[:, 1:, 1:].min(axis=2, where=is_other[:, 1:], initial=4) * known
+    second_worst = np.sort(nearest, axis=1)[:, -2:-1]
+    typical = total(np.minimum(nearest, second_worst))[:, 0] / np.maximum(count, 1)
+    return np.where(count >= ENOUGH_WINDOWS, own_nearest / (_UNFAMILIAR_FACTOR * typical + _UNFAMILIAR_SIZE), 0)
 
 
-def unresolved_steps(baseline: Floats, peers: Floats, rivals: Floats) -> Flags:
-    """Steps between two windows that lie where the baseline has next to nothing, and so look alike on its bins."""
-    bare = (shares(baseline) < 0.01)[:, None]
-    return np.asarray(np.minimum(total(shares(peers) * bare), total(shares(rivals) * bare))[..., 0] > 0.5)
+def _worst_ordinary(excess: Floats, count: Ints, by_steps: Flags) -> Floats:
+    """Return the largest excess outside the worst incident, so that one incident does not hide the next.
 
-
-def step_size(below: Floats, one: Ints, other: Ints) -> Floats:
-    """The KL of two normals that overlap as little as these two rows of a table, whatever the bins."""
-    pairs, place = np.unique(np.stack([one, other]), axis=1, return_inverse=True)
-    first, second = (ratio(below[rows], below[rows, -1:]) for rows in pairs)
-    gap = np.minimum(np.abs(first - second).max(axis=1, initial=0), 0.9)
-    return np.asarray(-np.pi * np.log1p(-(gap**2)))[place.ravel()]
-
-
-def has_left_range(below: Floats, edges: Floats, current: Ints, peers: Ints) -> Flags:
-    """Whether most of a window lies beyond all its peers, which did not leap so themselves: a change of unit, say.
-
-    Where every day is far from the last, scores cannot tell this from an ordinary day. `below` has, for each row of
-    a table, the mass below each bound of its ranges.
+    The worst window is always taken for one, and so are the worst two steps: there and back.
     """
-    share, there = ratio(below, below[:, -1:]), below[peers, -1] > 0
-    lowest, highest = (share[:, 1:] > 0.01).argmax(axis=1), (share[:, 1:] >= 0.99).argmax(axis=1) + 1
-    low = np.minimum.accumulate(np.where(there, lowest[peers], below.shape[1] - 1), axis=1)
-    high = np.maximum.accumulate(np.where(there, highest[peers], 0), axis=1)
-
-    bounds = np.concatenate([edges[:1], edges, edges[-1:]])
-
-    def outside(rows: Ints, low: Ints, high: Ints) -> Floats:
-        # A mere record is not a leap.
-        margin = (bounds[high] - bounds[low]) / 16
-        low = np.searchsorted(edges, bounds[low] - margin, side="right") * (low > 0)
-        high = np.maximum(np.searchsorted(edges, bounds[high] + margin) + 1, high)
-        return np.asarray(share[rows, low] + share[rows, -1] - share[rows, high])
-
-    settled = ENOUGH_PEERS // 2
-    leaps = outside(peers[:, settled:], low[:, settled - 1 : -1], high[:, settled - 1 : -1]).max(axis=1)
-    left = outside(current, low[:, -1], high[:, -1]) > 0.5 + 0.45 * leaps
-    return np.asarray(left & (there.sum(axis=1) >= ENOUGH_PEERS))
-
-
-def _hellinger(overlap: Floats) -> Floats:
-    """From Σ√(pq), a distance that needs no smoothing and is close to KL while it is small."""
-    return 4 * (1 - overlap)
-
-
-def _tukey(ordered: Floats, count: Ints) -> Floats:
-    low, high = _quantile(ordered, count, 0.25), _quantile(ordered, count, 0.75)
-    return high + _FENCE * (high - low)
-
-
-def _quantile(ordered: Floats, count: Ints, share: float) -> Floats:
-    """Of the first `count` in each row, interpolated as NumPy does; 0 where there are none."""
-    place, each = np.maximum(count - 1, 0) * share, np.arange(len(ordered))
-    below, above = ordered[each, np.floor(place).astype(int)], ordered[each, np.ceil(place).astype(int)]
-    return np.where(count > 0, below + (above - below) * (place % 1), 0)
+    each = np.arange(len(excess))
+    descending = np.sort(excess, axis=1)[:, ::-1]
+    next_worst = descending[each, np.clip(count - 1, 0, 1 + by_steps)]
+    bad = excess > np.maximum(descending[:, :1], 0) / _INCIDENT_FACTOR
+    ends = (bad[:, :-1] & ~bad[:, 1:] & np.isfinite(excess[:, 1:])).sum(axis=1)
+    starts = (bad[:, 1:] & ~bad[:, :-1]).sum(axis=1) + bad[:, 0]
+    # A change that has not ended may be the new way of things.
+    is_incident = (starts == 1) & (ends == 1) & (bad.sum(axis=1) <= _LONGEST_INCIDENT * count)
+    outside = descending[each, np.minimum(bad.sum(axis=1), excess.shape[1] - 1)]
+    return np.where(is_incident, np.minimum(outside, next_worst), next_worst)

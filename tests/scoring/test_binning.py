@@ -129,7 +129,8 @@ def test_a_fixed_baseline_keeps_its_resolution_after_a_day_far_away(daily, rng):
 
 def test_a_column_that_is_empty_at_first_gets_its_type_later(daily, rng):
     daily.run([np.full(100, np.nan)] * 2)
-    daily.write([rng.normal(size=1000), rng.normal(size=1000), rng.normal(2, size=1000)], 2, name="later")
+    calm = rng.normal(size=1000)
+    daily.write([calm, calm, calm + 2], 2, name="later")
     results = daily.run()
     assert drifting(results) == [2, 4]
     assert results[-1]["summary"].startswith("values")

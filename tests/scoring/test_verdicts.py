@@ -66,11 +66,11 @@ def test_a_real_but_small_change_is_ok_and_says_so(rng):
     assert result.summary.startswith("the change is real but small")
 
 
-@pytest.mark.parametrize(("before", "now"), [(0.004, 0.016), (0.015, 0.001)])
-def test_a_small_category_that_triples_or_withers_drifts_below_the_minimum(rng, before, now):
+@pytest.mark.parametrize(("before", "now", "signal"), [(0, 0.012, "new"), (0.015, 0.001, "gone")])
+def test_a_small_category_that_comes_or_goes_drifts_at_a_quarter_of_the_minimum(rng, before, now, signal):
     sides = (pd.DataFrame({"x": np.where(rng.random(50_000) < share, "refund", "sale")}) for share in (before, now))
     (result,) = driftmon.compare(*sides)
-    assert result.status == "drift" and result.kl < 0.05 and result.summary.startswith("refund")
+    assert (result.status, result.signal) == ("drift", signal) and result.summary.startswith("refund")
 
 
 @pytest.mark.parametrize("baseline", ["previous", {"rolling": 28}, {"from": date(0), "to": date(27)}], ids=str)
@@ -80,9 +80,11 @@ def test_weekends_neither_alarm_nor_deafen(daily, rng, baseline):
     assert [day for day in drifting(results) if day >= 28 and day != 52] == [51]
 
 
-def test_two_storms_in_eight_days_do_not_hide_a_third(daily, rng):
-    daily.configure(baseline={"rolling": 8})
-    assert drifting(daily.run([rng.normal(2 * (day in (2, 5, 8)), size=1500) for day in range(9)])) == [8]
+def test_an_outage_of_several_days_does_not_hide_the_next(daily, rng):
+    daily.configure(baseline={"rolling": 28})
+    lost = [0.3 if day in (12, 13, 14, 15, 28) else 0 for day in range(30)]
+    results = daily.run([np.where(rng.random(1500) < share, np.nan, rng.normal(size=1500)) for share in lost])
+    assert [day for day in drifting(results) if day > 15] == [28]
 
 
 @pytest.mark.parametrize("baseline", ["previous", "first"])

@@ -1,28 +1,105 @@
-"""What a signal is: one way of breaking that a result is tested for."""
+"""What a signal is: a G-test for one way of breaking, and the constants that most of them share."""
 
-from typing import NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
 
-from driftmon.arrays import Flags, Floats, Ints
-from driftmon.scoring.batch import Batch
-from driftmon.scoring.rules import Rules
+import numpy as np
 
-LIMITS = ("minimum", "chance", "usual", "fixed")
+from driftmon.arrays import Flags, Floats, Ints, ratio
+from driftmon.results import Finding, SignalName
+from driftmon.scoring.chance import chi_squared
+from driftmon.scoring.contrasts import Contrast
+from driftmon.scoring.labels import bounds_of, code_words, label_words, range_words
+from driftmon.scoring.pairs import Pair
+
+# The share of `minimum` for what ordinary data hardly does at all, such as going missing.
+BREAKAGE = 0.25
+# The tolerance of a signal that takes the worst of many cells. That varies far less than one share does.
+WORST_CELL_TOLERANCE = 10
+# Below this G no test rejects, so a cell with too few rows to reach it has not been tried (Tarone, 1990).
+_LOWEST_LIMIT = 10
 
 
-class Threshold(NamedTuple):
-    """For each result of a batch, the score above which it drifts."""
+class Measurement(NamedTuple):
+    """What a signal found in each window of a `Contrast`."""
 
-    value: Floats
-    # Places in `LIMITS`.
-    origin: Ints
-    inconclusive: Flags
-    # Whether only `minimum` holds the score back.
-    small: Flags
+    g: Floats
+    # What sampling alone adds to G, on average.
+    sampling: Floats | float
+    # v = 1/n + 1/m, of the rows that were tested. It is 0 where a side has none.
+    variance: Floats
+    # For a signal that picks one of `Contrast.values`, which.
+    cell: Ints | None = None
 
 
-class Signal(Protocol):
-    """One way of breaking. A result drifts when any signal fires."""
+class Signal(ABC):
+    """One way of breaking. It fires when G passes what chance and the usual explain, and the change is large enough.
 
-    def threshold(self, batch: Batch, scores: Floats, rules: Rules) -> Threshold:
-        """Return thresholds that the scores pass exactly where this signal fires."""
-        ...
+    A new signal overrides `measure`, and whichever defaults do not fit it.
+    """
+
+    # What results call it. Two tests of the same thing share a name.
+    name: ClassVar[SignalName]
+    # Its share of a result's rate of false alarms. The tests overlap and few apply at once, so the sum may pass 1.
+    rate_share: ClassVar[float] = 0.15
+    # Its share of `minimum`.
+    minimum_share: ClassVar[float] = 1
+    # How many times the usual excess of G is still ordinary. G is a square, so 40 is about six standard deviations.
+    tolerance: ClassVar[float] = 40
+
+    def applies(self, contrast: Contrast) -> bool:
+        """Return whether any of these results could show it."""
+        return True
+
+    @abstractmethod
+    def measure(self, contrast: Contrast) -> Measurement:
+        """Return G for each window. The usual windows go through this just as a result's own does."""
+
+    def chance(self, contrast: Contrast, found: Measurement, rate: Floats) -> Floats:
+        """Return the G that sampling alone passes at `rate`."""
+        return chi_squared(np.ones(1), rate)
+
+    def finding(self, contrast: Contrast, found: Measurement, result: int) -> Finding | None:
+        """Return what it saw in one result, for the summary to lead with, or None if the bins say it all."""
+        if found.cell is None or contrast.rules.are_regions:
+            return None
+        cell = int(found.cell[result, 0])
+        now, before = shares_in(contrast, contrast.cells[result, 0, cell], result)
+        if contrast.has_labels:
+            return Finding(label_words(contrast.labels[cell]), now, before, named=True)
+        lower, upper = (bound[result, 0] for bound in contrast.bounds)
+        if cell >= len(lower):
+            return Finding(code_words(contrast.labels[cell - len(lower)]), now, before)
+        edges = upper[np.isfinite(upper)].tolist()
+        return Finding(range_words(*bounds_of(edges)[cell : cell + 2]), now, before)
+
+
+def shares_in(contrast: Contrast, part: Pair, result: int) -> tuple[float, float]:
+    """Return the shares of one result's window and baseline that a cell of it holds."""
+    rows = contrast.rows[result, 0, 0]
+    return (part.current / rows.current).item(), (part.baseline / rows.baseline).item()
+
+
+def variance_of(among: Pair) -> Floats:
+    """Return 1/n + 1/m for the sizes in a pair of one cell, or 0 where either is 0."""
+    return ratio(among.both, among.current * among.baseline)[..., 0]
+
+
+def worst_cell(contrast: Contrast, candidates: Flags, g: Floats, sampling: Floats | float) -> Measurement:
+    """Return the measurement of each window's candidate with the largest G. `g` has an entry for each candidate."""
+    by_cell = np.zeros(candidates.shape)
+    by_cell[candidates] = g
+    return Measurement(by_cell.max(axis=-1), sampling, variance_of(contrast.present), by_cell.argmax(axis=-1))
+
+
+def g_among_present(contrast: Contrast, candidates: Flags) -> Floats:
+    """Return the G of each candidate among `Contrast.values`, against the other rows that have a value."""
+    result, window, _ = np.nonzero(candidates)
+    return contrast.values[candidates].share_g(contrast.present[result, window, 0])
+
+
+def cells_tried(cells: Pair, side: Floats, among: Pair) -> Floats:
+    """Return how many cells have the rows to be significant, were they all on the side whose size is `side`."""
+    g_a_row = 2 * np.log(np.maximum(ratio(among.both, side), 1))
+    tried: Floats = np.maximum((cells.both * g_a_row >= _LOWEST_LIMIT).sum(axis=-1), 1.0)
+    return tried

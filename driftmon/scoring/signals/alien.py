@@ -1,0 +1,104 @@
+"""`alien`: values that do not belong in the column, such as numbers in another unit or labels in another case."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from driftmon.arrays import Flags, Floats, Ints, ratio
+from driftmon.results import Finding
+from driftmon.scoring.contrasts import Contrast
+from driftmon.scoring.labels import Bound, case_remark, label_words
+from driftmon.scoring.signals.base import BREAKAGE, Measurement, Signal, shares_in, variance_of
+
+# The baseline's range leaves out this share at each end, or one stray reading would stretch it over everything.
+_STRAY_SHARE = 0.002
+
+
+class FarNumbers(Signal):
+    """Fires when numbers lie beyond the baseline's range by over half of that range."""
+
+    name = "alien"
+    minimum_share = BREAKAGE
+    rate_share = 0.25
+    # How far outside the range is far, in widths of the range.
+    widths = 0.5
+
+    def applies(self, contrast: Contrast) -> bool:
+        return contrast.has_ranges
+
+    def measure(self, contrast: Contrast) -> Measurement:
+        lower, upper = contrast.bounds
+        ranges = contrast.values[..., : lower.shape[-1]]
+        far = ranges.summed(self._beyond(lower, upper, *_range_of(ranges.baseline, lower, upper)))
+        # The baseline drew the range itself, so its next row could well have been outside.
+        far = replace(far, baseline=far.baseline + 0.5)
+        g = far.share_g(contrast.present) * far.rose(contrast.present)
+        return Measurement(g[..., 0], 0, variance_of(contrast.present))
+
+    def finding(self, contrast: Contrast, found: Measurement, result: int) -> Finding:
+        lower, upper = (bound[result, 0] for bound in contrast.bounds)
+        ranges = contrast.values[result, 0, : len(lower)]
+        low, high = _range_of(ranges.baseline, lower, upper)
+        far = ranges.summed(self._beyond(lower, upper, low, high))
+        ends = dict.fromkeys(Bound.of(end.item()).text for end in (low, high))
+        return Finding(f"values far outside the usual range ({' to '.join(ends)})", *shares_in(contrast, far, result))
+
+    def _beyond(self, lower: Floats, upper: Floats, low: Floats, high: Floats) -> Flags:
+        margin = self.widths * (high - low)
+        return (lower >= high + margin) | (upper <= low - margin)
+
+
+class RemoteNumbers(FarNumbers):
+    """Fires on a change of unit even in a column whose ordinary days lie far from each other."""
+
+    widths = 10
+
+
+class RespeltLabels(Signal):
+    """Fires when the baseline lacks labels that it has in another letter case."""
+
+    name = "alien"
+    minimum_share = BREAKAGE
+
+    def applies(self, contrast: Contrast) -> bool:
+        return contrast.has_labels and bool(_spellings(contrast.labels))
+
+    def measure(self, contrast: Contrast) -> Measurement:
+        values = contrast.values
+        is_respelt = np.zeros(values.current.shape, dtype=bool)
+        for cells in _spellings(contrast.labels):
+            is_known = values.baseline[..., cells] > 0
+            is_respelt[..., cells] = ~is_known & is_known.any(axis=-1, keepdims=True)
+        g = values.summed(is_respelt).share_g(contrast.present)
+        commonest = (values.current * is_respelt).argmax(axis=-1)
+        return Measurement(g[..., 0], 0, variance_of(contrast.present), commonest)
+
+    def finding(self, contrast: Contrast, found: Measurement, result: int) -> Finding:
+        assert found.cell is not None
+        cell = found.cell[result, 0]
+        values = contrast.values[result, 0]
+        spellings = next(cells for cells in _spellings(contrast.labels) if cell in cells)
+        known = contrast.labels[spellings[values.baseline[spellings].argmax()]]
+        now, before = shares_in(contrast, values[cell], result)
+        return Finding(label_words(contrast.labels[cell]), now, before, named=True, remark=case_remark(known))
+
+
+def _range_of(baseline: Floats, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+    """Return the lowest and the highest edge of the baseline's numbers, but for strays."""
+    below = baseline.cumsum(axis=-1)
+    share = ratio(below, below[..., -1:])
+    first = (share > _STRAY_SHARE).argmax(axis=-1, keepdims=True)
+    last = (share >= 1 - _STRAY_SHARE).argmax(axis=-1, keepdims=True)
+    # The outermost cells can be very wide, so their inner edges are the better guess.
+    low = np.take_along_axis(upper, first, axis=-1)
+    high = np.take_along_axis(lower, last, axis=-1)
+    return np.minimum(low, high), np.maximum(low, high)
+
+
+def _spellings(labels: Sequence[str]) -> list[Ints]:
+    """Return the cells of each set of labels that differ only by case."""
+    alike: dict[str, list[int]] = {}
+    for cell, label in enumerate(labels):
+        alike.setdefault(label.casefold(), []).append(cell)
+    return [np.array(cells) for cells in alike.values() if len(cells) > 1]

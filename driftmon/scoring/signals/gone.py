@@ -1,0 +1,26 @@
+"""`gone`: a label or a narrow range of numbers all but vanished."""
+
+from driftmon.arrays import Floats
+from driftmon.scoring.binning import COLLAPSE
+from driftmon.scoring.chance import chernoff_limit
+from driftmon.scoring.contrasts import Contrast
+from driftmon.scoring.signals.base import BREAKAGE, Measurement, Signal, cells_tried, g_among_present, worst_cell
+
+
+class GoneValue(Signal):
+    """Fires when the share of one cell fell to a tenth."""
+
+    name = "gone"
+    minimum_share = BREAKAGE
+    tolerance = 20
+
+    def applies(self, contrast: Contrast) -> bool:
+        return contrast.values.current.size > 0
+
+    def measure(self, contrast: Contrast) -> Measurement:
+        collapsed = contrast.values.fell(contrast.present, COLLAPSE)
+        return worst_cell(contrast, collapsed, g_among_present(contrast, collapsed), 0)
+
+    def chance(self, contrast: Contrast, found: Measurement, rate: Floats) -> Floats:
+        tried = cells_tried(contrast.values, contrast.present.baseline, contrast.present)
+        return chernoff_limit(rate / tried)

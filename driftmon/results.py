@@ -1,6 +1,6 @@
 """Results: as scoring makes them, as the store keeps them, and as people and programs read them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -30,6 +30,24 @@ class Finding(NamedTuple):
     remark: str = ""
 
 
+class Cause(NamedTuple):
+    """The rows, named by another column, in which a change lies."""
+
+    # A `slice` of the rows changed, or only the `mix` of the rows did, or no column explains it.
+    kind: Literal["slice", "mix", "everywhere"]
+    # The column, with its values as its bins spell them.
+    where: Mapping[str, Sequence[str]]
+    # The share of the change that those rows account for.
+    explains: float
+    sentence: str
+    # Other features that changed in the same rows, and so are symptoms too.
+    moved_with: Sequence[str] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the cause as a result's JSON has it."""
+        return {"kind": self.kind, "where": self.where, "explains": self.explains}
+
+
 class Comparison(NamedTuple):
     """The raw counts behind a score, from which its bins, measures and summary are worked out on reading.
 
@@ -48,6 +66,8 @@ class Comparison(NamedTuple):
     small: bool = False
     axes: tuple[Axis, ...] = ()
     finding: Finding | None = None
+    # Added once it has been looked for, and so gone when the result is scored again.
+    cause: Cause | None = None
 
 
 class Score(NamedTuple):
@@ -109,6 +129,12 @@ class Detail:
     map: Map | None = None
     # Between the ranges, the empty ones too.
     edges: Sequence[float] = ()
+    cause: Cause | None = None
+
+    @property
+    def summary_with_cause(self) -> str:
+        """What moved and, if a column explains it, where."""
+        return f"{self.summary}; {self.cause.sentence}" if self.cause and self.cause.where else self.summary
 
 
 @dataclass(frozen=True)
@@ -172,6 +198,7 @@ class Result(NamedTuple):
             "rows": score.rows,
             "baseline_rows": score.baseline_rows,
             "measures": detail.measures,
-            "summary": detail.summary,
+            "summary": detail.summary_with_cause,
+            "cause": detail.cause and detail.cause.to_json(),
             "bins": [each._asdict() for each in detail.bins],
         }

@@ -13,7 +13,7 @@ Severity = Literal["warning", "critical"]
 
 # The labels and annotations that are the `Alert` fields of the same name. Stores hold these names.
 _PLACE_LABELS = ("monitor", "feature", "segment", "severity")
-_TEXT_ANNOTATIONS = ("window", "measure", "link", "reason")
+_TEXT_ANNOTATIONS = ("window", "measure", "cause", "incident", "link", "reason")
 _NUMBER_ANNOTATIONS = ("score", "threshold", "kl")
 
 
@@ -56,6 +56,9 @@ class Alert:
     score: float | None = None
     threshold: float | None = None
     kl: float | None = None
+    # Where the change lies, if a column explains it; and the name that it shares with the alerts of the same cause.
+    cause: str = ""
+    incident: str = ""
     extra_labels: Mapping[str, str] = field(default_factory=dict)
     extra_annotations: Mapping[str, str] = field(default_factory=dict)
     ended: float | None = None

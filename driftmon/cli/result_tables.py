@@ -80,4 +80,4 @@ def row(result: Result, windows: bool, segments: bool) -> Row:
         figure(score.threshold),
         f"{score.rows:,}",
     ]
-    return Row(cells, result.detail.summary if result.detail and score.status != "ok" else "")
+    return Row(cells, result.detail.summary_with_cause if result.detail and score.status != "ok" else "")

@@ -33,6 +33,7 @@ def describe(results: Sequence[tuple[Score, Comparison | str]]) -> list[Detail]:
                 bins=[each for each in bins if each.current_share or each.baseline_share],
                 measures={name: values[place] for name, values in measures.items()},
                 edges=basis.edges,
+                cause=basis.cause,
                 ordered=basis.kind == "ranges",
                 map=_map(basis.axes, smoothed) if basis.axes else None,
             )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import sqlalchemy as sa
 
 from driftmon.config import Monitor
-from driftmon.results import ALL_ROWS_LABEL, Segment
+from driftmon.results import ALL_ROWS_LABEL, Cause, Segment
 from driftmon.sources.arrivals import MOST_SEGMENTS
 from driftmon.sources.base import SegmentKey
 from driftmon.state.alerts import write_alerts
@@ -22,7 +22,7 @@ from driftmon.store.alerts import StoredAlert
 from driftmon.store.catalog import RECOUNT, Acceptance, Health, Request, StoredFeature, StoredSegment, StoredWindow
 from driftmon.store.notes import StoredNotes
 from driftmon.store.outbox import StoredMessage
-from driftmon.store.results import Rescored, write_results
+from driftmon.store.results import Rescored, ResultKey, write_causes, write_results
 
 if TYPE_CHECKING:
     from driftmon.histograms.grids import Grid
@@ -266,6 +266,12 @@ class MonitorState(MonitorReader):
             catalog.features.save(db, {each.feature.id: each.feature for each in progress}.values())
             if results:
                 self._check_again(db)
+
+    def record_causes(self, causes: Mapping[ResultKey, Cause]) -> None:
+        """Store the causes of results, so that they outlast the rows."""
+        if causes:
+            with self.store.write() as db:
+                write_causes(db, causes)
 
     def record_alerts(
         self,

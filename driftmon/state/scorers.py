@@ -84,7 +84,7 @@ class StoredSnapshots:
         found = {window: self._last_read.get(window) for window in sorted(windows)}
         unread = [window for window in found if window not in self._last_read]
         if unread:
-            found |= {window: relabelled(each, self._config) for window, each in self._read(unread).items()}
+            found |= {window: relabelled(each, self._config) for window, each in self.as_counted(unread).items()}
         self._last_read = found
         return {window: snapshot for window, snapshot in found.items() if snapshot and snapshot.rows[0]}
 
@@ -119,7 +119,8 @@ class StoredSnapshots:
         rules = rules_for(self._state.monitor, self._config, threshold)
         return Scorer(self._config, rules, chooser, load, self._scorers.features_in, self._stored.seen)
 
-    def _read(self, windows: Collection[int]) -> dict[int, Snapshot]:
+    def as_counted(self, windows: Collection[int]) -> dict[int, Snapshot]:
+        """Return the snapshots of these windows as they are stored, with no label renamed."""
         own = [window for window in windows if window >= -REFERENCE_SHIFT / 2]
         shifted = [window + REFERENCE_SHIFT for window in windows if window < -REFERENCE_SHIFT / 2]
         with self._state.store.read() as db:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from driftmon.results import Axis, Comparison, Detail, Finding, Score, Scored
+from driftmon.results import Axis, Cause, Comparison, Detail, Finding, Score, Scored
 from driftmon.store import tables
 from driftmon.store.records import remove, upsert
 
@@ -120,6 +120,33 @@ def write_results(db: sa.Connection, windows: Sequence[Rescored], now: int) -> N
     remove(db, tables.results, rows.removed)
 
 
+def write_causes(db: sa.Connection, causes: Mapping[ResultKey, Cause]) -> None:
+    """Add causes to stored results. One whose result has been removed meanwhile is dropped."""
+    details = _read_details(db, {key.feature_id for key in causes}, {key.window for key in causes})
+    rows = []
+    for (feature_id, window), stored in details.items():
+        lines = _unpack(stored.packed)
+        summary = stored.summary
+        for segment, line in lines.items():
+            cause = causes.get(ResultKey(feature_id, window, segment))
+            if cause and isinstance(basis := decode_basis(line), Comparison) and basis.cause is None:
+                lines[segment] = encode_basis(basis._replace(cause=cause))
+                if segment == 0:
+                    summary = Detail(summary, [], {}, cause=cause).summary_with_cause.replace("\0", "\ufffd")
+        changed = stored._replace(summary=summary, packed=_pack(lines))
+        rows.append({"feature_id": feature_id, "window_start": window, **changed._asdict()})
+    upsert(db, tables.details, rows)
+
+
+def read_last_drift(db: sa.Connection, feature_id: int, segment: int, until: int) -> int | None:
+    """Return the newest window, up to and including `until`, in which a feature drifted in a segment."""
+    table = tables.results
+    query = sa.select(table.c.window_start).where(table.c.feature_id == feature_id, table.c.segment == segment)
+    query = query.where(table.c.window_start <= until, table.c.status == "drift")
+    window: int | None = db.scalar(query.order_by(table.c.window_start.desc()).limit(1))
+    return window
+
+
 class _DetailsRow(NamedTuple):
     """A row of `details`: what lies behind one feature's results in one window."""
 
@@ -197,11 +224,23 @@ def encode_basis(basis: Comparison | str) -> str:
     if isinstance(basis, str):
         return _encode(basis)
     axes = [(axis.column, axis.edges) for axis in basis.axes]
-    stored = [basis.kind, basis.current, basis.baseline, basis.labels, basis.edges, basis.smoothing, basis.small, axes]
+    stored: list[object] = [
+        basis.kind,
+        basis.current,
+        basis.baseline,
+        basis.labels,
+        basis.edges,
+        basis.smoothing,
+        basis.small,
+        axes,
+    ]
     found = basis.finding
-    if found is None:
-        return _encode(stored)
-    return _encode([*stored, (found.subject, found.now, found.before, found.named, found.remark)])
+    cause = basis.cause
+    if found or cause:
+        stored.append(found and (found.subject, found.now, found.before, found.named, found.remark))
+    if cause:
+        stored.append((cause.kind, cause.where, cause.explains, cause.sentence, cause.moved_with))
+    return _encode(stored)
 
 
 def decode_basis(text: str) -> Comparison | str:
@@ -211,6 +250,7 @@ def decode_basis(text: str) -> Comparison | str:
         return stored
     kind, current, baseline, labels, edges, smoothing, small, axes = stored[:8]
     finding = stored[8] if len(stored) > 8 else None
+    cause = stored[9] if len(stored) > 9 else None
     return Comparison(
         kind=kind,
         current=current,
@@ -221,4 +261,5 @@ def decode_basis(text: str) -> Comparison | str:
         small=small,
         axes=tuple(Axis(column=column, edges=edges) for column, edges in axes),
         finding=finding and Finding(*finding),
+        cause=cause and Cause(*cause),
     )

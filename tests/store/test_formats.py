@@ -38,7 +38,7 @@ def old(request, project):
 
 def test_a_store_of_each_format_opens_whole(old):
     then = json.loads((old.folder / "history.json").read_text(encoding="utf-8"))["results"]
-    then = [{"signal": None, **each} for each in then]
+    then = [{"signal": None, "cause": None, **each} for each in then]
     now = old.results("history", "--revisions")
     assert figures(now) == figures(then)
     assert [each["bins"] for each in now] == [[approx(each) for each in result["bins"]] for result in then]

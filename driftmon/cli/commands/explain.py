@@ -66,6 +66,8 @@ def _show(found: Explanation, show_all: bool) -> None:
     say(Styled(result.feature, "bold"), place, result_tables.status_of(result))
     say_wrapped(result.detail.summary)
     say()
+    if result.detail.cause:
+        _say_fact("cause", result.detail.cause.sentence)
     _say_score(result)
     _say_history(found)
     _say_alert(found)

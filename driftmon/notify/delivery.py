@@ -163,7 +163,7 @@ class DeliveryWorker:
     def _deliver(self, message: StoredMessage) -> bool:
         """Send one message, and return whether the receiver was called."""
         alerts = [decode_alert(each) for each in message.notices]
-        was_called = self._send(message.monitor, alerts)
+        was_called = self._send(message.monitor, alerts, message.reached)
         if was_called:
             self._stats.delivered[self.route.receiver.name] += 1
             log.info("Delivered a message about %s to %s.", message.monitor, self.route.name)

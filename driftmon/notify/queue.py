@@ -64,6 +64,11 @@ class RouteQueue:
             was_called = message.id in self._arrived or self._send(message)
         except RefusedError as refusal:
             self._refusals[message.id] = str(refusal)
+            if refusal.reached.difference(message.reached):
+                message.reached = sorted(refusal.reached)
+                self._supersede(passed, message, receiver_works=True)
+                with self._store.write() as db:
+                    outbox.messages.save(db, [message])
         else:
             self._arrived.add(message.id)
             self._supersede(passed, message, receiver_works=was_called)

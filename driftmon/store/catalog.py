@@ -32,6 +32,13 @@ class Health:
     receivers: list[str] = field(default_factory=list)
     # Rises when the newest results that may alert change, so that readers need not look after every run.
     judgements: int = 0
+    # When the first of the failures in a row was, and the last failure of all.
+    failing_since: float | None = None
+    last_failure: float | None = None
+    # By receiver, the fingerprints of the firing alerts that a mute has kept from it.
+    withheld: dict[str, list[str]] = field(default_factory=dict)
+    # The end of the latest mute whose alerts have been sent again.
+    unmuted: float = 0
 
 
 @dataclass
@@ -199,7 +206,7 @@ class Acceptance:
 
 @dataclass
 class Request:
-    """For the monitor's next run: "recount" or "rescore" from an instant on, heed an "undo" made then, or "judge"."""
+    """For the monitor's next run: "recount" or "rescore" from an instant on, "undo" made then, "judge" or "forget"."""
 
     id: int
     monitor: str

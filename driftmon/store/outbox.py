@@ -1,7 +1,7 @@
 """Messages in the store: those that wait for a receiver, and those that were set aside."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -22,6 +22,8 @@ class StoredMessage:
     notices: list[dict[str, Any]]
     # Why it was set aside.
     refusal: str | None = None
+    # Digests of the recipients that have it already, where its route has several.
+    reached: list[str] = field(default_factory=list)
 
 
 class Backlog(NamedTuple):

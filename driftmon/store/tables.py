@@ -47,6 +47,10 @@ monitors = sa.Table(
     _column("error", sa.Text, nullable=True),
     _column("receivers", sa.JSON),
     _column("judgements", sa.BigInteger),
+    _column("failing_since", sa.Double, nullable=True),
+    _column("last_failure", sa.Double, nullable=True),
+    _column("withheld", sa.JSON, server_default="{}"),
+    _column("unmuted", sa.Double, server_default="0"),
 )
 
 # What a monitor counts. A change to that starts another history, and the old one stays.
@@ -204,6 +208,16 @@ requests = sa.Table(
     sqlite_autoincrement=True,
 )
 
+mutes = sa.Table(
+    "mutes",
+    metadata,
+    _key("monitor", sa.Text),
+    _key("feature", sa.Text),
+    _column("until", sa.Double),
+    _column("who", sa.Text),
+    _column("note", sa.Text),
+)
+
 alerts = sa.Table(
     "alerts",
     metadata,
@@ -226,5 +240,6 @@ outbox = sa.Table(
     _column("created", sa.Double),
     _column("notices", sa.JSON),
     _column("refusal", sa.Text, nullable=True),
+    _column("reached", sa.JSON, server_default="[]"),
     sqlite_autoincrement=True,
 )

@@ -10,7 +10,7 @@ from driftmon.errors import StoreError
 from driftmon.notify import delivery as delivery_module
 from driftmon.notify.delivery import DeliveryStats
 from driftmon.store import outbox
-from tests.notify.kit import deliver_once, delivering, drift, listener, post, recovered
+from tests.notify.kit import deliver_once, delivering, drift, listener, mail_server, post, recovered
 from tests.project import FRUIT, eventually
 
 
@@ -121,6 +121,26 @@ def test_an_old_refused_message_is_given_up_only_if_nothing_in_it_fires_and_othe
         over, lasting = outbox.messages.find(db)
     assert ("400" in over.refusal, lasting.refusal) == (True, None)
     assert "hunter2" not in str(over)
+
+
+@pytest.mark.parametrize("field", ["to", "cc"])
+def test_a_refused_address_floods_nobody_and_gets_its_mail_once_it_exists(store, configure, field):
+    def subjects(name):
+        return [mail["Subject"].split()[-1] for mail in inbox.mails[f"{name}@shop.example"]]
+
+    with mail_server() as inbox:
+        recipients = "&to=ann@shop.example" + ("," if field == "to" else "&cc=") + "new@shop.example"
+        config = configure({"name": "mail", "apprise": f"{inbox.url}{recipients}&bcc=log@shop.example"})
+        inbox.unknown.add("new@shop.example")
+        post(store, config, drift("first"), drift("second"))
+        for _ in range(2):
+            (sentence,) = deliver_once(store, config)
+        assert "Only some of its recipients" in sentence
+        with store.read() as db:
+            assert "ann@" not in str(outbox.messages.find(db))
+        inbox.unknown.clear()
+        assert deliver_once(store, config) == []
+    assert subjects("ann") == subjects("log") == subjects("new") == ["first", "second"]
 
 
 def test_a_wrong_token_loses_nothing_and_a_reload_with_the_right_one_is_tried_at_once(store, configure, monkeypatch):

@@ -54,7 +54,7 @@ def send(route: Route, message: Message) -> bool:
     is_log = getattr(service, "mode", None) == "logs"
     if plugin in _FIRING_ONLY and not is_log and not _any_fires(message.alerts):
         return False
-    _notify(service, message)
+    _notify_each_recipient(service, message)
     return True
 
 

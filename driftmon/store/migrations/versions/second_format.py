@@ -37,10 +37,22 @@ def _add_columns() -> None:
     op.add_column("results", sa.Column("signal", sa.Text(), nullable=True))
     op.add_column("revisions", sa.Column("signal", sa.Text(), nullable=True))
     op.add_column("windows", sa.Column("grew", sa.BigInteger(), nullable=True))
+    op.add_column("monitors", sa.Column("failing_since", sa.Double(), nullable=True))
+    op.add_column("monitors", sa.Column("last_failure", sa.Double(), nullable=True))
+    op.add_column("monitors", sa.Column("withheld", sa.JSON(), nullable=False, server_default="{}"))
+    op.add_column("monitors", sa.Column("unmuted", sa.Double(), nullable=False, server_default="0"))
+    op.add_column("outbox", sa.Column("reached", sa.JSON(), nullable=False, server_default="[]"))
 
 
 def _create_tables() -> None:
-    pass
+    op.create_table(
+        "mutes",
+        sa.Column("monitor", sa.Text(), primary_key=True),
+        sa.Column("feature", sa.Text(), primary_key=True),
+        sa.Column("until", sa.Double(), nullable=False),
+        sa.Column("who", sa.Text(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+    )
 
 
 def _replace_views() -> None:

@@ -1,16 +1,17 @@
 import pytest
 
-from driftmon.sources.files import source
+from driftmon.sources.formats.stored import StoredFile
 
 
 @pytest.fixture
 def opened(monkeypatch):
     """The names of the files that have been opened."""
-    names, open_file = [], source.open_file
+    names = []
+    open_file = StoredFile.__init__
 
-    def watched(filesystem, path, *how):
+    def watched(file, filesystem, path, *how):
         names.append(path.rpartition("/")[2])
-        return open_file(filesystem, path, *how)
+        open_file(file, filesystem, path, *how)
 
-    monkeypatch.setattr(source, "open_file", watched)
+    monkeypatch.setattr(StoredFile, "__init__", watched)
     return names

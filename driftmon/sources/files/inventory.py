@@ -13,6 +13,7 @@ from driftmon.histograms.codebook import NO_CODEBOOK, Codebook, Question
 from driftmon.sources.arrivals import Arrival
 from driftmon.sources.base import Notes, Scope
 from driftmon.sources.counting.contents import Extent, SetAside, TableContents
+from driftmon.sources.files.lake.base import LakeColumn
 from driftmon.sources.files.listing import DataFile
 from driftmon.sources.files.path_filter import ValuesInScope
 from driftmon.windows import Calendar
@@ -22,6 +23,7 @@ StoredForm = dict[str, str | None]
 
 _FILE = "file:"
 _COLUMNS = "columns:"
+_TABLE_COLUMNS = "table_columns"
 _SECONDS_BETWEEN_WRITES = 2
 
 
@@ -71,7 +73,18 @@ class Inventory:
 
     def version_of(self, file: DataFile) -> str:
         """Return a text that differs whenever the file may give other rows."""
-        return f"{self._reading} {file.size} {file.changed} {file.constants or ''}"
+        version = f"{self._reading} {file.size} {file.changed} {file.constants or ''}"
+        if file.in_table:
+            column_changes, _ = self._stored[_TABLE_COLUMNS]
+            version += f" {column_changes} {digest(file.in_table.deletions)}"
+        return version
+
+    def note_table_columns(self, columns: Mapping[str, LakeColumn]) -> None:
+        """Note a lake table's columns. Renaming or dropping one changes every file's version; adding one does not."""
+        ids = {name: column.id for name, column in columns.items()}
+        changes, earlier = self._stored.get(_TABLE_COLUMNS, (0, {}))
+        only_added = earlier.items() <= ids.items()
+        self._change(_TABLE_COLUMNS, [changes if only_added else changes + 1, ids])
 
     def record_of(self, file: DataFile) -> IndexedFile | None:
         """Return what is known of a file, or None if it must be read."""
@@ -166,6 +179,15 @@ class Inventory:
     def note_logs(self) -> None:
         """Note that the source's files are logs, which are read while they are written."""
         self._change("holds_logs", True)
+
+    @property
+    def orders_checked(self) -> str | None:
+        """A digest of the files that were last found each to show its own order of day and month."""
+        return self._stored.get("orders_checked")
+
+    @orders_checked.setter
+    def orders_checked(self, files: str) -> None:
+        self._change("orders_checked", files)
 
     def write(self) -> None:
         """Store the notes that have changed."""

@@ -2,21 +2,24 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
 from driftmon.deadline import Deadline
+from driftmon.sources.files.lake import LakeFile, LakeTable, open_table, refuse_table, refuse_tables_above
 from driftmon.sources.files.path_filter import PathFilter
-from driftmon.sources.files.patterns import Constants, PathStep, hive_constants
+from driftmon.sources.files.patterns import Constants, PathStep, hive_constants, with_path_date
 from driftmon.sources.files.storage import Disk, Entry, FileStorage
-from driftmon.sources.files.table_formats import refuse_table, refuse_tables_above
-from driftmon.sources.formats import is_data_file
+from driftmon.sources.formats import is_data_file, is_unreadable
+from driftmon.sources.formats.base import split_name
 
 _S3 = "s3://"
 _HIDDEN = (".", "_", "~$")
 _TEMPORARY = re.compile(r"(?i)(\.(te?mp|part|partial|crdownload|inprogress|_copying_|bak|swp)|~|\$folder\$)$|\.tmp\.")
 # Hive, Athena and Firehose give their files numbers and no extension.
-_NUMBERED = re.compile(r"[^.]*\d[^.]*(\.gz)?")
+_NUMBERED = re.compile(r"[^.]*\d[^.]*(\.gz|\.bz2|\.zst)?")
 _FOLDERS_WORTH_ONE_LISTING = 8
 
 
@@ -28,6 +31,8 @@ class DataFile(NamedTuple):
     size: int
     changed: int
     constants: Constants
+    # Set for a file of a lake table, which never changes.
+    in_table: LakeFile | None = None
 
 
 class Listing(NamedTuple):
@@ -74,6 +79,11 @@ class Location:
             self.folder = self.folder.removesuffix(f"{entry.name}/")
             self._file = entry.name
 
+    @cached_property
+    def table(self) -> LakeTable | None:
+        """The lake table whose folder the path names, if any, in the version that it had when first asked for."""
+        return None if self._file or self.steps else open_table(self.storage, self.folder)
+
     def listing(self, path_filter: PathFilter, deadline: Deadline) -> Listing:
         """List the data files, but for those whose paths the filter rules out."""
         if self._file:
@@ -81,9 +91,19 @@ class Location:
             if entry is None:
                 return Listing([])
             return Listing([DataFile(self._file, entry.size, entry.changed, _constants_of(self.folder))])
+        if self.table:
+            return self._live_files(self.table, path_filter)
         refuse_tables_above(self.storage, self.folder)
         walk = _Walk(self, path_filter, deadline)
         return Listing(sorted(walk.files(), key=lambda file: file.name), walk.filtered)
+
+    def _live_files(self, table: LakeTable, path_filter: PathFilter) -> Listing:
+        files = [
+            DataFile(each.path.removeprefix(self.folder), each.size, 0, each.partition, each) for each in table.files
+        ]
+        in_scope = path_filter([with_path_date(file.constants) for file in files])
+        # Unlike a folder without files, a table without rows is no sign of a wrong path.
+        return Listing(sorted(compress(files, in_scope), key=lambda file: file.name), filtered=True)
 
     def _is_literal(self, step: PathStep) -> bool:
         """Return whether a step is no pattern. `Survey [final].csv` is none where there is such a file."""
@@ -115,7 +135,7 @@ class _Walk:
         level = [_Node("", Entry("", True), _constants_of(self._folder), self._reach({0}), real.rstrip("/"))]
         self._seen.add(level[0].real_path)
         while level:
-            nodes = self._kept([(parent, list(self._children(parent))) for parent in level])
+            nodes = self._kept([(parent, _without_copies(list(self._children(parent)))) for parent in level])
             level = [node for node in nodes if node.entry.is_folder]
             for node in nodes:
                 if not node.entry.is_folder:
@@ -163,7 +183,13 @@ class _Walk:
 
     def _kept(self, families: Sequence[tuple[_Node, list[_Node]]]) -> list[_Node]:
         """Return the children that are in scope and not yet seen, listing ahead where most of a folder is wanted."""
-        in_scope = iter(self._filter([node.constants for _, children in families for node in children]))
+        # A month's folder may hold days after `start`, so only a file's path has its whole date.
+        paths = [
+            node.constants if node.entry.is_folder else with_path_date(node.constants)
+            for _, children in families
+            for node in children
+        ]
+        in_scope = iter(self._filter(paths))
         nodes = []
         for parent, children in families:
             kept = [node for node in children if next(in_scope)]
@@ -180,8 +206,24 @@ class _Walk:
         return list(distinct.values())
 
 
+def _without_copies(nodes: list[_Node]) -> list[_Node]:
+    """Return a folder's entries but for those that were unpacked or converted beside themselves."""
+    names = {node.entry.name for node in nodes}
+    unreadable = set(filter(is_unreadable, names))
+    stems = {split_name(name).stem for name in names - unreadable} if unreadable else set()
+
+    def is_copy(name: str) -> bool:
+        if name in unreadable:
+            stem = split_name(name).stem
+            return stem in stems or split_name(stem).stem in stems
+        return name.rpartition(".")[0] in names and split_name(name).compression is not None
+
+    return [node for node in nodes if not is_copy(node.entry.name)]
+
+
 def _is_data(name: str) -> bool:
-    return is_data_file(name) or _NUMBERED.fullmatch(name) is not None
+    """Return whether a file may hold rows. One that cannot be read is then an error, rather than a silent gap."""
+    return is_data_file(name) or is_unreadable(name) or _NUMBERED.fullmatch(name) is not None
 
 
 def _is_passed_over(entry: Entry) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from fnmatch import translate
+from itertools import takewhile
 from urllib.parse import unquote
 
 # The columns that a path gives; None is a missing value.
@@ -11,6 +12,9 @@ _PIECE = re.compile(r"\[([*?[{])\]|\{([^{}]+)\}|(\*+|\?|\[!?.[^\]]*\])|(.)", re.
 # Four digits that stand alone, but not those of Microsoft Forms's range of responses, as in `(1-2015)`.
 YEAR = r"(?<!\d)(?<!\(1-)(?:19|20)\d\d(?!\d)"
 _ESCAPE = re.compile(r"\[([*?[{])\]")
+# The column that a path's `year`, `month` and any `day` and `hour` make together.
+PATH_DATE = "path_date"
+DATE_PARTS = ("year", "month", "day", "hour")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -60,3 +64,13 @@ def hive_constants(folder: str) -> Constants:
     if not name or not equals:
         return {}
     return {unquote(name): None if value == _HIVE_NULL else unquote(value)}
+
+
+def with_path_date(constants: Constants) -> Constants:
+    """Return a path's columns with `PATH_DATE` first among them, if they give a year and a month."""
+    by_name = {name.lower(): value or "" for name, value in constants.items()}
+    parts = [by_name[name].zfill(2) for name in takewhile(by_name.__contains__, DATE_PARTS)]
+    if len(parts) < 2:
+        return constants
+    date = "-".join(parts[:3])
+    return {PATH_DATE: f"{date} {parts[3]}:00" if parts[3:] else date, **constants}

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from pyarrow import fs
 
@@ -19,16 +20,24 @@ class S3Bucket:
     is_remote = True
 
     def __init__(self, name: str) -> None:
-        endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
-        region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
+        self._endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL") or None
+        stated = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION") or None
         with _asking(name):
             self.filesystem = fs.S3FileSystem(
-                region=region or (None if endpoint else fs.resolve_s3_region(name)),
-                endpoint_override=endpoint or None,
+                region=stated if self._endpoint else _region_of(name, stated),
+                endpoint_override=self._endpoint,
                 connect_timeout=10,
                 # This bounds a stall, not a transfer.
                 request_timeout=60,
             )
+
+    @property
+    def options(self) -> dict[str, str]:
+        """The region and any endpoint, under the names of AWS's variables."""
+        options = {"AWS_REGION": self.filesystem.region}
+        if self._endpoint:
+            options |= {"AWS_ENDPOINT_URL": self._endpoint, "AWS_ALLOW_HTTP": "true"}
+        return options
 
     def entry(self, path: str) -> Entry | None:
         """Return the object or folder at a path, if there is one."""
@@ -47,6 +56,12 @@ class S3Bucket:
             folders[info.path.removesuffix(info.base_name)].append(_entry(info))
         return dict(folders)
 
+    def read(self, path: str) -> bytes:
+        """Return all of a small object."""
+        with self.filesystem.open_input_file(path) as file:
+            content: bytes = file.read()
+        return content
+
     def ending(self, path: str, size: int) -> None:
         """Return None, since objects are replaced and never appended to."""
 
@@ -57,6 +72,18 @@ class S3Bucket:
         with _asking(folder):
             selector = fs.FileSelector(folder.rstrip("/"), allow_not_found=True, recursive=recursive)
             return list(self.filesystem.get_file_info(selector))
+
+
+@cache
+def _region_of(bucket: str, stated: str | None) -> str:
+    """Return a bucket's own region, since pyarrow follows no redirect. Where AWS cannot be asked, the stated one."""
+    try:
+        region: str = fs.resolve_s3_region(bucket)
+    except OSError:
+        if stated is None:
+            raise
+        return stated
+    return region
 
 
 def _entry(info: fs.FileInfo) -> Entry:

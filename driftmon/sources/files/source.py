@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import cached_property, partial
@@ -13,10 +13,10 @@ from driftmon.deadline import Deadline
 from driftmon.errors import SourceChanged, SourceError
 from driftmon.sources.base import Column, CountRequest, Counts, Notes, Recheck, Scope, SegmentKey, SourceIndex
 from driftmon.sources.counting.contents import IndexedTable, TableContents, index_of, no_row_kept, oldest_first
-from driftmon.sources.files.inventory import FileEnd, IndexedFile, Inventory
+from driftmon.sources.files.inventory import FileEnd, IndexedFile, Inventory, digest
 from driftmon.sources.files.listing import DataFile, Listing, Location
 from driftmon.sources.files.path_filter import PathFilter
-from driftmon.sources.files.patterns import PathStep
+from driftmon.sources.files.patterns import PathStep, with_path_date
 from driftmon.sources.formats import TableFile, open_file
 from driftmon.sources.names import merge_headers, namesakes
 
@@ -62,6 +62,7 @@ class Files:
             if changed := [file for file in self._files if file.name not in records]:
                 records |= self._index_whole_lines(changed)
             self._inventory.keep_only(self._files)
+            self._check_orders(records)
         finally:
             self._inventory.write()
         self._records = {file.name: records[file.name] for file in self._files}
@@ -104,6 +105,8 @@ class Files:
         path_filter = PathFilter(self._scope, self._config.where, self._inventory.values_in_scope)
         listing = self._location.listing(path_filter, self.deadline)
         self._inventory.values_in_scope = path_filter.values_in_scope
+        if table := self._location.table:
+            self._inventory.note_table_columns(table.columns)
         return listing
 
     @property
@@ -138,7 +141,7 @@ class Files:
         return warnings
 
     def _path(self, file: DataFile) -> str:
-        path = self._location.folder + file.name
+        path = file.in_table.path if file.in_table else self._location.folder + file.name
         shown = path.encode(errors="replace").decode()
         if shown != path:
             raise SourceError(f"The name of {shown} is not UTF-8. Rename it.")
@@ -154,7 +157,7 @@ class Files:
             open=partial(self._open, file),
             scope=self._scope,
             where=self._config.where,
-            constants=file.constants,
+            constants=with_path_date(file.constants),
             form=TimeForm(**stored) if stored else None,
             contents=record.contents if record else TableContents(),
             is_small=file.size <= _SMALL_FILE,
@@ -165,9 +168,14 @@ class Files:
         """Open a file. The first few stay open from indexing to counting, since a workbook is slow to read again."""
         if file.name in self._kept_open:
             return self._kept_open[file.name][1]
-        # What is appended after the listing may end in the middle of a line.
-        size = self._cuts.get(file.name) or file.size
-        table = open_file(self._location.storage.filesystem, self._path(file), self._config, size)
+        filesystem = self._location.storage.filesystem
+        if file.in_table and self._location.table:
+            from driftmon.sources.files.lake.rows import open_live_rows
+
+            table = open_live_rows(filesystem, file.in_table, self._location.table.columns, self._config)
+        else:
+            # What is appended after the listing may end in the middle of a line.
+            table = open_file(filesystem, self._path(file), self._config, self._cuts.get(file.name) or file.size)
         sizes = [size for size, _ in list(self._kept_open.values())]
         if len(sizes) < _MOST_OPEN_FILES and sum(sizes) < _MOST_OPEN_BYTES:
             self._kept_open[file.name] = file.size, table
@@ -206,6 +214,29 @@ class Files:
                 self._cuts[file.name] = last_lines[file.name]
                 records |= self._index_files([file])
         return records
+
+    def _check_orders(self, records: Mapping[str, IndexedFile]) -> None:
+        """Where files differ in their order of day and month, refuse one whose dates do not show their own."""
+        first_files: dict[str, str] = {}
+        for name, record in records.items():
+            if order := (record.form or {}).get("order"):
+                first_files.setdefault(order, name)
+        if len(first_files) < 2:
+            return
+        versions = digest({name: record.version for name, record in records.items()})
+        if versions == self._inventory.orders_checked:
+            return
+        from driftmon.sources.counting.indexing import form_of
+        from driftmon.values.times import UnclearDates
+
+        for file in self._files:
+            try:
+                form_of([self._table(file)], self.deadline)
+            except UnclearDates as error:
+                both = " and ".join(f"{name} has the {order}" for order, name in first_files.items())
+                fault = f"the dates in {self._path(file)} could have either, while {both}"
+                raise UnclearDates(f"The order of day and month has changed: {fault}. Write them alike.") from error
+        self._inventory.orders_checked = versions
 
     def _grew(self, file: DataFile, end: FileEnd) -> bool:
         """Return whether a file has only been appended to since it had this end."""

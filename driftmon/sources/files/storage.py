@@ -36,6 +36,10 @@ class FileStorage(Protocol):
     is_remote: bool
 
     @property
+    def options(self) -> dict[str, str]:
+        """What another library needs to reach it, under the names of AWS's variables."""
+
+    @property
     def filesystem(self) -> FileSystem:
         """What Arrow opens its files with."""
 
@@ -48,6 +52,9 @@ class FileStorage(Protocol):
     def entries_below(self, folder: str) -> dict[str, list[Entry]]:
         """List every folder below this one, where that is cheaper than asking for each; otherwise none."""
 
+    def read(self, path: str) -> bytes:
+        """Return all of a small file."""
+
     def ending(self, path: str, size: int) -> int | None:
         """Return a checksum of the last of a file's first `size` bytes, which appending keeps. None if unknown."""
 
@@ -59,6 +66,11 @@ class Disk:
     """The local disk as a `FileStorage`."""
 
     is_remote = False
+
+    @property
+    def options(self) -> dict[str, str]:
+        """Nothing, since a path is enough."""
+        return {}
 
     @cached_property
     def filesystem(self) -> FileSystem:
@@ -99,6 +111,10 @@ class Disk:
     def entries_below(self, folder: str) -> dict[str, list[Entry]]:
         """Return nothing, since listing each folder costs no more."""
         return {}
+
+    def read(self, path: str) -> bytes:
+        """Return all of a small file."""
+        return Path(path).read_bytes()
 
     def ending(self, path: str, size: int) -> int | None:
         """Return a checksum of the bytes just before `size`."""

@@ -4,7 +4,7 @@ import math
 import threading
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from itertools import count, islice
 
 import pyarrow as pa
@@ -66,12 +66,22 @@ class Parquet(TableFile):
             self._source = pa.BufferReader(source.read_at(source.size(), 0)) if source.size() <= MB else source
             self._whole = _open(self._source)
             self._metadata = self._whole.metadata
-            self._leaves = dict(leaves(self._whole.schema_arrow))
+            self._schema = self._whole.schema_arrow
+            self._leaves = dict(leaves(self._schema))
         check_width(len(self._leaves), file.path)
         self._paths = {".".join(path): path for path in self._leaves}
         self.columns = list(self._paths)
         self.rows = self._metadata.num_rows
         self._in_utc = _utc_columns(self._metadata)
+
+    def columns_by_id(self) -> dict[int, str]:
+        """Return the names of the columns that have a field id, by which lake tables know them."""
+        names = {}
+        for name, path in self._paths.items():
+            field = reduce(lambda struct, key: struct.type.field(key), path[1:], self._schema.field(path[0]))
+            if field_id := (field.metadata or {}).get(b"PARQUET:field_id"):
+                names[int(field_id)] = name
+        return names
 
     def parts(self, columns: Sequence[str], only: Container[int] | None = None) -> Iterator[Part]:
         """Yield a small file as one part, and otherwise its row groups, joined or sliced to a handy size."""

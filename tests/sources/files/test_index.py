@@ -163,8 +163,21 @@ def test_the_order_of_day_and_month_is_settled_by_any_file_and_remembered(tmp_pa
     save(tmp_path / "2.csv", {"at": ["13/01/2024"]})
     assert set(files(tmp_path, notes=notes).index().windows) == {day(1), day(2), day(13)}
     save(tmp_path / "3.csv", {"at": ["03/01/2024"]})
-    save(tmp_path / "4.csv", {"at": ["01/14/2024", "01/04/2024"]})
-    assert set(counted(files(tmp_path, notes=notes), "at", Labels())) == set(map(day, (1, 2, 3, 4, 13, 14)))
+    assert set(counted(files(tmp_path, notes=notes), "at", Labels())) == set(map(day, (1, 2, 3, 13)))
+
+
+def test_files_may_differ_in_their_order_of_day_and_month_only_while_each_shows_its_own(tmp_path, opened):
+    notes = StoredNotes()
+    save(tmp_path / "1.csv", {"at": ["13/01/2024"]})
+    save(tmp_path / "2.csv", {"at": ["01/14/2024", "01/04/2024"]})
+    assert set(files(tmp_path, notes=notes).index().windows) == {day(4), day(13), day(14)}
+    opened.clear()
+    files(tmp_path, notes=notes).index()
+    assert not opened
+    save(tmp_path / "3.csv", {"at": ["01/05/2024"]})
+    for _ in range(2):
+        with pytest.raises(SourceError, match=r"3\.csv could have either, while 1\.csv has the day first"):
+            files(tmp_path, notes=notes).index()
 
 
 @pytest.mark.parametrize(

@@ -117,12 +117,39 @@ def test_a_folder_whose_name_is_no_time_is_set_aside(tmp_path):
     assert "'scratch'" in index.set_aside[0]
 
 
-@pytest.mark.parametrize("pattern", ["", "table", "table/**/*.csv", "table/data/a=1", "table/data/a=1/*.csv"])
+@pytest.mark.parametrize("pattern", ["", "table/**/*.csv", "table/data/a=1", "table/data/a=1/*.csv"])
 @pytest.mark.parametrize("kind, log", [("Delta", "_delta_log/0.json"), ("Iceberg", "metadata/v1.metadata.json")])
-def test_a_table_with_dead_rows_is_refused(tmp_path, pattern, kind, log):
+def test_a_path_into_or_above_a_table_is_refused(tmp_path, pattern, kind, log):
     make(tmp_path, "table/data/a=1/part.csv", f"table/{log}")
     with pytest.raises(SourceError, match=kind):
         listed(tmp_path / pattern)
+
+
+def test_a_hudi_table_is_refused(tmp_path):
+    make(tmp_path, "part.csv", ".hoodie/hoodie.properties")
+    with pytest.raises(SourceError, match="Hudi"):
+        listed(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["late.csv.zip", "late.csv.xz", "late.zip", "late.xls", "000001_0.snappy"])
+def test_a_file_of_rows_that_cannot_be_read_is_an_error_rather_than_a_gap(tmp_path, name):
+    make(tmp_path, "early.csv", name)
+    with pytest.raises(SourceError, match=name):
+        listed(tmp_path)
+    assert listed(tmp_path / "*.csv") == {"early.csv"}
+
+
+def test_a_file_that_was_unpacked_or_converted_beside_itself_is_read_once(tmp_path):
+    make(tmp_path, "a.csv", "a.csv.gz", "a.csv.zip", "a.xls", "b/c.csv", "b.zip", "b.tar.gz")
+    assert listed(tmp_path) == {"a.csv", "b/c.csv"}
+
+
+@pytest.mark.parametrize("pattern", ["year={0}/month={1}/day={2}", "{0}/0{1}/{2:02}"])
+def test_folders_for_year_month_and_day_date_the_rows(tmp_path, pattern):
+    make(tmp_path, *(pattern.format(2024, 1, number) + "/a.csv" for number in (2, 3, 10)))
+    path = tmp_path if "=" in pattern else tmp_path / "{year}/{month}/{day}"
+    index = files(path, replace(DAILY, time="path_date", start=day(3))).index()
+    assert rows_by_window(index) == {day(3): 1, day(10): 1}
 
 
 def test_a_folder_that_is_merely_called_metadata_is_read(tmp_path):

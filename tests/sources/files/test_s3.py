@@ -1,4 +1,6 @@
 from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import boto3
 import pytest
@@ -7,7 +9,9 @@ from moto.server import ThreadedMotoServer
 from driftmon.errors import SourceChanged, SourceError
 from driftmon.histograms.grids import Labels
 from driftmon.sources.base import CountRequest
+from driftmon.sources.files import s3
 from driftmon.sources.files.s3 import S3Bucket
+from tests.sources.files.lakes import LAKES
 from tests.sources.kit import DAILY, StoredNotes, by_label, counted, day, files, on_days, rows_by_window
 
 SECRET = "not-to-be-shown"
@@ -31,9 +35,9 @@ def client(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in variables.items():
             patch.setenv(name, value)
-        s3 = boto3.client("s3", "us-east-1", endpoint_url=endpoint)
-        s3.create_bucket(Bucket="lake")
-        yield s3
+        client = boto3.client("s3", "us-east-1", endpoint_url=endpoint)
+        client.create_bucket(Bucket="lake")
+        yield client
     server.stop()
 
 
@@ -74,7 +78,7 @@ def test_an_object_that_is_replaced_must_be_read_again(put):
         source.count([CountRequest("x", (("x",),), Labels(), frozenset([day(1)]))], [])
 
 
-def test_a_delta_table_is_refused(put):
+def test_a_partition_of_a_delta_table_is_refused(put):
     put("delta/_delta_log/0.json", "{}")
     put("delta/at=2024-01-01/a.csv", "x\n1\n")
     with pytest.raises(SourceError, match="Delta"):
@@ -86,3 +90,29 @@ def test_a_wrong_path_is_named_and_no_secret_is(client, path):
     with pytest.raises(SourceError, match=path.removesuffix("*.csv")) as raised:
         files(path).index()
     assert SECRET not in str(raised.value)
+
+
+@pytest.mark.parametrize("lake", LAKES)
+def test_a_lake_table_that_was_copied_to_a_bucket_is_read(put, tmp_path, lake):
+    table = lake(tmp_path)
+    table.append(on_days(1, 2, shop="a b", x=["kept", "gone"]))
+    table.delete("x = 'gone'")
+    for path in filter(Path.is_file, table.path.rglob("*")):
+        put(f"{lake.__name__}/{path.relative_to(table.path).as_posix()}", path.read_bytes())
+    found = counted(files(f"s3://lake/{lake.__name__}"), "x", Labels())
+    assert {start: by_label(each) for start, each in found.items()} == {day(1): {"kept": 1}}
+
+
+def test_each_bucket_has_its_own_region_and_the_variable_serves_where_none_is_told(client, monkeypatch):
+    def resolve(bucket):
+        if bucket == "unreachable":
+            raise OSError("no answer")
+        return "eu-north-1"
+
+    # Neither stand-in makes a request.
+    monkeypatch.setattr(s3.fs, "resolve_s3_region", resolve)
+    monkeypatch.setattr(s3.fs, "S3FileSystem", SimpleNamespace)
+    assert S3Bucket("nordic").filesystem.region == "us-east-1"
+    monkeypatch.delenv("AWS_ENDPOINT_URL_S3")
+    monkeypatch.delenv("AWS_ENDPOINT_URL", raising=False)
+    assert [S3Bucket(name).filesystem.region for name in ("nordic", "unreachable")] == ["eu-north-1", "us-east-1"]

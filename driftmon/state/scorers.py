@@ -128,7 +128,8 @@ class StoredSnapshots:
             reference = read_snapshots(db, self._stored.id, self._grids, shifted, reference=True)
         return found | {window - REFERENCE_SHIFT: snapshot for window, snapshot in reference.items()}
 
-    def _counted(self, *, reference: bool = False) -> Collection[int]:
+    def counted(self, *, reference: bool = False) -> Collection[int]:
+        """Return the windows that have a snapshot: the monitor's own, or those of its baseline source."""
         with self._state.store.read() as db:
             return read_grid_ids(db, self._stored.id, reference)
 
@@ -137,13 +138,13 @@ class StoredSnapshots:
         """A baseline source's windows, shifted clear of the monitor's."""
         if self._baseline.source is None:
             return []
-        return [window - REFERENCE_SHIFT for window in self._counted(reference=True)]
+        return [window - REFERENCE_SHIFT for window in self.counted(reference=True)]
 
     @cached_property
     def _pins(self) -> Pins:
         count = self._baseline.pinned_count
         segments = [each.segment for each in self._state.segments] if count else []
-        return find_pins(count, segments, self._stored.pins, self._scorers.timeline, self._counted, self._load_base)
+        return find_pins(count, segments, self._stored.pins, self._scorers.timeline, self.counted, self._load_base)
 
     def _load_base(self, windows: Collection[int]) -> Mapping[int, Snapshot]:
         """Return the snapshots of the rows in the feature's base. A year in which nobody answered is no baseline."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from driftmon.cli import result_tables, terminal
+from driftmon.cli import exports, result_tables, terminal
 from driftmon.cli.options import (
     DEFAULT_CONFIG,
     ConfigFile,
@@ -22,6 +22,7 @@ from driftmon.errors import DriftmonError
 from driftmon.formatting import clock, counted, percent
 
 if TYPE_CHECKING:
+    from driftmon.queries.long_run import LongRun
     from driftmon.results import Bin, Detail, Result
     from driftmon.tasks.explain import Explanation
 
@@ -43,11 +44,13 @@ def explain(
         str | None, typer.Option(metavar="LABEL", help="all, or like origin=JFK. By default, one that drifts.")
     ] = None,
     show_all: ShowAll = False,
+    json: Annotated[bool, typer.Option("--json", help="Print the result in full, as one JSON object.")] = False,
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Show what moved, since when, and in which segment."""
     from driftmon.cli import selecting
     from driftmon.config import parse_moment
+    from driftmon.queries.long_run import long_runs
     from driftmon.tasks import explain as task
 
     with reading(config) as (settings, store):
@@ -55,10 +58,15 @@ def explain(
         found = task.explain(store, monitor, feature, segment=segment, window=parse_moment(window) if window else None)
         if found is None:
             raise DriftmonError(f"{monitor}: {selecting.why_none(store, monitor, config)}")
-    _show(found, show_all)
+        configured = next((each for each in settings.monitors if each.name == monitor), None)
+        long_run = long_runs(store, configured, [found.result])[0] if configured else None
+    if json:
+        exports.print_json([{**found.result.to_json(), "long_run": long_run and long_run.to_json()}])
+    else:
+        _show(found, long_run, show_all)
 
 
-def _show(found: Explanation, show_all: bool) -> None:
+def _show(found: Explanation, long_run: LongRun | None, show_all: bool) -> None:
     result = found.result
     assert result.window and result.detail
     segment = f", {result.segment.label}" if result.segment.values else ""
@@ -70,6 +78,8 @@ def _show(found: Explanation, show_all: bool) -> None:
         _say_fact("cause", result.detail.cause.sentence)
     _say_score(result)
     _say_history(found)
+    if long_run:
+        _say_fact("long run", f"the baseline has itself moved since {long_run.since_name}: {long_run.summary}")
     _say_alert(found)
     if result.detail.bins:
         say()

@@ -1,7 +1,7 @@
 """A `{source: …}` baseline: counted on the monitor's grids, and again whenever it or the features change."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -12,7 +12,7 @@ from driftmon.histograms.grid_types import has_known_type
 from driftmon.histograms.samples import Sample
 from driftmon.run.regridding import CountJob, count_jobs
 from driftmon.sources import open_source
-from driftmon.sources.base import Column, Counts, Scope, Source, SourceIndex
+from driftmon.sources.base import Column, Counts, Scope, Source, SourceIndex, SourceWindows
 from driftmon.sources.matched import MatchedSource, no_match
 from driftmon.sources.names import find_column
 from driftmon.state import fingerprints
@@ -39,6 +39,11 @@ class BaselineSource:
         windows = self._index.windows
         with _as_baseline():
             return self._source.sample(columns, windows)
+
+    def windows(self, starts: Collection[int]) -> SourceWindows:
+        """Return those of these windows that it still has, to be counted."""
+        held = frozenset(self._index.windows.keys() & starts)
+        return SourceWindows(self._source, held, has_segments=bool(self._scope.segment_by))
 
     def count_if_changed(self) -> None:
         """Count and store it, unless its settings, its files and the features are as they were last time."""

@@ -163,3 +163,13 @@ class Source(Protocol):
 
     def close(self) -> None:
         """Release the source's files or connection."""
+
+
+@dataclass(frozen=True)
+class SourceWindows:
+    """Some windows of a source that has been indexed."""
+
+    source: Source
+    windows: frozenset[int]
+    # False for a baseline source that lacks the segment columns, and so stands for every segment.
+    has_segments: bool = True

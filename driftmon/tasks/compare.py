@@ -1,12 +1,14 @@
 """`compare`: one table against another, with no configuration and no store."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
+from driftmon.causes.finder import CauseFinder, Drift
+from driftmon.causes.variables import ScoredFeature
 from driftmon.config import Auto, Base, Feature, FileSource, Measure, Monitor, Threshold, parse_source, source_keys
 from driftmon.config.unnamed import TOO_EMPTY, MissingValues, unnamed_feature
 from driftmon.deadline import Deadline
@@ -17,7 +19,8 @@ from driftmon.histograms.grids import OTHER_LABEL, Choices, Grid
 from driftmon.histograms.multiple_choice import multiple_choice
 from driftmon.histograms.samples import COLUMNS_A_SAMPLE
 from driftmon.histograms.snapshots import ALL_ROWS, FIRST_NAMED, POOLED, Snapshot
-from driftmon.results import Result, Scored, Segment
+from driftmon.privacy import HOLDS_SECRETS
+from driftmon.results import Comparison, Result, Scored, Segment
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, log_left_out
 from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, FeatureWindows, ReferenceBaseline, Timeline
 from driftmon.scoring.details import describe
@@ -26,7 +29,7 @@ from driftmon.scoring.scorer import Scorer
 from driftmon.scoring.settings import rules_for
 from driftmon.sources import open_source
 from driftmon.sources.arrivals import MOST_SEGMENTS
-from driftmon.sources.base import WHOLE, CountRequest, Scope, SegmentKey, Source, SourceIndex
+from driftmon.sources.base import WHOLE, CountRequest, Scope, SegmentKey, Source, SourceIndex, SourceWindows
 from driftmon.sources.formats import TableFile
 from driftmon.sources.frames import Frame
 from driftmon.sources.matched import MatchedSource
@@ -36,8 +39,6 @@ log = logging.getLogger(__name__)
 
 _NAME = "compare"
 _BASELINE = WHOLE - REFERENCE_SHIFT
-# A feature's snapshots, under `_BASELINE` and `WHOLE`.
-_Pair = Mapping[int, Snapshot]
 
 
 class _Column(NamedTuple):
@@ -54,6 +55,11 @@ class _Side:
     name: str
     source: MatchedSource
     index: SourceIndex
+
+    @property
+    def rows(self) -> SourceWindows:
+        """All of it, as the search for causes takes it."""
+        return SourceWindows(self.source, frozenset([WHOLE]), has_segments=bool(self.index.segments))
 
     def count(self, grids: Mapping[str, _Column], segments: Sequence[SegmentKey]) -> dict[str, Snapshot]:
         """Return a snapshot for each of these features whose column it has."""
@@ -102,8 +108,9 @@ def compare(
         now = _indexed(current, "The current data", MatchedSource(new, old.columns))
         grids = _place_grids(monitor, before, now, list(dict.fromkeys(features)))
         keys = list(dict.fromkeys([*now.index.segments, *before.index.segments]))[:MOST_SEGMENTS]
-        sides = {_BASELINE: before.count(grids, keys), WHOLE: now.count(grids, keys)}
-    scored = _score(monitor, _by_feature(grids, sides))
+        sides = {WHOLE: now.count(grids, keys), _BASELINE: before.count(grids, keys)}
+        compared = _score(monitor, list(_parts(grids, sides)))
+        scored = _with_causes(CauseFinder(now.rows, before.rows, compared, monitor.segment_by, keys))
     details = describe([(each.score, each.basis) for _, each in scored])
     segments = _segments(monitor.segment_by, keys)
     return [
@@ -164,7 +171,8 @@ def _place_grids(monitor: Monitor, before: _Side, now: _Side, named: Sequence[st
             sample = side.source.sample([(name,) for name in waiting])
             reasons |= dict.fromkeys(waiting) if named else exclusion_reasons(waiting, sample)
             grids |= {name: first_grid(Feature(name=name), [sample]) for name in waiting if reasons[name] is None}
-            split = {name: grid for name, column in sample.columns.items() if (grid := multiple_choice(column))}
+            plain = {name: column for name, column in sample.columns.items() if reasons[name] != HOLDS_SECRETS}
+            split = {name: grid for name, column in plain.items() if (grid := multiple_choice(column))}
             grids |= split
             reasons |= dict.fromkeys(split)
             untyped = {name for name in waiting if name in grids and not has_known_type(grids[name])}
@@ -178,36 +186,49 @@ def _place_grids(monitor: Monitor, before: _Side, now: _Side, named: Sequence[st
     return {each.name: _Column(each, grids.get(each.name) or first_grid(each, [])) for each in features if each}
 
 
-def _by_feature(grids: Mapping[str, _Column], sides: Mapping[int, Mapping[str, Snapshot]]) -> dict[str, _Pair]:
-    """Return each feature's snapshots, with each option of a multiple choice as a feature of its own."""
-    features: dict[str, _Pair] = {}
+def _parts(grids: Mapping[str, _Column], sides: Mapping[int, Mapping[str, Snapshot]]) -> Iterator[ScoredFeature]:
+    """Yield what is to be scored: each feature, or each option of a multiple choice."""
     for name, (feature, grid) in grids.items():
         snapshots = {window: counted[name] for window, counted in sides.items() if name in counted}
         if isinstance(grid, Choices):
             for option in sorted(labels_seen({}, snapshots, feature)):
-                features[f"{name}[{option}]"] = {window: option_of(each, option) for window, each in snapshots.items()}
+                yield ScoredFeature(f"{name}[{option}]", feature, option, snapshots)
         elif not isinstance(feature, MissingValues) or _has_gaps(snapshots, feature):
-            features[name] = snapshots
-    return features
+            yield ScoredFeature(name, feature, None, snapshots)
 
 
-def _has_gaps(snapshots: _Pair, feature: Feature) -> bool:
+def _has_gaps(snapshots: Mapping[int, Snapshot], feature: Feature) -> bool:
     """Tell whether a column that was left out lacks a value on either side, or is gone altogether."""
     return WHOLE not in snapshots or YES in labels_seen({}, snapshots, feature)
 
 
-def _score(monitor: Monitor, features: Mapping[str, _Pair]) -> list[tuple[str, Scored]]:
-    current = [snapshots[WHOLE] for snapshots in features.values() if WHOLE in snapshots]
+def _score(monitor: Monitor, parts: Sequence[ScoredFeature]) -> list[ScoredFeature]:
+    """Return the parts with their results."""
+    current = [part.snapshots[WHOLE] for part in parts if WHOLE in part.snapshots]
     segments = {ALL_ROWS}.union(*(snapshot.segments.tolist() for snapshot in current))
     timeline = Timeline(monitor.calendar, {WHOLE: 1}, {WHOLE: segments})
     chooser = Chooser(ReferenceBaseline(None, monitor.calendar), timeline, stored=FeatureWindows(reference=[_BASELINE]))
 
-    def score(feature: Feature, snapshots: _Pair) -> list[Scored]:
-        scorer = Scorer(feature, rules_for(monitor, feature), chooser, lambda _: snapshots, lambda _: len(features))
+    def score(part: ScoredFeature) -> ScoredFeature:
+        snapshots = part.snapshots
+        if part.option is not None:
+            snapshots = {window: option_of(each, part.option) for window, each in snapshots.items()}
+        feature = Feature(name=part.name)
+        scorer = Scorer(feature, rules_for(monitor, feature), chooser, lambda _: snapshots, lambda _: len(parts))
         ((results,),) = scorer.score([WHOLE])
-        return sorted(results.scored, key=lambda each: each.segment)
+        return part._replace(results=sorted(results.scored, key=lambda each: each.segment))
 
-    return [(name, each) for name, snapshots in features.items() for each in score(Feature(name=name), snapshots)]
+    return list(map(score, parts))
+
+
+def _with_causes(finder: CauseFinder) -> list[tuple[str, Scored]]:
+    """Return each result by its feature's name, with its cause if it drifts."""
+    scored = {Drift(feature.name, each.segment): each for feature in finder.features for each in feature.results}
+    for drift, cause in finder.find({drift for drift, each in scored.items() if each.score.status == "drift"}):
+        basis = scored[drift].basis
+        assert isinstance(basis, Comparison)
+        scored[drift] = scored[drift]._replace(basis=basis._replace(cause=cause))
+    return [(drift.feature, each) for drift, each in scored.items()]
 
 
 def _segments(columns: Sequence[str], keys: Sequence[SegmentKey]) -> dict[int, Segment]:

@@ -11,9 +11,16 @@ from driftmon.histograms.samples import ColumnSample
 from driftmon.privacy import HOLDS_SECRETS, is_private, names_a_secret, words_of
 
 FEW_VALUES = 20
+# Reasons to leave a column out that a larger sample may overturn.
+IDENTIFIER = "it looks like an identifier"
+FREE_TEXT = "it looks like free text"
 # A question with a box for "other" has a few sentences too, and stays categorical.
 _SHARE_OF_SENTENCES = 0.3
 _FEWEST_SENTENCES = 10
+_SHARE_OF_NUMBERS = 0.8
+# A code with a leading zero, or a version.
+_CODE = re.compile(r"0\d|v?\d+\.\d\d?\.\d")
+_NUMBER_WITH_UNIT = re.compile(r"[^\w\s]? ?-?[\d.,' ]+(%| \D{1,12}|[a-z]{1,3})?")
 
 _IDENTIFIER_NAME = re.compile(
     r"(^| )(id|ids|uuid|guid|key|hash|index|idx)$|^(unnamed \d+|row ?(no|num|number|names)?|no|nr)$"
@@ -38,14 +45,28 @@ def infer_type(column: ColumnSample) -> FeatureType | None:
     if column.kind == "vector":
         return "embedding"
     numbers = _numbers(column)
-    present = len(numbers) if column.codes is None else len(_codes(column))
-    if not present:
+    if not column.present:
         return None
     if column.kind == "number":
         return "categorical" if _are_codes(numbers) else "continuous"
-    # A few slips such as "#DIV/0!" do not make measurements categories, though leading zeros do.
-    measurements = column.kind == "text" and 0.8 * present <= len(numbers) < present and not _are_codes(numbers)
-    return "continuous" if measurements and len(np.unique(numbers)) > FEW_VALUES else "categorical"
+    return "continuous" if column.kind == "text" and _are_measurements_among_text(column) else "categorical"
+
+
+def _are_measurements_among_text(column: ColumnSample) -> bool:
+    """Tell whether a column of text holds measurements, beside slips, words such as "unknown", or a fault's text."""
+    numbers = _numbers(column)
+    # Where all of it reads as numbers, it was kept as text for its leading zeros or its versions.
+    if len(numbers) == column.present or len(np.unique(numbers)) <= FEW_VALUES:
+        return False
+    if len(numbers) >= _SHARE_OF_NUMBERS * column.present:
+        return True
+    if any(map(_CODE.match, column.labels)):
+        return False
+    assert column.codes is not None
+    words = np.unique(column.codes[np.isnan(column.numbers) & (column.codes >= 0)])
+    # A unit or a thousands mark that crept in, as in "12.5 kg", leaves each value a number at heart.
+    spoilt = sum(bool(_NUMBER_WITH_UNIT.fullmatch(column.labels[code])) for code in words)
+    return len(words) - spoilt <= FEW_VALUES or not _are_whole(numbers)
 
 
 def is_free_text(column: ColumnSample) -> bool:
@@ -94,7 +115,7 @@ def _why_not_measurements(words: str, numbers: Floats) -> str | None:
     serial = consecutive or (unique and (rising or dense))
     long_codes = distinct > FEW_VALUES and lowest >= 1e9 and highest < 10 * lowest
     named = _IDENTIFIER_NAME.search(words) and (unique or distinct > FEW_VALUES)
-    return "it looks like an identifier" if serial or long_codes or named else None
+    return IDENTIFIER if serial or long_codes or named else None
 
 
 def _why_not_categories(name: str, column: ColumnSample) -> str | None:
@@ -116,9 +137,9 @@ def _why_not_categories(name: str, column: ColumnSample) -> str | None:
     mostly_single = singles > 0.5 * present and distinct >= 5
     if mostly_single or sentences >= max(4, 0.3 * min(distinct, 1000)):
         has_sentences = any(map(_is_sentence, labels))
-        return "it looks like free text" if has_sentences else "it looks like an identifier"
+        return FREE_TEXT if has_sentences else IDENTIFIER
     if distinct > 5000 or (distinct > FEW_VALUES and _IDENTIFIER_NAME.search(words)):
-        return "it looks like an identifier"
+        return IDENTIFIER
     return None
 
 

@@ -37,6 +37,11 @@ class ColumnSample:
         return replace(self, numbers=self.numbers[rows], codes=codes)
 
     @property
+    def present(self) -> int:
+        """How many of its values are not missing."""
+        return int(np.count_nonzero(~np.isnan(self.numbers) if self.codes is None else self.codes >= 0))
+
+    @property
     def label_kind(self) -> Literal["text", "number", "boolean"]:
         """How its values are spelt as labels."""
         return self.kind if self.kind in ("number", "boolean") else "text"

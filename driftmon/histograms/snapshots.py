@@ -1,12 +1,12 @@
 """Snapshots: the histograms of one feature in one window, a row for each segment."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from driftmon.arrays import Floats, Ints
-from driftmon.histograms.grids import Grid
+from driftmon.histograms.grids import MISSING, UNNAMED, Grid
 
 # Segments go by number: these two, then the combinations of `segment_by` values in their order of arrival.
 ALL_ROWS = 0
@@ -42,6 +42,16 @@ class Snapshot:
     labels: tuple[str, ...] = ()
     # Where labels were cut: for each segment, the largest count among those that went to `UNNAMED`.
     cuts: Floats | None = None
+
+    def regrouped(self, targets: Sequence[int], cells: int) -> "Snapshot":
+        """Return the snapshot with so many `cells`, each of its own added to its target. Its labels stay."""
+
+        def summed(counts: Floats) -> Floats:
+            sums = np.zeros((cells + 2, len(counts)))
+            np.add.at(sums, [*targets, UNNAMED, MISSING], counts.T)
+            return sums.T
+
+        return replace(self, counts=summed(self.counts), squares=None if self.squares is None else summed(self.squares))
 
     def without(self, segments: Collection[int]) -> "Snapshot":
         """Return the snapshot without some segments. All rows together still include theirs."""

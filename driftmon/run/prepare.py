@@ -4,36 +4,53 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from driftmon.config.unnamed import TOO_EMPTY, MissingValues
 from driftmon.errors import SourceError
+from driftmon.histograms.inference import FREE_TEXT, IDENTIFIER
 from driftmon.histograms.samples import COLUMNS_A_SAMPLE, Sample
 from driftmon.privacy import names_a_secret
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, log_left_out, needs_sample
 from driftmon.sources.base import Column, Source
 from driftmon.sources.names import match_columns
 from driftmon.state.monitor_state import MonitorState
+from driftmon.store.catalog import History
 
 # Draws a sample of some columns.
 Sampler = Callable[[Sequence[Column]], Sample]
 
+# So many values settle a decision. Among few, every town looks like an identifier. A column that is watched is settled
+# sooner, since a fault that fills it with identifiers must raise an alert and not end the watch.
+_VALUES_TO_SETTLE = {None: 50, IDENTIFIER: 5000, FREE_TEXT: 5000}
+# 0.1.0 did not store how many it saw.
+_VALUES_IF_UNKNOWN = 100
+_ROWS_OF_A_SMALL_SOURCE = 10_000
+
 
 def choose_features(state: MonitorState, source: Source, due: Collection[int]) -> dict[str, Sample]:
-    """Decide which new columns a monitor without `features` watches. Return the sample drawn for each."""
-    known = state.history.columns
+    """Decide which columns a monitor without `features` watches, and return the sample drawn for each.
+
+    A decision that rests on few values is made again once there are twice as many.
+    """
+    history = state.history
     columns = source.columns()
-    known_as = match_columns(columns, known)
+    known_as = match_columns(columns, history.columns)
     # A question that was renumbered stays the feature that it was.
-    candidates = dict.fromkeys(known_as.get(name, name) for name in candidate_columns(state.monitor, columns))
-    undecided = [name for name in candidates if _is_undecided(name, known)]
+    candidates = (known_as.get(name, name) for name in candidate_columns(state.monitor, columns))
+    undecided = {name: values for name in candidates if (values := _values_to_decide(name, history)) is not None}
+    is_small = sum(window.source_rows for window in state.windows.values()) < _ROWS_OF_A_SMALL_SOURCE
     samples: dict[str, Sample] = {}
     reasons: dict[str, str | None] = {}
+    values_seen: dict[str, int] = {}
     for at in range(0, len(undecided), COLUMNS_A_SAMPLE):
-        names = undecided[at : at + COLUMNS_A_SAMPLE]
-        sample = source.sample([(name,) for name in names], due if state.windows else None)
-        reasons |= exclusion_reasons(names, sample)
+        names = list(undecided)[at : at + COLUMNS_A_SAMPLE]
+        sample = source.sample([(name,) for name in names], None if is_small else due)
         samples |= dict.fromkeys(names, sample)
-    changed = {name: reason for name, reason in reasons.items() if name not in known or known[name] != reason}
-    if changed:
-        log_left_out(state.monitor.name, changed.items())
-        state.record_columns(changed)
+        found = {name: sample.columns[name].present if name in sample.columns else 0 for name in names}
+        enough = {name: values for name, values in found.items() if values >= undecided[name]}
+        reasons |= exclusion_reasons(enough, sample)
+        values_seen |= enough
+    changed = {name: reason for name, reason in reasons.items() if history.columns.get(name, "") != reason}
+    log_left_out(state.monitor.name, changed.items())
+    if reasons:
+        state.record_columns(changed, values_seen)
         state.activate()
     if all(isinstance(config, MissingValues) for config, _ in state.watched):
         raise SourceError("No column is fit to be watched unasked. Name the columns to watch under `features`.")
@@ -58,8 +75,11 @@ def place_first_grids(state: MonitorState, samplers: Sequence[Sampler], drawn: M
         state.record_grids(placed)
 
 
-def _is_undecided(name: str, known: Mapping[str, str | None]) -> bool:
-    if name not in known or known[name] == TOO_EMPTY:
-        return True
+def _values_to_decide(column: str, history: History) -> int | None:
+    """Return how many values it takes to decide whether a column is watched, or None if that is settled."""
+    reason = history.columns.get(column, TOO_EMPTY)
     # Secrets are kept out whenever they were let in, as by a release that did not know them.
-    return known[name] is None and names_a_secret(name)
+    if reason == TOO_EMPTY or (reason is None and names_a_secret(column)):
+        return 0
+    seen = (history.values_seen or {}).get(column, _VALUES_IF_UNKNOWN)
+    return 2 * seen if seen < _VALUES_TO_SETTLE.get(reason, 0) else None

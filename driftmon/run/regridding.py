@@ -9,7 +9,9 @@ from driftmon.arrays import Floats
 from driftmon.config import Feature
 from driftmon.histograms.grid_types import has_known_type
 from driftmon.histograms.grids import MISSING, UNNAMED, Edges, Grid, Labels
+from driftmon.histograms.inference import infer_type
 from driftmon.histograms.placing import is_crowded, place_edges, would_crowd
+from driftmon.histograms.retyping import shows_measurements
 from driftmon.histograms.samples import Sample
 from driftmon.histograms.snapshots import Snapshot
 from driftmon.run.choosing import first_grid
@@ -58,10 +60,12 @@ def _outgrown_windows(job: CountJob, counts: Counts) -> list[int]:
     if job.feature.edges:
         return []
     snapshots = ((window, counts.snapshots.get((job.feature.name, window))) for window in job.windows)
-    return [window for window, snapshot in snapshots if snapshot and _has_outgrown(snapshot)]
+    return [window for window, snapshot in snapshots if snapshot and _has_outgrown(job.feature, snapshot)]
 
 
-def _has_outgrown(snapshot: Snapshot) -> bool:
+def _has_outgrown(feature: Feature, snapshot: Snapshot) -> bool:
+    if feature.stated_type is None and shows_measurements(snapshot):
+        return True
     cells = snapshot.counts[0]
     if isinstance(snapshot.grid, Edges):
         numbers = cells[:UNNAMED]
@@ -94,13 +98,15 @@ def _better_grid(job: CountJob, window: int, sample: Sample) -> Grid:
         typed = first_grid(feature, [sample])
         # Values too rare for the sample to meet have been counted as labels, and stay so.
         job.grids.append(typed if has_known_type(typed) or feature.columns else Labels())
-    if not isinstance(grid, Edges):
+    if not has_known_type(grid):
         return job.grids[-1]
     column = sample.columns.get(feature.reads[0][0])
+    if isinstance(grid, Labels) and (column is None or infer_type(column) != "continuous"):
+        return grid
     values: Floats = column.numbers[sample.windows == window] if column else np.empty(0)
     earlier = [each for each in job.grids if isinstance(each, Edges)]
-    for known in (grid, earlier[0], *earlier[-_GRIDS_TRIED:]):
-        if not would_crowd(known, values):
+    for known in (grid, *earlier[:1], *earlier[-_GRIDS_TRIED:]):
+        if isinstance(known, Edges) and not would_crowd(known, values):
             return known
     job.grids.append(place_edges(values, feature.bins or 10, feature.special, earlier))
     return job.grids[-1]

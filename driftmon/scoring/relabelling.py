@@ -53,15 +53,8 @@ def _renamed(snapshot: Snapshot, renamed: Sequence[str]) -> Snapshot:
     apart = {} if isinstance(snapshot.grid, Choices) else {OTHER_LABEL: UNNAMED, MISSING_LABEL: MISSING, "": MISSING}
     labels = sorted(set(renamed) - set(apart))
     places = {label: place for place, label in enumerate(labels)} | apart
-    targets = [*(places[label] for label in renamed), UNNAMED, MISSING]
-
-    def merged(counts: Floats) -> Floats:
-        summed = np.zeros((len(labels) + 2, len(counts)))
-        np.add.at(summed, targets, counts.T)
-        return summed.T
-
-    squares = None if snapshot.squares is None else merged(snapshot.squares)
-    return replace(snapshot, labels=tuple(labels), counts=merged(snapshot.counts), squares=squares)
+    summed = snapshot.regrouped([places[label] for label in renamed], len(labels))
+    return replace(summed, labels=tuple(labels))
 
 
 def labels_seen(seen: Mapping[str, int], snapshots: Mapping[int, Snapshot], feature: Feature) -> dict[str, int]:

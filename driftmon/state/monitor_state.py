@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import sqlalchemy as sa
 
 from driftmon.config import Monitor
+from driftmon.config.unnamed import TOO_EMPTY
 from driftmon.results import ALL_ROWS_LABEL, Cause, Segment
 from driftmon.sources.arrivals import MOST_SEGMENTS
 from driftmon.sources.base import SegmentKey
@@ -176,11 +177,20 @@ class MonitorState(MonitorReader):
                 for number, key in enumerate(admitted, FIRST_NAMED + len(known)):
                     self._add_segment(db, number, key)
 
-    def record_columns(self, reasons: Mapping[str, str | None]) -> None:
-        """Store why each of these columns is left out, or None to watch it. `activate` then makes its feature."""
-        self.history.columns = {**self.history.columns, **reasons}
+    def record_columns(self, reasons: Mapping[str, str | None], values_seen: Mapping[str, int]) -> None:
+        """Store why each of these columns is left out, or None to watch it, and on how many values that rests.
+
+        A column that was left out by mistake is marked to be counted in every window. `activate` makes its feature.
+        """
+        history = self.history
+        admitted = (name for name, reason in reasons.items() if reason is None)
+        was_mistaken = any(history.columns.get(name) not in (None, TOO_EMPTY) for name in admitted)
+        history.columns = {**history.columns, **reasons}
+        history.values_seen = {**(history.values_seen or {}), **values_seen}
         with self.store.write() as db:
-            catalog.histories.save(db, [self.history])
+            catalog.histories.save(db, [history])
+            if was_mistaken:
+                self._save_windows(db, [replace(each, features=RECOUNT) for each in self.windows.values()])
 
     def record_grids(self, placed: Sequence[tuple[StoredFeature, Grid]]) -> None:
         """Store a new grid for each of these features."""
@@ -345,7 +355,7 @@ class MonitorState(MonitorReader):
         self.segments.append(segment)
 
     def _add_grids(self, db: sa.Connection, feature: StoredFeature, grids: Sequence[Grid]) -> None:
-        """Store those of a feature's grids that are new. The first that has a type gives the feature its own."""
+        """Store those of a feature's grids that are new. The latest that has a type gives the feature its own."""
         from driftmon.histograms.grid_types import type_of
         from driftmon.store.grids import add_grid
 
@@ -353,6 +363,7 @@ class MonitorState(MonitorReader):
         for grid in grids:
             if grid not in known:
                 known[grid] = add_grid(db, feature.id, grid)
-            if feature.type is None and (found := type_of(grid)):
-                feature.type = found
-                catalog.features.save(db, [feature])
+        found = next(filter(None, map(type_of, reversed(known))), None)
+        if found != feature.type:
+            feature.type = found
+            catalog.features.save(db, [feature])

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from driftmon.config import Threshold
 from driftmon.config.unnamed import MissingValues
-from driftmon.histograms.grids import Choices
+from driftmon.histograms.grids import Choices, Edges
+from driftmon.histograms.retyping import as_ranges
 from driftmon.histograms.snapshots import Snapshot
 from driftmon.scoring.answered import among_answered
 from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, FeatureWindows, baseline_of
@@ -67,6 +68,7 @@ class StoredSnapshots:
         self._stored = watched.stored
         self._baseline = baseline_of(self._state.monitor, self._config)
         self._grids = self._state.grids_of(self._stored)
+        self._ranges = next((grid for grid in self._grids if isinstance(grid, Edges)), None)
         self._last_read: dict[int, Snapshot | None] = {}
 
     @property
@@ -84,7 +86,7 @@ class StoredSnapshots:
         found = {window: self._last_read.get(window) for window in sorted(windows)}
         unread = [window for window in found if window not in self._last_read]
         if unread:
-            found |= {window: relabelled(each, self._config) for window, each in self.as_counted(unread).items()}
+            found |= {window: self._as_scored(each) for window, each in self.as_counted(unread).items()}
         self._last_read = found
         return {window: snapshot for window, snapshot in found.items() if snapshot and snapshot.rows[0]}
 
@@ -118,6 +120,10 @@ class StoredSnapshots:
         chooser = Chooser(self._baseline, self._scorers.timeline, accepted, stored)
         rules = rules_for(self._state.monitor, self._config, threshold)
         return Scorer(self._config, rules, chooser, load, self._scorers.features_in, self._stored.seen)
+
+    def _as_scored(self, snapshot: Snapshot) -> Snapshot | None:
+        """Return a snapshot in the feature's present terms: its labels, or ranges if it has turned out continuous."""
+        return relabelled(snapshot, self._config) if self._ranges is None else as_ranges(snapshot, self._ranges)
 
     def as_counted(self, windows: Collection[int]) -> dict[int, Snapshot]:
         """Return the snapshots of these windows as they are stored, with no label renamed."""

@@ -63,6 +63,8 @@ class History:
     # After a run that ran out of time: its features' windows left to count or score, and the most to count at once.
     windows_left: int | None = None
     piece_windows: int | None = None
+    # For each of `columns`, how many values the decision rests on.
+    values_seen: dict[str, int] | None = None
 
     def window_name(self, start: int) -> str:
         """Return what people would call the window that starts then."""

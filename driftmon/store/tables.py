@@ -69,6 +69,7 @@ histories = sa.Table(
     _column("judged_under", sa.Text),
     _column("windows_left", sa.BigInteger, nullable=True),
     _column("piece_windows", sa.BigInteger, nullable=True),
+    _column("values_seen", sa.JSON(none_as_null=True), nullable=True),
     sa.UniqueConstraint("monitor", "identity", name="one_history"),
 )
 

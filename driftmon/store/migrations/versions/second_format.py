@@ -36,6 +36,7 @@ def _add_columns() -> None:
     op.add_column("histories", sa.Column("piece_windows", sa.BigInteger(), nullable=True))
     op.add_column("results", sa.Column("signal", sa.Text(), nullable=True))
     op.add_column("revisions", sa.Column("signal", sa.Text(), nullable=True))
+    op.add_column("histories", sa.Column("values_seen", sa.JSON(none_as_null=True), nullable=True))
     op.add_column("windows", sa.Column("grew", sa.BigInteger(), nullable=True))
     op.add_column("monitors", sa.Column("failing_since", sa.Double(), nullable=True))
     op.add_column("monitors", sa.Column("last_failure", sa.Double(), nullable=True))

@@ -48,6 +48,15 @@ class Cause(NamedTuple):
         return {"kind": self.kind, "where": self.where, "explains": self.explains}
 
 
+class ScaleSummary(NamedTuple):
+    """Each side's mean on a scale, and its share in the two highest steps. None where no answer is on the scale."""
+
+    mean: float | None = None
+    top_two: float | None = None
+    baseline_mean: float | None = None
+    baseline_top_two: float | None = None
+
+
 class Comparison(NamedTuple):
     """The raw counts behind a score, from which its bins, measures and summary are worked out on reading.
 
@@ -68,6 +77,11 @@ class Comparison(NamedTuple):
     finding: Finding | None = None
     # Added once it has been looked for, and so gone when the result is scored again.
     cause: Cause | None = None
+    # Each side's effective sample size, where its counts are not whole rows.
+    sizes: tuple[float, float] | None = None
+    # Whether `labels` are in an order that means something.
+    ordered: bool = False
+    scale: ScaleSummary | None = None
 
 
 class Score(NamedTuple):
@@ -104,6 +118,8 @@ class Bin(NamedTuple):
     current_share: float
     baseline_share: float
     contribution: float
+    # The 95% margin of error of the change in its unsmoothed share.
+    margin: float | None = None
 
 
 @dataclass(frozen=True)
@@ -124,12 +140,20 @@ class Detail:
     summary: str
     bins: list[Bin]
     measures: dict[str, float]
-    # Whether the bins have an order of their own, as ranges do.
+    # Whether the bins have an order of their own, as ranges, numbers and scales do.
     ordered: bool = False
     map: Map | None = None
     # Between the ranges, the empty ones too.
     edges: Sequence[float] = ()
     cause: Cause | None = None
+    scale: ScaleSummary | None = None
+
+    @property
+    def observed_shares(self) -> list[tuple[float, float]]:
+        """Each bin's share of the baseline and of the window, without smoothing."""
+        baseline = sum(each.baseline for each in self.bins) or 1
+        current = sum(each.current for each in self.bins) or 1
+        return [(each.baseline / baseline, each.current / current) for each in self.bins]
 
     @property
     def summary_with_cause(self) -> str:
@@ -175,6 +199,8 @@ class Result(NamedTuple):
     # Costs more than the rest, so stored results come without it until `queries.detailed` is asked.
     detail: Detail | None = None
     feature_id: int = 0
+    # The question's text, where a file has it apart from the column's name.
+    title: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         """Return the result as `--json` and the API give it."""
@@ -184,6 +210,7 @@ class Result(NamedTuple):
         return {
             "monitor": self.monitor,
             "feature": self.feature,
+            "title": self.title,
             "segment": self.segment.values,
             "window_start": window and to_iso(window.start),
             "window_end": window and to_iso(window.end),
@@ -197,6 +224,8 @@ class Result(NamedTuple):
             "signal": score.signal,
             "rows": score.rows,
             "baseline_rows": score.baseline_rows,
+            "missing_ratio": score.missing_ratio,
+            **(detail.scale or ScaleSummary())._asdict(),
             "measures": detail.measures,
             "summary": detail.summary_with_cause,
             "cause": detail.cause and detail.cause.to_json(),

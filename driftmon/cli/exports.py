@@ -18,6 +18,7 @@ Form = Literal["json", "csv", "bins"]
 
 _PLACE = ["monitor", "feature", "segment", "window_start", "window_end", "provisional", "status"]
 _OF_RESULT = ["kl", "measure", "score", "threshold", "threshold_from", "rows", "baseline_rows", "summary", "signal"]
+_OF_SURVEY = ["title", "missing_ratio", "mean", "baseline_mean", "top_two", "baseline_top_two"]
 # Some spreadsheets split at semicolons and tabs whatever the quotes say, so a cell may begin after one.
 _FORMULA_START = re.compile(r"(^\s*|[;\t\r\n])(?=[=+\-@＝＋－＠])")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?(e[-+]?\d+)?")
@@ -58,7 +59,7 @@ def _print_csv(results: Iterable[Fields], bins: bool, more: Sequence[str]) -> No
     on_terminal = sys.stdout.isatty()
     if isinstance(sys.stdout, io.TextIOWrapper) and not on_terminal:
         sys.stdout.reconfigure(encoding="utf-8", newline="")
-    columns = [*_PLACE, *(Bin._fields if bins else _OF_RESULT), *more]
+    columns = [*_PLACE, *Bin._fields, "title", *more] if bins else [*_PLACE, *_OF_RESULT, *_OF_SURVEY, *more]
     writer = csv.writer(sys.stdout)
     writer.writerow(columns)
     for row in _rows(results, bins):

@@ -30,6 +30,13 @@ class Cases(NamedTuple):
     # In place of baseline windows, the share of each cell under a stated distribution.
     expected: Floats | None = None
 
+    def in_baselines(self, values: Floats) -> Floats:
+        """Return, for values that have a row for each of the table's, their sum over each result's baseline."""
+        sums = np.zeros((len(self.current), values.shape[1]))
+        for rows in self.baseline_windows.T:
+            sums += values[rows]
+        return sums
+
 
 class Batch:
     """The counts of a batch's windows and baselines. `current` and `baseline` are in bins, and sum to rows."""

@@ -9,7 +9,9 @@ from driftmon.arrays import Floats
 from driftmon.histograms.grids import MISSING_LABEL, NOT_A_NUMBER_LABEL, OTHER_LABEL, Edges
 from driftmon.results import Axis, Bin, Comparison, Detail, Map, Score
 from driftmon.scoring.labels import range_labels, region_label
+from driftmon.scoring.margins import margins
 from driftmon.scoring.measures import MEASURES, Smoothing, other_measures
+from driftmon.scoring.scales import are_numbers
 from driftmon.scoring.summary import summarise
 
 
@@ -24,17 +26,20 @@ def describe(results: Sequence[tuple[Score, Comparison | str]]) -> list[Detail]:
     for (measure, smoothing), group in alike.items():
         current = _padded([each[2].current for each in group])
         baseline = _padded([each[2].baseline for each in group])
+        errors = margins(current, baseline, [each[1:] for each in group])
         terms = zip(*(each.tolist() for each in MEASURES[measure].terms(current, baseline, smoothing)), strict=True)
         measures = {name: values.tolist() for name, values in other_measures(current, baseline, smoothing).items()}
         for place, ((at, score, basis), smoothed) in enumerate(zip(group, terms, strict=True)):
-            bins = map(Bin._make, zip(_labels(basis), basis.current, basis.baseline, *smoothed, strict=False))
+            fields = zip(_labels(basis), basis.current, basis.baseline, *smoothed, errors[place], strict=False)
+            bins = map(Bin._make, fields)
             details[at] = Detail(
                 summary=summarise(score, basis),
                 bins=[each for each in bins if each.current_share or each.baseline_share],
                 measures={name: values[place] for name, values in measures.items()},
                 edges=basis.edges,
                 cause=basis.cause,
-                ordered=basis.kind == "ranges",
+                scale=basis.scale,
+                ordered=basis.ordered or basis.kind == "ranges" or are_numbers(basis.labels),
                 map=_map(basis.axes, smoothed) if basis.axes else None,
             )
     return [details[at] for at in range(len(results))]

@@ -17,8 +17,10 @@ from driftmon.scoring.cases import Case, Changes, Plan, as_rows
 from driftmon.scoring.comparisons import Naming, scored_results
 from driftmon.scoring.holds import Hold
 from driftmon.scoring.labels import number
+from driftmon.scoring.margins import with_sample_sizes
 from driftmon.scoring.relabelling import renamed_model
 from driftmon.scoring.rules import Rules
+from driftmon.scoring.scales import Answers, with_order
 from driftmon.scoring.verdicts import judge
 
 _WINDOWS_A_BATCH = 128
@@ -50,6 +52,7 @@ class Scorer:
     features_in: Callable[[int], int]
     # For `expect: uniform`, the window in which each label was first seen.
     seen: Mapping[str, int] = field(default_factory=dict)
+    answers: Answers = field(default_factory=Answers)
 
     def score(self, windows: Sequence[int], changes: Changes | None = None) -> Iterator[list[WindowResults]]:
         """A batch of windows at a time. With `changes`, only the results that depend on them."""
@@ -146,11 +149,11 @@ class Scorer:
         step = max(1, min(most, _BATCH_CELLS // table.counts.shape[1]))
         for batch in (cases[at : at + step] for at in range(0, len(cases), step)):
             tests = list(map(self._rate_share, batch))
-            verdicts = judge(
-                table, as_rows(batch, tests, None if batch[0].baseline_windows else self._expected(table, batch)), rules
-            )
+            rows = as_rows(batch, tests, None if batch[0].baseline_windows else self._expected(table, batch))
             places = [(case.window, case.segment) for case in batch]
-            yield from zip(batch, scored_results(places, table, verdicts, rules, naming), strict=True)
+            results = scored_results(places, table, judge(table, rows, rules), rules, naming)
+            results = with_sample_sizes(results, table, rows)
+            yield from zip(batch, with_order(results, table, rows, self.feature, self.answers), strict=True)
 
     def _rate_share(self, case: Case) -> float:
         """Return a result's share of the rate of false alarms. All rows get as much as their segments together."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from driftmon.results import Axis, Cause, Comparison, Detail, Finding, Score, Scored
+from driftmon.results import Axis, Cause, Comparison, Detail, Finding, ScaleSummary, Score, Scored
 from driftmon.store import tables
 from driftmon.store.records import remove, upsert
 
@@ -236,10 +236,16 @@ def encode_basis(basis: Comparison | str) -> str:
     ]
     found = basis.finding
     cause = basis.cause
-    if found or cause:
-        stored.append(found and (found.subject, found.now, found.before, found.named, found.remark))
-    if cause:
-        stored.append((cause.kind, cause.where, cause.explains, cause.sentence, cause.moved_with))
+    scale = basis.scale
+    stored += [
+        found and (found.subject, found.now, found.before, found.named, found.remark),
+        cause and (cause.kind, cause.where, cause.explains, cause.sentence, cause.moved_with),
+        basis.sizes,
+        basis.ordered or None,
+        scale and (scale.mean, scale.top_two, scale.baseline_mean, scale.baseline_top_two),
+    ]
+    while stored[-1] is None:
+        stored.pop()
     return _encode(stored)
 
 
@@ -249,8 +255,7 @@ def decode_basis(text: str) -> Comparison | str:
     if isinstance(stored, str):
         return stored
     kind, current, baseline, labels, edges, smoothing, small, axes = stored[:8]
-    finding = stored[8] if len(stored) > 8 else None
-    cause = stored[9] if len(stored) > 9 else None
+    finding, cause, sizes, ordered, scale = (stored[8:] + [None] * 5)[:5]
     return Comparison(
         kind=kind,
         current=current,
@@ -262,4 +267,7 @@ def decode_basis(text: str) -> Comparison | str:
         axes=tuple(Axis(column=column, edges=edges) for column, edges in axes),
         finding=finding and Finding(*finding),
         cause=cause and Cause(*cause),
+        sizes=sizes and tuple(sizes),
+        ordered=bool(ordered),
+        scale=scale and ScaleSummary(*scale),
     )

@@ -28,6 +28,15 @@ def figures(results):
     ]
 
 
+def with_keys_of(earlier, value):
+    """Leaves out the fields that later releases added, at any depth."""
+    if isinstance(earlier, dict):
+        return {key: with_keys_of(each, value[key]) for key, each in earlier.items()}
+    if isinstance(earlier, list):
+        return [with_keys_of(*pair) for pair in zip(earlier, value, strict=True)]
+    return value
+
+
 @pytest.fixture(params=["0001"])
 def old(request, project):
     shutil.copytree(Path(__file__).with_name("formats") / request.param, project.folder, dirs_exist_ok=True)
@@ -38,8 +47,7 @@ def old(request, project):
 
 def test_a_store_of_each_format_opens_whole(old):
     then = json.loads((old.folder / "history.json").read_text(encoding="utf-8"))["results"]
-    then = [{"signal": None, "cause": None, **each} for each in then]
-    now = old.results("history", "--revisions")
+    now = with_keys_of(then, old.results("history", "--revisions"))
     assert figures(now) == figures(then)
     assert [each["bins"] for each in now] == [[approx(each) for each in result["bins"]] for result in then]
     with Store(f"sqlite:///{old.folder / 'driftmon.db'}") as store:

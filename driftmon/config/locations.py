@@ -11,12 +11,13 @@ from pydantic import AfterValidator, SecretStr, ValidationInfo
 from driftmon.config.values import secret
 
 _URL = re.compile(r"([A-Za-z][\w+.-]+)://(.*)", re.DOTALL)
+_OTHER_STORES = re.compile(r"(?:gs|gcs|az|azure|abfss?|adl|wasbs?|hdfs|dbfs|oss|r2|s?ftp|https?)://", re.IGNORECASE)
 _FILE_DATABASES = ("sqlite", "duckdb")
 
 
 def is_database_url(text: str) -> bool:
     """Return whether the text is a URL of anything but files."""
-    return bool(_URL.match(text)) and not text.startswith("s3://")
+    return bool(_URL.match(text)) and not text.startswith(("s3://", "s3a://")) and not _OTHER_STORES.match(text)
 
 
 def sqlite_url(path: Path) -> str:
@@ -36,6 +37,12 @@ def _home_expanded(path: str) -> Path:
 
 def _file_pattern(text: str, info: ValidationInfo) -> str:
     """Check a path or pattern, and make it absolute."""
+    if store := _OTHER_STORES.match(text):
+        raise ValueError(
+            f"starts with {store[0]}, which driftmon does not read. Mount the files, or copy them to a disk or S3."
+        )
+    # Spark's name for S3.
+    text = re.sub("^s3a://", "s3://", text)
     if is_database_url(text):
         raise ValueError("must be a local path or start with s3://. A database goes under `url`.")
     if "\0" in text:

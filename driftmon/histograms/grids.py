@@ -44,7 +44,7 @@ class Choices:
 
 @dataclass(frozen=True)
 class Edges:
-    """Ranges of numbers. A value is in cell `searchsorted(edges, value, side="right")`.
+    """Ranges of numbers. A value is in cell `searchsorted(cuts, value, side="right")`.
 
     It is alone in its cell if it and the next float are both edges.
     """
@@ -64,11 +64,23 @@ class Edges:
         return np.array(self.edges, dtype=np.float64)
 
     @cached_property
+    def cuts(self) -> Floats:
+        """The edges to hold values against. A fraction's own cell also takes what 32 bits round that fraction to."""
+        cuts = self.array.copy()
+        bounded = np.concatenate([[-np.inf], self.array, [np.inf]])
+        for cell in np.flatnonzero(single_valued(self.array)).tolist():
+            below, value, _, above = bounded[cell - 1 : cell + 3].tolist()
+            rounding = rounding_of(value)
+            if rounding and below < value - 2 * rounding and value + 2 * rounding < above:
+                cuts[cell - 1 : cell + 1] = value - rounding, value + rounding
+        return cuts
+
+    @cached_property
     def narrowed(self) -> NDArray[np.float32]:
         """The edges to hold 32-bit values against, so that their 0.7 lands where a 64-bit 0.7 does. May repeat."""
         with np.errstate(over="ignore"):
-            nearest = self.array.astype(np.float32)
-        falls_short = nearest.astype(str).astype(np.float64) < self.array
+            nearest = self.cuts.astype(np.float32)
+        falls_short = nearest.astype(str).astype(np.float64) < self.cuts
         return np.where(falls_short, np.nextafter(nearest, np.float32(np.inf)), nearest)
 
 
@@ -151,6 +163,11 @@ Grid = Labels | Choices | Edges | Joint
 def around(value: float) -> tuple[float, float]:
     """Return the two edges that give a value a cell to itself."""
     return value, math.nextafter(value, math.inf)
+
+
+def rounding_of(value: float) -> float:
+    """Return how far 32 bits may move a value. Whole numbers, halves and the like are the same in any width."""
+    return abs(value) * 2**-22 if value * 1024 % 1 else 0
 
 
 def single_valued(edges: Floats) -> Flags:

@@ -22,6 +22,7 @@ _SHARE_OF_NUMBERS = 0.8
 _CODE = re.compile(r"0\d|v?\d+\.\d\d?\.\d")
 _NUMBER_WITH_UNIT = re.compile(r"[^\w\s]? ?-?[\d.,' ]+(%| \D{1,12}|[a-z]{1,3})?")
 
+_SAVED_INDEX = re.compile(r"column 1|Unnamed: 0(\.\d+)?|__index_level_\d+__|\.\.\.1")
 _IDENTIFIER_NAME = re.compile(
     r"(^| )(id|ids|uuid|guid|key|hash|index|idx)$|^(unnamed \d+|row ?(no|num|number|names)?|no|nr)$"
 )
@@ -76,11 +77,18 @@ def is_free_text(column: ColumnSample) -> bool:
     return column.kind == "text" and sentences >= max(_FEWEST_SENTENCES, _SHARE_OF_SENTENCES * int(counts.sum()))
 
 
+def is_saved_index(name: str) -> bool:
+    """Return whether a name is what the row labels of a pandas or R data frame go by, once they are saved."""
+    return bool(_SAVED_INDEX.fullmatch(name))
+
+
 def why_unusable(name: str, column: ColumnSample) -> str | None:
     """Return why a column is no feature unless it is named, in words that can follow a colon, or None."""
     words = words_of(name)
     if column.kind == "time":
         return "it holds times"
+    if is_saved_index(name):
+        return "it is a data frame's saved index"
     if column.kind == "other":
         return "its type cannot be counted"
     if column.kind == "vector":

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from driftmon.arrays import Floats
-from driftmon.histograms.grids import Edges, around, single_valued
+from driftmon.histograms.grids import Edges, around, rounding_of, single_valued
 
 MOST_EDGES = 256
 _HEAVY_SHARE = 0.03
@@ -40,7 +40,12 @@ def place_edges(values: Floats, bins: int = 10, special: Sequence[float] = (), e
         fresh = sorted(set(kept) - edges)
         if (room := MOST_EDGES - len(edges)) > 0 and fresh:
             edges.update(fresh[:: math.ceil(len(fresh) / room)])
-    return Edges(tuple(sorted(edges)), tuple(sorted(set(landmarks))))
+    for value in heavy:
+        # A round edge such as 0.7 would part 0.699999988 from what it was before it was cut to 32 bits.
+        margin = 2 * rounding_of(value)
+        if np.count_nonzero(np.abs(distinct - value) <= margin) == 1:
+            edges -= {edge for edge in edges if abs(edge - value) <= margin} - set(around(value))
+    return Edges(tuple(sorted(edges)), tuple(sorted(edges.intersection(landmarks))))
 
 
 def stated_edges(edges: Sequence[float], special: Sequence[float] = ()) -> Edges:
@@ -86,7 +91,7 @@ def would_crowd(grid: Edges, values: Floats) -> bool:
     It is stricter than `is_crowded`, so that the noise of a sample does not pass a grid that its window will crowd.
     """
     values = values[np.abs(values) < _LARGEST]
-    cells = np.bincount(np.searchsorted(grid.array, values, side="right"), minlength=grid.cells)
+    cells = np.bincount(np.searchsorted(grid.cuts, values, side="right"), minlength=grid.cells)
     return bool(cells[~single_valued(grid.array)].max() > max(0.75 * _CROWDED_SHARE * len(values), 3))
 
 

@@ -81,7 +81,7 @@ def _coded(column: ColumnSample) -> _CodedColumn:
     if column.codes is None or infer_type(column) == "continuous":
         finite = np.sort(column.numbers[np.isfinite(column.numbers)])
         axis = Edges(tuple(quantile_edges(finite, _CUTS_A_COLUMN)))
-        return _CodedColumn(axis, np.where(present, np.searchsorted(axis.array, column.numbers, side="right"), -1))
+        return _CodedColumn(axis, np.where(present, np.searchsorted(axis.cuts, column.numbers, side="right"), -1))
     counts = np.bincount(column.codes[column.codes >= 0], minlength=len(column.labels))
     commonest = sorted(np.flatnonzero(counts), key=lambda code: (-counts[code], column.labels[code]))[:_MOST_CATEGORIES]
     recoded = np.full(len(counts) + 1, len(commonest))

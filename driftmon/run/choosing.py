@@ -13,11 +13,12 @@ from driftmon.histograms.clustering import FEWEST_VECTORS, MOST_GROUPS, place_ce
 from driftmon.histograms.derivations import IsMissing, TextShape
 from driftmon.histograms.grid_types import untyped_grid
 from driftmon.histograms.grids import Choices, Grid, Labels
-from driftmon.histograms.inference import infer_type, is_free_text, why_unusable
+from driftmon.histograms.inference import infer_type, is_free_text, is_saved_index, why_unusable
 from driftmon.histograms.placing import place_edges, stated_edges
 from driftmon.histograms.regions import place_map, place_regions
 from driftmon.histograms.samples import ColumnSample, Sample
 from driftmon.scoring import expected
+from driftmon.sources.files.patterns import DATE_PARTS, PATH_DATE
 from driftmon.sources.names import find_column
 
 log = logging.getLogger(__name__)
@@ -26,8 +27,11 @@ log = logging.getLogger(__name__)
 def candidate_columns(monitor: Monitor, columns: Collection[str]) -> list[str]:
     """Return the columns that might be features: all but those that have another role, or are excluded."""
     roles = [monitor.time, monitor.weight, monitor.count, *monitor.segment_by, *monitor.source.where, *monitor.exclude]
+    if PATH_DATE in columns:
+        # These move with the calendar.
+        roles += [PATH_DATE, *DATE_PARTS]
     taken = {find_column([name], columns) for name in roles if name}
-    return [name for name in columns if name not in taken]
+    return [name for name in columns if name not in taken and not is_saved_index(name)]
 
 
 def exclusion_reasons(columns: Iterable[str], sample: Sample) -> dict[str, str | None]:

@@ -12,6 +12,7 @@ from driftmon.histograms.derivations import NO, YES
 from driftmon.histograms.grids import MISSING, MISSING_LABEL, OTHER_LABEL, UNNAMED, Choices, Labels
 from driftmon.histograms.snapshots import MOST_LABELS, Snapshot, fewest_ticks
 from driftmon.privacy import HIDDEN_LABEL, is_private
+from driftmon.values.spellings import usual_spelling
 
 _MOST_OPTIONS = 100
 
@@ -34,10 +35,22 @@ def renamed_model(feature: Feature) -> Expect:
 
 
 def relabelled(snapshot: Snapshot, feature: Feature) -> Snapshot:
-    """Return a snapshot with a feature's `fold` and `map` applied, and the labels that they join summed."""
-    if not (snapshot.labels and (feature.map or feature.labels)):
+    """Return a snapshot with a feature's `fold` and `map` applied, and the labels that mean the same summed.
+
+    Among numbers or booleans, true is 1 and NA is missing. A label goes by the spelling that `map` or `expect` has.
+    """
+    kind = snapshot.grid.kind if isinstance(snapshot.grid, Labels) else "text"
+    if kind == "text" and not (feature.map or feature.labels):
         return snapshot
-    return _renamed(snapshot, list(map(renamer(feature), snapshot.labels)))
+    shares = feature.expect.shares if feature.expect else None
+    stated = {*feature.map, *(shares or ())}
+    by_meaning = {usual_spelling(label, kind): label for label in sorted(stated)}
+    rename = renamer(feature)
+    renamed = []
+    for label in snapshot.labels:
+        meaning = usual_spelling(label, kind)
+        renamed.append(rename(label if label in stated else by_meaning.get(meaning, meaning)))
+    return snapshot if tuple(renamed) == snapshot.labels else _renamed(snapshot, renamed)
 
 
 def without_private(snapshot: Snapshot, feature: Feature) -> Snapshot:

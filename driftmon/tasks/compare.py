@@ -24,7 +24,7 @@ from driftmon.results import Comparison, Result, Scored, Segment
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, log_left_out
 from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, FeatureWindows, ReferenceBaseline, Timeline
 from driftmon.scoring.details import describe
-from driftmon.scoring.relabelling import labels_seen, option_of, without_private
+from driftmon.scoring.relabelling import labels_seen, option_of, relabelled, without_private
 from driftmon.scoring.scorer import Scorer
 from driftmon.scoring.settings import rules_for
 from driftmon.sources import open_source
@@ -189,7 +189,7 @@ def _place_grids(monitor: Monitor, before: _Side, now: _Side, named: Sequence[st
 def _parts(grids: Mapping[str, _Column], sides: Mapping[int, Mapping[str, Snapshot]]) -> Iterator[ScoredFeature]:
     """Yield what is to be scored: each feature, or each option of a multiple choice."""
     for name, (feature, grid) in grids.items():
-        snapshots = {window: counted[name] for window, counted in sides.items() if name in counted}
+        snapshots = {window: relabelled(counted[name], feature) for window, counted in sides.items() if name in counted}
         if isinstance(grid, Choices):
             for option in sorted(labels_seen({}, snapshots, feature)):
                 yield ScoredFeature(f"{name}[{option}]", feature, option, snapshots)

@@ -12,6 +12,7 @@ from scipy.stats import entropy
 
 import driftmon
 from driftmon.errors import DriftmonError
+from driftmon.tasks.compare import file_source
 from tests.project import AFTER, BEFORE, answers
 
 FRUIT_KL = pytest.approx(entropy(list(AFTER.values()), list(BEFORE.values())))
@@ -153,3 +154,9 @@ def test_a_segment_that_one_side_lacks_has_no_data_and_very_many_are_pooled(apps
 def test_a_notebook_gets_a_table_with_drift_first_and_labels_as_text(frames):
     html = driftmon.compare(frames[0], frames[1].replace("cantaloupe", "<b>"))._repr_html_()
     assert html.index("fruit") < html.index("size") and "&lt;b&gt;" in html and "<b>" not in html
+
+
+@pytest.mark.parametrize("scheme", ["gs", "abfss", "https"])
+def test_another_store_is_refused_by_name_before_anything_is_opened(scheme):
+    with pytest.raises(DriftmonError, match=rf"starts with {scheme}://, which driftmon does not read\. Mount"):
+        file_source(f"{scheme}://lake.invalid/a.csv")

@@ -95,6 +95,6 @@ class _AxisCoder:
 
     def _binner(self, grid: Edges, narrow: bool) -> Binner:
         if narrow not in self._binners:
-            edges = grid.narrowed.astype(np.float64) if narrow else grid.array
+            edges = grid.narrowed.astype(np.float64) if narrow else grid.cuts
             self._binners[narrow] = Binner(edges, grid.cells + 2 + MISSING)
         return self._binners[narrow]

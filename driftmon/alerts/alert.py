@@ -1,5 +1,7 @@
 """An alert and its kind, and the labels and annotations by which receivers and the store know it."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from math import inf, isclose
@@ -106,6 +108,11 @@ class Alert:
     def identity(self) -> tuple[tuple[str, str], ...]:
         """Its labels, as a key."""
         return tuple(sorted(self.labels().items()))
+
+    @property
+    def fingerprint(self) -> str:
+        """Its labels, as a short hash."""
+        return hashlib.sha256(json.dumps(self.identity).encode()).hexdigest()[:16]
 
     def agrees_with(self, score: Score) -> bool:
         """Return whether it has this score, allowing for the digits that the store drops."""

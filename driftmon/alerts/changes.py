@@ -94,6 +94,10 @@ class AlertChanges:
         """Return every alert that fires now."""
         return [alert for key in self._rows if (alert := self.firing(key))]
 
+    def fired_before(self) -> list[Alert]:
+        """Return every alert that fired before these changes."""
+        return [Alert.decode(key.kind, row.notice) for key, row in self._before.items() if row.notice]
+
     def _row(self, key: AlertKey) -> StoredAlert:
         is_whole_monitor = not key.feature and key.segment == ALL_ROWS_LABEL
         blank = StoredAlert(self.monitor, key.kind.alertname, key.feature, "" if is_whole_monitor else key.segment)

@@ -74,7 +74,7 @@ def print_as_json(store: Store, done: RoundReport) -> bool:
     results = queries.detailed(store, queries.newest(store, queries.Selection(names)))
     firing = [alert for alert in queries.firing(store) if alert.monitor in names]
     errors = {report.monitor: report.error for report in done.reports if report.error}
-    exports.print_json((result.to_json() for result in results), alerts=alerts_as_json(firing), errors=errors)
+    exports.print_json((result.to_json() for result in results), alerts=alerts_as_json(store, firing), errors=errors)
     return any(map(alert_tables.is_drift, firing))
 
 
@@ -109,7 +109,7 @@ def list_changes(store: Store, done: RoundReport) -> None:
     firing = alert_tables.firing_in(store, (report.monitor for report in done.reports))
     if fired := [alert for alert in firing if alert.identity in began]:
         say()
-        alert_tables.list_alerts(fired[:_MOST_CHANGES])
+        alert_tables.list_alerts(store, fired[:_MOST_CHANGES])
         _say_rest(len(fired))
     if resolved := [alert for alert in changed if not alert.firing]:
         say()

@@ -47,6 +47,14 @@ def parse_moment(text: str, *, end: bool = False) -> datetime:
         raise DriftmonError(f"{text!r} {error}") from None
 
 
+def parse_duration(text: str) -> Seconds:
+    """Return the seconds, at least one, in text such as `90m` or `2d`."""
+    try:
+        return _interval(text)
+    except ValueError as error:
+        raise DriftmonError(f"{text!r} {error}") from None
+
+
 def _duration(given: Any) -> Seconds:
     """Return the seconds in text such as `90s` or `1h 30m`."""
     if isinstance(given, int) and given >= 0:

@@ -16,6 +16,7 @@ from driftmon.run.runner import RunReport
 from driftmon.state.monitors import FORGET
 from driftmon.store import catalog
 from driftmon.store.lock import Lock
+from driftmon.store.mutes import Mute, mutes
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,7 @@ class Leader:
         self._workers = Workers(lock.store, config, self._finished)
         self.scheduler = Scheduler(self._workers.submit)
         self._requests_seen: set[int] = set()
+        self._ended_mutes: list[Mute] = []
         self._failures: dict[str, RunFailures] = {}
         self._has_worked = False
         self._config = config
@@ -67,6 +69,7 @@ class Leader:
             self._delivery.prepare()
             self._cleaned_up = True
         self._take_requests()
+        self._end_mutes()
         if self._has_worked:
             self._has_worked = False
             memory.release_unused()
@@ -97,6 +100,16 @@ class Leader:
             elif request.action == FORGET:
                 self._cleaned_up = False
         self._requests_seen = {request.id for request in requests}
+
+    def _end_mutes(self) -> None:
+        """Start one run for each mute that has ended, which sends the alerts that it covered."""
+        now = time.time()
+        with self.lock.store.read() as db:
+            ended = [mute for mute in mutes.find(db) if mute.until <= now]
+        for mute in ended:
+            if mute not in self._ended_mutes and mute.monitor in self._names:
+                self._workers.submit(mute.monitor, read_source=False)
+        self._ended_mutes = ended
 
     def _finished(self, report: RunReport) -> None:
         is_first = report.monitor in self._yet_to_run

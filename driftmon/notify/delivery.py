@@ -15,7 +15,9 @@ from driftmon.notify.message import Message
 from driftmon.notify.queue import RouteQueue
 from driftmon.notify.receivers import DeliveryError, RefusedError, Route
 from driftmon.schedules import next_run
+from driftmon.state.alerts import read_health
 from driftmon.store import Store
+from driftmon.store.mutes import mute_of, mutes_in_force
 from driftmon.store.outbox import StoredMessage
 
 log = logging.getLogger(__name__)
@@ -161,7 +163,7 @@ class DeliveryWorker:
             log.warning(line, self.route.name, sentence, backoff.pause, exc_info=unforeseen)
 
     def _deliver(self, message: StoredMessage) -> bool:
-        """Send one message, and return whether the receiver was called."""
+        """Send a stored message, and return whether the receiver was called."""
         alerts = [decode_alert(each) for each in message.notices]
         was_called = self._send(message.monitor, alerts, message.reached)
         if was_called:
@@ -189,9 +191,17 @@ class DeliveryWorker:
                 log.error("%s refused the alerts of %s. %s", self.route.name, monitor, refusal)
 
     def _send(self, monitor: str, alerts: Sequence[Alert], reached: Collection[str] = ()) -> bool:
+        """Send alerts, but for those that fire under a mute, and return whether the receiver was called."""
         self.last_activity = time.monotonic()
         with self._store.read() as db:
+            mutes = mutes_in_force(db, monitor=monitor)
             firing = firing_alerts(db, monitor=monitor)
+        alerts = [alert for alert in alerts if not (alert.firing and mute_of(mutes, monitor, alert.feature))]
+        if not alerts:
+            return False
+        # The receiver will never hear these end, so they must not keep its incident open.
+        withheld = set(read_health(self._store, monitor).withheld.get(self.route.receiver.name, ()))
+        firing = [alert for alert in firing if alert.fingerprint not in withheld]
         message = Message(monitor, alerts, firing, self._config.base_url, self._expiry(monitor), reached)
         try:
             return self.route.send(message)

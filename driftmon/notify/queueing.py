@@ -1,28 +1,59 @@
 """Deciding who hears of which alerts: the one step between a run's alert changes and the outbox."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from driftmon.alerts.alert import Alert
 from driftmon.alerts.changes import AlertChanges
 from driftmon.config import Receiver
 from driftmon.notify.receivers import routes_of
+from driftmon.store.catalog import Health
+from driftmon.store.mutes import Mute, mute_of
 from driftmon.store.outbox import StoredMessage
 
 
-def messages_for(changes: AlertChanges, receivers: Sequence[Receiver], told: Collection[str]) -> list[StoredMessage]:
-    """Return a message for each route that wants any of the news.
+def messages_for(
+    changes: AlertChanges, receivers: Sequence[Receiver], health: Health, mutes: Sequence[Mute]
+) -> tuple[list[StoredMessage], Health]:
+    """Return a message for each route that has anything to hear, and `health` with a note of who now knows what.
 
-    A receiver that is not among those `told` of earlier changes also hears of all that fires.
+    A receiver hears the news, and of any firing alert that it does not know or whose mute has just ended. Of a muted
+    alert it hears only the all-clear, and that only if it knew of the alert.
     """
-    news = changes.news()
+    in_force = [mute for mute in mutes if mute.until > changes.now]
+    just_ended = [mute for mute in mutes if health.unmuted < mute.until <= changes.now]
+    news = {alert.fingerprint: alert for alert in changes.news()}
+    firing = {alert.fingerprint: alert for alert in changes.all_firing()}
+    alerts = {**news, **firing}
+    muted = _covered(alerts, in_force)
+    to_repeat = _covered(firing, just_ended)
+    fired_before = {alert.fingerprint for alert in changes.fired_before()}
+
     messages = []
+    withheld = {}
     for receiver in receivers:
-        alerts = news if receiver.name in told else _each_once([*news, *changes.all_firing()])
-        for route in routes_of(receiver):
-            if wanted := [alert.encode() for alert in alerts if route.wants(alert)]:
-                messages.append(StoredMessage(0, route.name, changes.monitor, changes.now, wanted))
+        hidden = set(health.withheld.get(receiver.name, ()))
+        known = fired_before - hidden if receiver.name in health.receivers else set()
+        fires = {key for key in firing if key in news or key in to_repeat or key not in known} - muted
+        ends = (news.keys() - firing.keys()) - ((muted | hidden) - known)
+        messages += _messages(
+            changes, receiver, [alert for key, alert in alerts.items() if key in fires or key in ends]
+        )
+        if unknown := (firing.keys() & muted) - known:
+            withheld[receiver.name] = sorted(unknown)
+    unmuted = max((mute.until for mute in just_ended), default=health.unmuted)
+    told = [receiver.name for receiver in receivers]
+    return messages, replace(health, receivers=told, withheld=withheld, unmuted=unmuted)
+
+
+def _covered(alerts: dict[str, Alert], mutes: Collection[Mute]) -> set[str]:
+    """Return the fingerprints of the alerts that any of the mutes applies to."""
+    return {key for key, alert in alerts.items() if mute_of(mutes, alert.monitor, alert.feature)}
+
+
+def _messages(changes: AlertChanges, receiver: Receiver, alerts: Sequence[Alert]) -> list[StoredMessage]:
+    messages = []
+    for route in routes_of(receiver):
+        if wanted := [alert.encode() for alert in alerts if route.wants(alert)]:
+            messages.append(StoredMessage(0, route.name, changes.monitor, changes.now, wanted))
     return messages
-
-
-def _each_once(alerts: Sequence[Alert]) -> list[Alert]:
-    return list({alert.identity: alert for alert in alerts}.values())

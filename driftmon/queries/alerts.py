@@ -7,6 +7,7 @@ from typing import Any
 from driftmon.alerts.alert import Alert
 from driftmon.alerts.stored import firing_alerts
 from driftmon.store import Store
+from driftmon.store.mutes import Mute, mute_of, mutes_in_force
 from driftmon.windows import to_iso
 
 
@@ -24,12 +25,26 @@ def firing_by_monitor(store: Store, **about: str) -> dict[str, list[Alert]]:
     return found
 
 
-def alerts_as_json(alerts: Iterable[Alert]) -> list[dict[str, Any]]:
+def mutes(store: Store, monitor: str | None = None) -> list[Mute]:
+    """Return the mutes in force: all, or one monitor's."""
+    with store.read() as db:
+        return mutes_in_force(db) if monitor is None else mutes_in_force(db, monitor=monitor)
+
+
+def alerts_as_json(store: Store, alerts: Iterable[Alert]) -> list[dict[str, Any]]:
     """Return alerts as the API and `run --json` give them."""
-    return [
-        {"labels": alert.labels(), "annotations": alert.annotations(), "starts_at": to_iso(alert.since)}
-        for alert in alerts
-    ]
+    in_force = mutes(store)
+
+    def fields(alert: Alert) -> dict[str, Any]:
+        mute = mute_of(in_force, alert.monitor, alert.feature)
+        return {
+            "labels": alert.labels(),
+            "annotations": alert.annotations(),
+            "starts_at": to_iso(alert.since),
+            "muted_until": to_iso(mute.until) if mute else None,
+        }
+
+    return [fields(alert) for alert in alerts]
 
 
 def grouped(alerts: Iterable[Alert]) -> list[list[Alert]]:

@@ -1,6 +1,6 @@
 """Running the checks, and storing their alerts with the messages and the monitor's health in one transaction."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from driftmon.alerts.alert import Alert
@@ -8,12 +8,13 @@ from driftmon.alerts.changes import AlertChanges
 from driftmon.alerts.checks import CHECKS, KINDS
 from driftmon.alerts.checks.base import CompletedRun
 from driftmon.alerts.checks.failing import check_failed_run, feature_errors
-from driftmon.config import Config, Feature, Monitor, Receiver
+from driftmon.config import Config, Feature, Monitor
 from driftmon.notify.queueing import messages_for
 from driftmon.run.provisional import may_alert
 from driftmon.state import fingerprints
 from driftmon.state.alerts import read_health, record_alerts
 from driftmon.state.monitor_state import MonitorState
+from driftmon.state.mutes import read_mutes
 from driftmon.store import Store
 from driftmon.store.alerts import alerts
 from driftmon.store.catalog import Health
@@ -37,9 +38,10 @@ def check_alerts(state: MonitorState, config: Config, seconds: float | None) -> 
     _annotate(changes, monitor, features)
 
     health = state.health if seconds is None else _after_success(state.health, state, seconds)
-    receivers = config.receivers_of(monitor)
-    messages = messages_for(changes, receivers, told=health.receivers)
-    state.record_alerts(changes.changed_rows(), messages, _told(health, receivers), judged if has_news else None)
+    messages, health = messages_for(
+        changes, config.receivers_of(monitor), health, read_mutes(state.store, monitor.name)
+    )
+    state.record_alerts(changes.changed_rows(), messages, health, judged if has_news else None)
     return changes.news()
 
 
@@ -47,13 +49,12 @@ def check_failure(
     store: Store, config: Config, monitor: Monitor, error: str, now: float, seconds: float
 ) -> list[Alert]:
     """Record a run that failed, and return the alerts that began. Only the failing alert can change."""
-    health = _after_failure(read_health(store, monitor.name), error, seconds)
+    health = _after_failure(read_health(store, monitor.name), error, now, seconds)
     changes = open_changes(store, config, monitor.name, now)
     check_failed_run(monitor, health, changes)
     _annotate(changes, monitor, {})
-    receivers = config.receivers_of(monitor)
-    messages = messages_for(changes, receivers, told=health.receivers)
-    record_alerts(store, changes.changed_rows(), messages, _told(health, receivers))
+    messages, health = messages_for(changes, config.receivers_of(monitor), health, read_mutes(store, monitor.name))
+    record_alerts(store, changes.changed_rows(), messages, health)
     return changes.news()
 
 
@@ -79,23 +80,21 @@ def _after_success(health: Health, state: MonitorState, seconds: float) -> Healt
         health,
         runs=health.runs + 1,
         failures_in_a_row=0,
+        failing_since=None,
         last_success=state.now,
         seconds=seconds,
         error=feature_errors(state),
     )
 
 
-def _after_failure(health: Health, error: str, seconds: float) -> Health:
+def _after_failure(health: Health, error: str, now: float, seconds: float) -> Health:
     return replace(
         health,
         runs=health.runs + 1,
         failures=health.failures + 1,
         failures_in_a_row=health.failures_in_a_row + 1,
+        failing_since=health.failing_since or now,
+        last_failure=now,
         seconds=seconds,
         error=error,
     )
-
-
-def _told(health: Health, receivers: Sequence[Receiver]) -> Health:
-    """Return `health`, noting that these receivers now know of all that fires."""
-    return replace(health, receivers=[receiver.name for receiver in receivers])

@@ -12,6 +12,7 @@ from driftmon.notify.queueing import messages_for
 from driftmon.run.check import open_changes
 from driftmon.state.alerts import read_health, record_alerts
 from driftmon.state.monitors import FORGET, record_deletion, record_renaming
+from driftmon.state.mutes import read_mutes
 from driftmon.store import Store, catalog
 from driftmon.store.alerts import StoredAlert, alerts
 from driftmon.store.outbox import StoredMessage
@@ -50,9 +51,10 @@ def _end_alerts(store: Store, config: Config, name: str, reason: str) -> tuple[A
     changes = open_changes(store, config, name, time.time())
     for key in changes.known():
         changes.clear(key, reason)
-    told = read_health(store, name).receivers
-    receivers = [receiver for receiver in config.receivers if receiver.name in told]
-    return changes, messages_for(changes, receivers, told)
+    health = read_health(store, name)
+    receivers = [receiver for receiver in config.receivers if receiver.name in health.receivers]
+    messages, _ = messages_for(changes, receivers, health, read_mutes(store, name))
+    return changes, messages
 
 
 def _renamed(row: StoredAlert, new: str) -> StoredAlert:

@@ -7,10 +7,11 @@ from driftmon import queries
 from driftmon.alerts.alert import Alert
 from driftmon.errors import DriftmonError, UnknownName
 from driftmon.queries import DriftStart, Selection
-from driftmon.queries.alerts import firing_by_monitor
+from driftmon.queries.alerts import firing_by_monitor, mutes
 from driftmon.results import Result
 from driftmon.store import Store
 from driftmon.store.catalog import Acceptance
+from driftmon.store.mutes import Mute, mute_of
 from driftmon.windows import to_moment
 
 
@@ -26,6 +27,7 @@ class Explanation:
     # Its alert, if that fires now and no earlier window was asked for.
     alert: Alert | None
     acceptance: Acceptance | None
+    mute: Mute | None
     since: DriftStart | None
 
 
@@ -49,8 +51,9 @@ def explain(
     standing = (each for each in reversed(queries.acceptances(store, monitor)) if not each.undone)
     acceptance = next((each for each in standing if each.feature == result.feature), None)
     alert = alerts.get((result.feature, result.segment.label))
+    mute = mute_of(mutes(store, monitor), monitor, result.feature)
     since = queries.drifting_since(store, result)
-    return Explanation(result, list(queries.results(store, course)), beside, alert, acceptance, since)
+    return Explanation(result, list(queries.results(store, course)), beside, alert, acceptance, mute, since)
 
 
 def _current(store: Store, selection: Selection) -> list[Result]:

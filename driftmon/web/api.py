@@ -52,7 +52,7 @@ def api(store: Store, config: Callable[[], Config]) -> Blueprint:
 
     @routes.get("/alerts")
     def alerts() -> Response:
-        return as_json({"alerts": alerts_as_json(queries.firing(store))})
+        return as_json({"alerts": alerts_as_json(store, queries.firing(store))})
 
     return routes
 

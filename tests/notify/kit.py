@@ -73,8 +73,8 @@ def post(store, config, *alerts):
         changes.fire(replace(alert, ended=None, reason=""))
         if not alert.firing:
             changes.resolve(AlertKey(alert.kind, alert.feature, alert.segment), alert.reason)
-        messages = messages_for(changes, config.receivers, told)
-        record_alerts(store, changes.changed_rows(), messages, read_health(store, "fruit"))
+        health = replace(read_health(store, "fruit"), receivers=told)
+        record_alerts(store, changes.changed_rows(), *messages_for(changes, config.receivers, health, mutes=()))
 
 
 @contextmanager

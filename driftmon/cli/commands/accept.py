@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from driftmon.cli import terminal
+from driftmon.cli.attribution import Note, Who, login
 from driftmon.cli.options import (
     DEFAULT_CONFIG,
     ConfigFile,
@@ -26,8 +27,8 @@ def accept(
     feature: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Repeatable. By default, those whose alerts fire.")
     ] = None,
-    note: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.", show_default=False)] = "",
-    who: Annotated[str | None, typer.Option(metavar="NAME", help="For the record. By default, your login.")] = None,
+    note: Note = "",
+    who: Who = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take the last acceptance back.")] = False,
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
@@ -44,7 +45,7 @@ def accept(
         if undo:
             changed = task.undo(store, chosen, features)
         else:
-            changed = task.accept(store, chosen, features, who=who or _login(), note=note)
+            changed = task.accept(store, chosen, features, who=who or login(), note=note)
         _tell_acceptances(store, monitor, changed)
         done = running.act_on_request(store, config, monitor)
         if done:
@@ -65,13 +66,3 @@ def _tell_acceptances(store: Store, monitor: str, acceptances: Sequence[Acceptan
         terminal.say(
             f"{each.feature}: {window} is {'no longer' if each.undone else 'now'} the baseline of later windows."
         )
-
-
-def _login() -> str:
-    from getpass import getuser
-
-    try:
-        return getuser()
-    except (OSError, KeyError):
-        # A container's user may have no name.
-        return "unknown"

@@ -141,11 +141,15 @@ def _sparkline(results: list[Result]) -> list[Styled]:
 
 
 def _say_alert(found: Explanation) -> None:
+    from driftmon.cli.alert_tables import describe_mute
+
     if alert := found.alert:
         _say_fact("alert", f"firing since {clock(alert.since)} ({alert.state})")
         if not alert.agrees_with(found.result.score):
             against = f"against the baseline from before the drift, with a threshold of {figure(alert.threshold)}"
             _say_fact("held score", f"{figure(alert.score)} nats {against}: {alert.summary}")
+    if found.mute:
+        _say_fact("mute", describe_mute(found.mute))
     if accepted := found.acceptance:
         note = f": {accepted.note}" if accepted.note else ""
         _say_fact("accepted", f"by {accepted.who} on {clock(accepted.accepted)}{note}")

@@ -67,7 +67,7 @@ def _show(store: Store, selection: Selection, show_all: bool, path: Path) -> Non
     if health:
         count = alert_tables.how_many(len(firing))
         say(Styled(count.text.capitalize(), count.style))
-        alert_tables.list_alerts(listed)
+        alert_tables.list_alerts(store, listed)
         tell_left_out(len(firing) - len(listed), "more alert")
     by_monitor: dict[str, list[Result]] = {monitor: [] for monitor in selection.monitors}
     for result in result_tables.pressing_first(queries.newest(store, selection)):
@@ -87,7 +87,8 @@ def _show(store: Store, selection: Selection, show_all: bool, path: Path) -> Non
 
 
 def _say_heading(store: Store, monitor: str, results: list[Result], health: Health | None, path: Path) -> None:
-    from driftmon.cli import selecting
+    from driftmon.cli import alert_tables, selecting
+    from driftmon.queries.alerts import mutes
 
     if results and (window := results[0].window):
         ran = f"  (ran {ago(time.time() - health.last_success)})" if health and health.last_success else ""
@@ -101,6 +102,8 @@ def _say_heading(store: Store, monitor: str, results: list[Result], health: Heal
         selecting.say_why_none(store, monitor, path)
     if health and health.error:
         say(Styled(f"Its last run failed. {health.error}", "red"))
+    for mute in mutes(store, monitor):
+        say(Styled(alert_tables.describe_mute(mute), "yellow"))
 
 
 def _without_repeated_summary(result: Result, listed: list[Alert]) -> Result:

@@ -1,6 +1,5 @@
 """The `webhook` receiver: version 4 of the payload that Alertmanager posts to its own webhooks."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import replace
@@ -44,7 +43,7 @@ def _payload(route: Route, message: Message, alerts: Sequence[Alert]) -> dict[st
         "commonAnnotations": _common([alert.annotations() for alert in alerts]),
         "externalURL": message.base_url,
         "alerts": [
-            {"status": _status(alert.firing), **as_alert(alert, _NEVER), "fingerprint": _fingerprint(alert)}
+            {"status": _status(alert.firing), **as_alert(alert, _NEVER), "fingerprint": alert.fingerprint}
             for alert in alerts
         ],
     }
@@ -56,7 +55,3 @@ def _status(firing: bool) -> str:
 
 def _common(mappings: Sequence[dict[str, str]]) -> dict[str, str]:
     return {name: value for name, value in mappings[0].items() if all(each.get(name) == value for each in mappings)}
-
-
-def _fingerprint(alert: Alert) -> str:
-    return hashlib.sha256(json.dumps(alert.identity).encode()).hexdigest()[:16]

@@ -4,7 +4,7 @@ UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
 BIN := .venv/bin
 IMAGE_BASE ?= python:3.13-slim
 
-.PHONY: run test lint test-trino test-image docs install
+.PHONY: run test lint test-clickhouse test-spark test-trino test-image docs install
 
 run: install  ## The daemon on the example, at http://127.0.0.1:11951
 	$(BIN)/driftmon run -c config/driftmon.yaml
@@ -17,6 +17,12 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+test-clickhouse: install  ## Needs 0.5 GB for ClickHouse's engine
+	$(UV) run --quiet --locked --all-extras --group chdb pytest -q tests/sources/sql -k clickhouse
+
+test-spark: install  ## Needs Java 17, and 0.5 GB for Spark
+	$(UV) run --quiet --locked --all-extras --group pyspark pytest -q tests/sources/sql -k spark
 
 test-trino: install  ## Needs micromamba, and 1.4 GB for Trino
 	test -d .trino || micromamba create -y -p .trino -c conda-forge trino-server

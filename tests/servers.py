@@ -1,5 +1,6 @@
 """Real database servers on loopback, and the fixtures that hand each test an empty database on one."""
 
+import importlib.util
 import itertools
 import os
 import shutil
@@ -13,13 +14,18 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
+TOOLS = Path(__file__).parent.parent / ".tools"
 _database_numbers = itertools.count(1)
 
 
-def require(program):
+def require(program, folder=None):
     """The program's path. Without it the test is skipped, or fails under CI, where everything must be installed."""
     # Debian keeps servers off an ordinary user's PATH.
-    folders = [os.environ.get("PATH", ""), "/usr/sbin", *sorted(Path("/usr/lib/postgresql").glob("*/bin"))[-1:]]
+    folders = (
+        [folder]
+        if folder
+        else [os.environ.get("PATH", ""), "/usr/sbin", *sorted(Path("/usr/lib/postgresql").glob("*/bin"))[-1:]]
+    )
     found = shutil.which(program, path=os.pathsep.join(map(str, folders)))
     if found is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
@@ -174,6 +180,65 @@ class MariaDb(Server):
         ]
 
 
+class MySql(Server):
+    """MySQL itself, which `.ci/run` installs. `root` needs no password, and its settings are as MariaDB's."""
+
+    def url(self, database):
+        return f"mysql+pymysql://root@127.0.0.1:{self.port}/{database}"
+
+    def program(self):
+        account = ["--user=root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+        options = ["--no-defaults", *account, f"--datadir={self.folder / 'data'}", "--innodb-redo-log-capacity=8M"]
+        return [require("mysqld", TOOLS / "mysql" / "bin"), *options, "--innodb-flush-method=nosync"]
+
+    def install(self):
+        self.call(*self.program(), "--initialize-insecure")
+
+    def command(self):
+        return [
+            *self.program(),
+            "--bind-address=127.0.0.1",
+            f"--port={self.port}",
+            f"--socket={self.folder / 'socket'}",
+            "--mysqlx=OFF",
+            "--skip-log-bin",
+            "--performance-schema=OFF",
+            "--default-time-zone=+09:00",
+            "--character-set-server=utf8mb4",
+        ]
+
+
+class Spark(Server):
+    """Spark's Thrift server on one core. Its zone is not UTC."""
+
+    first_database = "default"
+
+    def url(self, database):
+        return f"hive://tester@127.0.0.1:{self.port}/{database}?auth=NOSASL"
+
+    def install(self):
+        self.home = Path(importlib.util.find_spec("pyspark").origin).parent
+
+    def command(self):
+        settings = {
+            "driver.host": "127.0.0.1",
+            "driver.bindAddress": "127.0.0.1",
+            # The optimising compiler would cost more than the tests' short queries gain.
+            "driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256M",
+            "ui.enabled": "false",
+            "sql.shuffle.partitions": "1",
+            "sql.session.timeZone": "Asia/Tokyo",
+        }
+        server = {"thrift.bind.host": "127.0.0.1", "thrift.port": self.port, "authentication": "NOSASL"}
+        return [
+            *("env", f"SPARK_HOME={self.home}", "SPARK_LOCAL_IP=127.0.0.1", self.home / "bin" / "spark-submit"),
+            *("--master=local[1]", "--driver-memory=2g"),
+            *(f"--conf=spark.{name}={value}" for name, value in settings.items()),
+            *("--class", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2", "spark-internal"),
+            *(word for name, value in server.items() for word in ("--hiveconf", f"hive.server2.{name}={value}")),
+        ]
+
+
 class Trino(Server):
     """One node, with the catalogs `memory` and `tpch`. A database is a schema in `memory`."""
 
@@ -241,6 +306,51 @@ def mariadb_server():
 def mariadb(mariadb_server):
     """The URL of an empty MariaDB database."""
     return mariadb_server.new_database()
+
+
+@pytest.fixture(scope="session")
+def mysql_server():
+    with MySql() as server:
+        yield server
+
+
+@pytest.fixture
+def mysql(mysql_server):
+    """The URL of an empty MySQL database."""
+    return mysql_server.new_database()
+
+
+@pytest.fixture(scope="session")
+def clickhouse_folder(tmp_path_factory):
+    """ClickHouse's engine in this process, which can have only one folder open."""
+    if not importlib.util.find_spec("chdb"):
+        pytest.skip("ClickHouse is 0.5 GB, so it runs only under `make test-clickhouse`")
+    folder = tmp_path_factory.mktemp("clickhouse")
+    # The engine stops when its last connection closes.
+    with sa.create_engine(f"chdb:///{folder}", poolclass=sa.NullPool).connect():
+        yield folder
+
+
+@pytest.fixture
+def clickhouse(clickhouse_folder):
+    """The URL of an empty ClickHouse database, by way of the driver that people use for a server."""
+    name = f"test_{next(_database_numbers)}"
+    execute(f"chdb:///{clickhouse_folder}", f"CREATE DATABASE {name}")
+    return f"clickhousedb:///{name}?interface=chdb&path={clickhouse_folder}"
+
+
+@pytest.fixture(scope="session")
+def spark_server():
+    if not importlib.util.find_spec("pyspark"):
+        pytest.skip("Spark is slow to start, so it runs only under `make test-spark`")
+    with Spark() as server:
+        yield server
+
+
+@pytest.fixture
+def spark(spark_server):
+    """The URL of an empty Spark database."""
+    return spark_server.new_database()
 
 
 @pytest.fixture(scope="session")

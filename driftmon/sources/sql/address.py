@@ -37,7 +37,7 @@ class DatabaseAddress:
     def is_missing_file(self) -> bool:
         """Return whether the URL names a file that is not there, which connecting might create."""
         name = self.url.database or ":memory:"
-        return self.dialect.is_file and not name.startswith((":memory:", "file:", "md:")) and not Path(name).is_file()
+        return self.dialect.is_file and not name.startswith((":memory:", "file:", "md:")) and not Path(name).exists()
 
     def without_secrets(self, text: str) -> str:
         """Return text with the password, and each option that may be a secret, masked."""

@@ -70,6 +70,8 @@ class SqlAxes:
         other = len(grid.labels)
         codes = {label: code for code, label in enumerate(grid.labels)}
         if grid.derivation is None:
+            if grid.kind == "number":
+                column = column.as_quantity
             matcher = LabelMatcher(column, self._dialect, grid.kind, self._seen.get(column, DistinctValues()))
             return SqlAxis(grid, matcher.code(codes | {MISSING_LABEL: missing}, other))
         derived = derived_code(column, grid.derivation, self._dialect)

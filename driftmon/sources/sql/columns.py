@@ -47,3 +47,10 @@ class SqlColumn:
     type: ColumnType
     # Declared a boolean, by a database that stores booleans as 0 and 1 and lets other values in.
     declared_boolean: bool = False
+    # For an interval, whose labels are its text: the same column in seconds.
+    duration: "SqlColumn | None" = None
+
+    @property
+    def as_quantity(self) -> "SqlColumn":
+        """Return the column to read where numbers are wanted."""
+        return self.duration or self

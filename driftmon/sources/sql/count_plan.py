@@ -45,10 +45,10 @@ class CountPlan:
         for (windows, _), features in alike.items():
             for selection in self._index.selections(windows):
                 if isinstance(features[0], CellFeature):
-                    for some in self._grouping.scans(features, selection):
+                    for some in self._grouping.scans(features, selection, len(features[0].key.values)):
                         yield CellQuery(some, selection, self._grouping)
                 else:
-                    for some in self._grouping.scans(features, selection, by_value=True):
+                    for some in self._grouping.scans(features, selection, 1):
                         yield LabelQuery(some, selection, self._grouping)
 
     def _feature(self, request: CountRequest, axes: SqlAxes) -> CellFeature | LabelFeature:
@@ -61,6 +61,9 @@ class CountPlan:
         if isinstance(grid, Labels) and grid.derivation is not None:
             categories = Categories(grid.derivation.labels, derivation=grid.derivation)
             return CellFeature(request.feature, grid, [axes.get(columns[0], categories)])
+        if isinstance(grid, Labels) and grid.kind == "number":
+            column = columns[0].as_quantity
+            return LabelFeature(request.feature, grid, column, self._relation.has_decimal_commas(column))
         return LabelFeature(request.feature, grid, columns[0])
 
     def _columns(self, request: CountRequest) -> list[SqlColumn]:

@@ -7,10 +7,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from driftmon.sources.formats.marks import marks_shown
 from driftmon.sources.sql.columns import FLOATS, NUMBERS, TEXTS, TIMES, ColumnType, Expression, SqlColumn
 from driftmon.sources.sql.dialects import Dialect
-from driftmon.sources.sql.fetched import decoded, plain_array
+from driftmon.sources.sql.fetched import decoded, plain_array, without_unclear_marks
 from driftmon.sources.sql.relation import Relation
 from driftmon.values.numbers import Numbers, read_numbers
 
@@ -23,6 +22,8 @@ def as_value(column: SqlColumn, dialect: Dialect) -> Expression:
         return dialect.without_nan(dialect.as_double(column.expression))
     if column.type in TIMES:
         return dialect.seconds(column.expression, column.type)
+    if column.type is ColumnType.LIST:
+        return dialect.fetchable_list(column.expression)
     return column.expression
 
 
@@ -67,12 +68,13 @@ class SqlNumbers:
 
     def read_unparsed(self, texts: Sequence[Any]) -> Numbers:
         """Read the fetched values of `unparsed` by the rules for files."""
-        return read_numbers(plain_array(texts))
+        return read_numbers(plain_array(without_unclear_marks(texts) if self.has_decimal_commas else texts))
 
 
 def as_numbers(column: SqlColumn, relation: Relation) -> SqlNumbers:
     """Return a column of any type as numbers."""
     dialect = relation.dialect
+    column = column.as_quantity
     value = column.expression
     if column.type in FLOATS:
         return SqlNumbers(dialect.without_nan(dialect.as_double(value)))
@@ -82,16 +84,12 @@ def as_numbers(column: SqlColumn, relation: Relation) -> SqlNumbers:
         return SqlNumbers(dialect.as_double(sa.case((value == sa.true(), 1), (value == sa.false(), 0))))
     if column.type not in TEXTS:
         return SqlNumbers(dialect.as_double(sa.null()), value.is_(None), sa.literal("text"))
-    plain = value
-    if _has_decimal_commas(column, relation):
-        plain = sa.func.replace(sa.func.replace(value, ".", ""), ",", ".")
-        if column.type is ColumnType.MIXED:
-            # SQLite keeps real numbers beside text, and their points are no thousands.
-            plain = sa.case((sa.func.typeof(value) == "real", value), else_=plain)
-    return SqlNumbers(dialect.as_double(plain), dialect.is_number(plain), dialect.exact(value))
-
-
-def _has_decimal_commas(column: SqlColumn, relation: Relation) -> bool:
-    """Return whether the column's first values, such as 2,5, show that 1,234 is little more than one."""
-    texts = [value.strip() for value in relation.first_values(column) if isinstance(value, str)]
-    return marks_shown(texts) == {","}
+    if not relation.has_decimal_commas(column):
+        return SqlNumbers(dialect.parse_number(value), dialect.is_number(value), dialect.exact(value))
+    # What a point means here depends on the digits after it, so such text is left to Python.
+    plain: Expression = sa.func.replace(sa.func.replace(value, ".", "?"), ",", ".")
+    if column.type is ColumnType.MIXED:
+        plain = sa.case((sa.func.typeof(value) == "real", value), else_=plain)
+    return SqlNumbers(
+        dialect.parse_number(plain), dialect.is_number(plain), dialect.exact(value), has_decimal_commas=True
+    )

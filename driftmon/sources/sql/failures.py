@@ -17,13 +17,13 @@ _CAUSES = (
         "Check them in `url` and `password`.",
     ),
     (
-        r"permission denied|command denied|access denied",
+        r"permission denied|command denied|not enough privileges|access denied",
         "denied access",
         "Grant the user SELECT on what the monitor reads.",
     ),
     (
         r"can't connect|connection refused|connection failed(?!.*fatal)"
-        r"|resolve host|translate host|max retries|timeout expired",
+        r"|could not connect|resolve host|translate host|max retries|timeout expired",
         "cannot be reached",
         "Check that it is running, and the host and port in `url`.",
     ),
@@ -34,13 +34,14 @@ _CAUSES = (
         "The next run tries again.",
     ),
     (
-        r"statement timeout|max_statement_time|maximum statement execution time|exceeded.* time limit",
+        r"statement timeout|max_statement_time|maximum statement execution time|exceeded.* time limit"
+        r"|timeout exceeded: elapsed",
         "gave up at a time limit of its own",
         "Raise that limit for this user, add an index on `time`, or set `start`.",
     ),
-    (r"is locked|set lock on file", "is locked by another program", "The next run tries again."),
+    (r"is locked|set lock on file|lock (wait )?timeout", "is locked by another program", "The next run tries again."),
     (
-        r"no such table|(relation|table) .* (does not|doesn't) exist",
+        r"no such table|(relation|table) .* (does not|doesn't) exist|unknown table|table or view .* cannot be found",
         "has no such table",
         "Check its name, schema and letter case.",
     ),

@@ -1,5 +1,6 @@
 """Fetched values as Arrow arrays, to which the rules for files then apply."""
 
+import json
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from driftmon.arrays import Flags
+from driftmon.sources.formats.marks import marks_shown, respell_unclear
 from driftmon.sources.sql.columns import TIMES, ColumnType, SqlColumn
 from driftmon.values.arrow import from_numpy, from_texts
 from driftmon.values.labels import labels_of
@@ -32,9 +34,25 @@ def to_arrow(column: SqlColumn, values: Sequence[Any], *, booleans: bool = False
         microseconds = np.rint(np.where(known, seconds, 0) * 1e6).astype(np.int64)
         zone = "UTC" if column.type is ColumnType.INSTANT else None
         return from_numpy(microseconds, ~known).view(pa.timestamp("us", zone))
+    if column.type is ColumnType.LIST:
+        values = [json.loads(value) if isinstance(value, str) else value for value in values]
     if booleans and column.declared_boolean:
         values = [_BOOLEANS.get(value, value) for value in values]
     return plain_array(values)
+
+
+def shows_decimal_commas(values: Sequence[Any]) -> bool:
+    """Return whether the texts among some values prove a decimal comma, and none a decimal point."""
+    texts = (value for value in map(decoded, values) if isinstance(value, str))
+    return marks_shown(map(str.strip, texts)) == {","}
+
+
+def without_unclear_marks(values: Sequence[Any]) -> list[Any]:
+    """Respell 1,234 and 1.234 in a column with decimal commas. Real numbers among the texts stay as they are."""
+    values = list(map(decoded, values))
+    texts = from_texts(value for value in values if isinstance(value, str))
+    respelt = iter(respell_unclear(texts).to_pylist())
+    return [next(respelt) if isinstance(value, str) else value for value in values]
 
 
 def plain_array(values: Sequence[Any]) -> pa.Array:

@@ -22,8 +22,8 @@ from driftmon.sources.sql.selections import WindowSelection
 _Feature = TypeVar("_Feature")
 # A join that repeats each row for each feature may sort all of them on disk, so it makes no more than so many.
 _MOST_JOINED_ROWS = 5_000_000
-# Raw values may be many, and a scan keeps those of all its columns in memory or else sorts the rows.
-_VALUE_COLUMNS_AT_ONCE = 16
+# Raw values may be many, and GROUPING SETS keeps those of all its columns in memory or else sorts the rows.
+_VALUE_COLUMNS_AT_ONCE = 32
 _FEWEST_PARALLEL_ROWS = 100_000
 
 
@@ -77,12 +77,12 @@ class Grouping:
                 self._factors[role] = _Factor(column, number, number.between(0, self.dialect.double(HEAVIEST)))
 
     def scans(
-        self, features: Sequence[_Feature], selection: WindowSelection, *, by_value: bool = False
+        self, features: Sequence[_Feature], selection: WindowSelection, values: int
     ) -> Iterator[Sequence[_Feature]]:
-        """Cut features into as few scans as the database allows. `by_value` is for those grouped by a raw value."""
+        """Cut features, whose keys each have so many `values`, into as few scans as the database allows."""
         at_once = self.dialect.features_at_once
-        if by_value:
-            at_once = min(at_once, _VALUE_COLUMNS_AT_ONCE)
+        if values and self.dialect.has_grouping_sets:
+            at_once = min(at_once, max(_VALUE_COLUMNS_AT_ONCE // values, 1))
         if not self.dialect.has_grouping_sets:
             at_once = min(at_once, max(_MOST_JOINED_ROWS // self.index.rows_in(selection.starts), 1))
         for first in range(0, len(features), at_once):
@@ -169,7 +169,11 @@ class Grouping:
         columns = [key.label(f"{name}_{place}") for place, keys in enumerate(features) for name, key in keys.items()]
         keyed = self.dialect.subquery(sa.select(*columns, *(rows.c[role] for role in self._factors)), "each_key")
         sets = [[keyed.c[f"{name}_{place}"] for name in keys] for place, keys in enumerate(features)]
-        merged = [_first_filled(alike).label(name) for name, *alike in zip(features[0], *sets, strict=True)]
+        merged = []
+        for place, name in enumerate(features[0]):
+            # Only within its own set is a feature's first key, `packed`, not null.
+            branches = [(keys[0].is_not(None), keys[place]) for keys in sets]
+            merged.append(sa.case(*branches).label(name))
         query = sa.select(*merged, *self._sums(keyed))
         if len(sets) == 1:
             return query.group_by(*sets[0])
@@ -197,11 +201,3 @@ class Grouping:
             square = sa.case((weight > self.dialect.double(1 / HEAVIEST), total * weight), else_=0)
             sums += [sa.func.sum(total), sa.func.sum(square)]
         return [total.label(name) for name, total in zip(self.sums, sums, strict=True)]
-
-
-def _first_filled(values: Sequence[Expression]) -> Expression:
-    """Return COALESCE of the values, nested, since some databases limit a function's arguments."""
-    if len(values) == 1:
-        return values[0]
-    middle = len(values) // 2
-    return sa.func.coalesce(_first_filled(values[:middle]), _first_filled(values[middle:]))

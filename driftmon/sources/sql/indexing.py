@@ -15,6 +15,7 @@ from driftmon.sources.sql.columns import Expression
 from driftmon.sources.sql.fetched import decoded
 from driftmon.sources.sql.scoped import ScopedRows
 from driftmon.sources.sql.selections import WHOLE_SELECTION, WindowMap, WindowSelection
+from driftmon.sources.sql.unreadable import had_too_many_unreadable, unreadable_faults
 from driftmon.windows import to_iso
 
 
@@ -74,38 +75,50 @@ class _WindowIndexer:
         scoped = self._scoped
         if since is not None:
             since = self._calendar.start_of(since)
-        filters = self._filters(since)
-        # Set where the filters leave out rows in scope.
-        cut = since if filters and since is not None and since > (self._time_buckets.start or since - 1) else None
-        gaps = self._gaps(cut)
+        cut = self._cut(since)
+        filters = self._filters(cut)
+        gaps = gaps_to_check(self._recheck, cut, self._calendar) if self._recheck and cut is not None else []
         if gaps:
             filters = [sa.or_(*filters, *map(self._within, gaps))]
         amounts = _padded(scoped) | (self._row_hash() if since is not None else {})
         buckets = self._time_buckets.fetch([*scoped.conditions, *filters], amounts)
         window_map = WindowMap(buckets, self._time_buckets)
-        rows = _sum_by_window(buckets)
-        oldest = min(rows, default=None)
-        if cut is not None:
-            rows = _complete_windows(rows, cut, gaps)
-            oldest = self._an_older_window(cut, rows) or oldest
-        set_aside = self._set_aside(buckets, may_hide_rows=bool(filters)) if buckets else _why_no_rows(scoped)
 
         # Rows that were filtered out can lie between the values of two windows only in text, or next to a gap.
         conditions = filters if gaps or not self._time_buckets.times.per_second else []
         if not any(bucket.sums.get("padded") for bucket in buckets):
             conditions = [*conditions, *scoped.bare_conditions]
+
+        rows = _sum_by_window(buckets)
+        oldest = min(rows, default=None)
+        all_rows = rows
+        if cut is not None:
+            rows = _complete_windows(rows, cut, gaps)
+            older = self._an_older_window(cut, rows)
+            oldest = oldest if older is None else older
+            all_rows = {**self._recheck.stored_rows, **rows} if self._recheck else rows
+        unreadable = self._unreadable(buckets, may_hide_rows=bool(filters))
         checksums = self._newest_checksums(rows) if since is None else _checksums(buckets, since)
-        windows = stamp_windows(rows, checksums, self._notes)
-        return TableIndex(SourceIndex(windows, oldest, set_aside=set_aside), cut is None, window_map, conditions)
+        source_index = SourceIndex(
+            stamp_windows(rows, checksums, self._notes),
+            oldest,
+            set_aside=describe_bad_times(scoped.scope, unreadable, _future(buckets))
+            if buckets
+            else _why_no_rows(scoped),
+            faults=unreadable_faults(scoped, unreadable, all_rows, self._notes),
+        )
+        return TableIndex(source_index, cut is None, window_map, conditions)
+
+    def _cut(self, since: int | None) -> int | None:
+        """Return `since` if a filter should leave out the rows in scope before it, and can."""
+        start = self._time_buckets.start
+        if since is None or (start is not None and since <= start) or had_too_many_unreadable(self._notes):
+            return None
+        return since if self._scoped.not_before(since) else None
 
     def _filters(self, since: int | None) -> list[Expression]:
         bounds = [instant for instant in (since, self._time_buckets.start) if instant is not None]
         return self._scoped.not_before(max(bounds, default=None))
-
-    def _gaps(self, since: int | None) -> list[Gap]:
-        if since is None or self._recheck is None:
-            return []
-        return gaps_to_check(self._recheck, since, self._calendar)
 
     def _within(self, gap: Gap) -> Expression:
         times = self._time_buckets.times
@@ -148,18 +161,21 @@ class _WindowIndexer:
         windows = map(self._time_buckets.window_of, times.instants(values))
         return min((window for window in windows if isinstance(window, int)), default=None)
 
-    def _set_aside(self, buckets: Sequence[TimeBucket], may_hide_rows: bool) -> list[str]:
-        """Return a sentence for each kind of row that has no window. Raises if no time at all can be read."""
+    def _unreadable(self, buckets: Sequence[TimeBucket], may_hide_rows: bool) -> SetAside:
+        """Return the rows whose time cannot be read. Raises if that is all of them."""
         scoped = self._scoped
         unread = [bucket for bucket in buckets if bucket.window is NoWindow.UNREADABLE]
         example = next((bucket.first for bucket in unread if bucket.is_ordered and str(bucket.first).strip()), None)
         unreadable = SetAside(sum(bucket.rows for bucket in unread), scoped.example(example))
-        if len(unread) == len(buckets) and not may_hide_rows:
+        if unread and len(unread) == len(buckets) and not may_hide_rows:
             raise no_readable_time(scoped.relation.place, scoped.scope, unreadable)
-        ahead = [bucket for bucket in buckets if bucket.window is NoWindow.FUTURE]
-        nearest = min((bucket.instant or 0 for bucket in ahead), default=0)
-        future = SetAside(sum(bucket.rows for bucket in ahead), to_iso(nearest))
-        return describe_bad_times(scoped.scope, unreadable, future)
+        return unreadable
+
+
+def _future(buckets: Sequence[TimeBucket]) -> SetAside:
+    ahead = [bucket for bucket in buckets if bucket.window is NoWindow.FUTURE]
+    nearest = min((bucket.instant or 0 for bucket in ahead), default=0)
+    return SetAside(sum(bucket.rows for bucket in ahead), to_iso(nearest))
 
 
 def _padded(scoped: ScopedRows) -> dict[str, Expression]:

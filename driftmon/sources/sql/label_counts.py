@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from driftmon.histograms.snapshots import ALL_ROWS, MOST_LABELS, Snapshot
 from driftmon.sources.base import Counts
 from driftmon.sources.sql.columns import ColumnType, Expression, Row, Select, SqlColumn
 from driftmon.sources.sql.expressions import as_label, as_value
-from driftmon.sources.sql.fetched import to_arrow
+from driftmon.sources.sql.fetched import to_arrow, without_unclear_marks
 from driftmon.sources.sql.grouping import Grouping, GroupKey
 from driftmon.sources.sql.matching import MOST_SPELLINGS, DistinctValues
 from driftmon.sources.sql.selections import WindowSelection
@@ -39,6 +40,7 @@ class LabelFeature:
     name: str
     grid: Labels | Choices
     column: SqlColumn
+    has_decimal_commas: bool = False
 
     @property
     def can_be_cut(self) -> bool:
@@ -130,7 +132,10 @@ class LabelQuery:
         windows, segments = np.array(columns[_WINDOW : _SEGMENT + 1], dtype=np.int64)
         sums = np.array(columns[_SUMS : _SUMS + len(self._grouping.sums)], dtype=np.float64)
         kind = feature.grid.kind if isinstance(feature.grid, Labels) else "text"
-        values = to_arrow(feature.column, columns[_VALUE][: len(kept)], booleans=kind == "boolean")
+        fetched: Sequence[Any] = columns[_VALUE][: len(kept)]
+        if feature.has_decimal_commas:
+            fetched = without_unclear_marks(fetched)
+        values = to_arrow(feature.column, fetched, booleans=kind == "boolean")
         if rests:
             # This label is what sends rows to `UNNAMED`.
             values = pa.concat_arrays([labels_of(values, kind), from_texts([OTHER_LABEL] * len(rests))])
@@ -146,7 +151,7 @@ def distinct_values(
 ) -> dict[SqlColumn, DistinctValues]:
     """Fetch up to `MOST_SPELLINGS` values of each of some columns of text, in as few scans as can be."""
     found = {}
-    for some in grouping.scans(columns, selection, by_value=True):
+    for some in grouping.scans(columns, selection, 1):
         groups = _value_groups(some, selection, grouping)
         distinct = sa.select(groups.c.code, groups.c.raw_value).distinct().subquery("distinct_values")
         place = sa.func.row_number().over(partition_by=distinct.c.code, order_by=distinct.c.code)

@@ -10,10 +10,12 @@ import sqlalchemy as sa
 from driftmon.config import SqlSource
 from driftmon.errors import SourceError
 from driftmon.sources.names import find_column, no_such_column
-from driftmon.sources.sql.columns import ColumnType, Expression, Select, SqlColumn
+from driftmon.sources.sql.columns import TEXTS, ColumnType, Expression, Select, SqlColumn
 from driftmon.sources.sql.dialects.base import verbatim
+from driftmon.sources.sql.fetched import shows_decimal_commas
 from driftmon.sources.sql.session import Session
 
+ALIAS = "source_rows"
 _FIRST_VALUES = 1000
 _PART_OF_A_NAME = re.compile(r'"((?:[^"]|"")+)"|`([^`]+)`|\[([^\]]+)\]|([^.]+)')
 _COMMENT = r"--[^\n]*|/\*.*?\*/"
@@ -39,7 +41,7 @@ class Relation:
         if self.config.table is None:
             query = one_statement(self.config.query or "", self.dialect.backslash_escapes)
             # The line break ends a comment on the query's last line.
-            return f"(\n{query}\n) source_rows"
+            return f"(\n{query}\n) {ALIAS}"
         preparer = self.session.compiler.identifier_preparer
         parts = []
         for *quoted, bare in _PART_OF_A_NAME.findall(self.config.table):
@@ -47,12 +49,13 @@ class Relation:
                 parts.append(preparer.quote(bare.strip()))
             else:
                 parts.append(preparer.quote_identifier("".join(quoted).replace('""', '"')))
-        return ".".join(parts)
+        table = ".".join(parts)
+        return f"{table} {ALIAS}" if self.dialect.aliases_hide_columns else table
 
     @cached_property
     def columns(self) -> dict[str, SqlColumn]:
         """Return the columns by name, a struct's fields as `a.b`."""
-        return {column.name: column for column in self._columns_of("*", "", "")}
+        return {column.name: column for column in self._columns_of(None, "")}
 
     def select(self, *columns: Expression) -> Select:
         """Return a query for these expressions, from all rows."""
@@ -81,16 +84,25 @@ class Relation:
             self._first_values[column] = [value for (value,) in self.session.rows(filled.limit(_FIRST_VALUES))]
         return self._first_values[column]
 
-    def _columns_of(self, selected: str, name_prefix: str, sql_prefix: str) -> Iterator[SqlColumn]:
-        """Yield the columns that `selected` stands for, and in place of each struct its fields."""
-        query = self.select(sa.literal_column(selected))
-        for name, type_name in self.dialect.describe(self.session, query):
-            sql = sql_prefix + self.session.compiler.identifier_preparer.quote_identifier(name)
+    def has_decimal_commas(self, column: SqlColumn) -> bool:
+        """Return whether a column's first values, such as 2,5, show that its 1,234 is little more than one."""
+        return column.type in TEXTS and shows_decimal_commas(self.first_values(column))
+
+    def _columns_of(self, struct: str | None, name_prefix: str) -> Iterator[SqlColumn]:
+        """Yield the columns of the relation or of one struct, and in place of each struct its fields."""
+        dialect = self.dialect
+        query = self.select(sa.literal_column("*" if struct is None else dialect.members(struct)))
+        for name, type_name in dialect.describe(self.session, query):
+            sql = self.session.compiler.identifier_preparer.quote_identifier(name)
+            if struct is not None:
+                sql = dialect.member(struct, sql)
+            elif dialect.aliases_hide_columns:
+                sql = f"{ALIAS}.{sql}"
             known = self._known_type(type_name)
             if known is ColumnType.STRUCT:
-                yield from self._columns_of(self.dialect.members(sql), f"{name_prefix}{name}.", f"({sql}).")
+                yield from self._columns_of(sql, f"{name_prefix}{name}.")
             else:
-                yield self.dialect.column(name_prefix + name, sa.literal_column(sql), type_name, known)
+                yield dialect.column(name_prefix + name, sa.literal_column(sql), type_name, known)
 
     def _known_type(self, type_name: str) -> ColumnType | None:
         for pattern, column_type in self.dialect.column_types.items():

@@ -11,11 +11,12 @@ from driftmon.histograms.samples import SAMPLE_ROWS, Sample
 from driftmon.sources.base import WHOLE
 from driftmon.sources.samples import column_sample, join_pieces
 from driftmon.sources.sql.buckets import NoWindow
-from driftmon.sources.sql.columns import Expression, Select, SqlColumn
+from driftmon.sources.sql.columns import TEXTS, Expression, Select, SqlColumn
 from driftmon.sources.sql.dialects.base import verbatim
 from driftmon.sources.sql.expressions import as_value
-from driftmon.sources.sql.fetched import decoded, to_arrow
+from driftmon.sources.sql.fetched import decoded, shows_decimal_commas, to_arrow, without_unclear_marks
 from driftmon.sources.sql.indexing import TableIndex
+from driftmon.sources.sql.relation import ALIAS
 from driftmon.sources.sql.scoped import ScopedRows
 from driftmon.sources.sql.selections import in_any
 from driftmon.values.arrow import from_numpy
@@ -26,6 +27,7 @@ _AIMED_ROWS = SAMPLE_ROWS * 4 // 5
 _PREVIEW_ROWS = 250_000
 # Some drivers make a Python object of a value in a microsecond or more, so a wide table's preview takes fewer rows.
 _PREVIEW_VALUES = 1_000_000
+_MARK_WITNESSES = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +76,8 @@ def draw_sample(scoped: ScopedRows, columns: Mapping[str, SqlColumn], population
         times, *fetched = zip(*chunk, strict=True)
         moments += map(decoded, times)
         for (name, column), values in zip(columns.items(), fetched, strict=True):
+            if column.type in TEXTS and shows_decimal_commas(values[:_MARK_WITNESSES]):
+                values = tuple(without_unclear_marks(values))
             pieces[name].append(to_arrow(column, values))
     windows = _windows_of(scoped, moments)
     in_scope = from_numpy(np.array([isinstance(window, int) for window in windows], dtype=np.bool_))
@@ -105,7 +109,7 @@ def _preview(scoped: ScopedRows, source: sa.FromClause, conditions: list[Express
     blocks = scoped.dialect.scatter(scoped.session, relation.sql, _PREVIEW_ROWS // 2) if relation.is_table else None
     if blocks and (found := _count(scoped, verbatim(blocks), conditions)) >= SAMPLE_ROWS // 10:
         return Population(verbatim(blocks), conditions, found, is_preview=True)
-    first_rows = head.with_only_columns(sa.literal_column("*")).subquery("head")
+    first_rows = head.with_only_columns(sa.literal_column("*")).subquery(ALIAS)
     return Population(first_rows, [], rows, is_preview=True)
 
 

@@ -17,6 +17,7 @@ from driftmon.sources.sql.address import DatabaseAddress
 from driftmon.sources.sql.columns import Row, Select
 from driftmon.sources.sql.dialects.base import CONNECT_SECONDS
 from driftmon.sources.sql.failures import explain
+from driftmon.sources.sql.self_check import find_wrong_answer
 
 _Answer = TypeVar("_Answer")
 _POLL_SECONDS = 0.05
@@ -51,8 +52,8 @@ class Session:
 
     @cached_property
     def compiler(self) -> sa.Dialect:
-        """Return SQLAlchemy's dialect, with named parameters, under which it doubles no percent sign."""
-        return type(self._engine.dialect)(paramstyle="named")  # type: ignore[call-arg]
+        """Return what renders statements and quotes names."""
+        return self.dialect.compiler(self._engine)
 
     def render(self, statement: Select | str) -> str:
         """Return a statement with its values quoted in place, so that people can read and run it too."""
@@ -78,6 +79,13 @@ class Session:
         """Run a query and return its rows."""
         return [row for chunk in self.chunks(statement) for row in chunk]
 
+    def table_names(self) -> list[str]:
+        """Return the database's tables and views, in order, as a source's `table` would name them."""
+        names = self.dialect.table_names(self)
+        if names is None:
+            names = self._wait(partial(_inspect_tables, self._engine))
+        return sorted(names)
+
     def close(self) -> None:
         """Disconnect, without waiting long for a server that does not answer."""
         _in_background(partial(self._disconnect, self._worker)).join(_CLOSING_SECONDS)
@@ -87,6 +95,8 @@ class Session:
         if self._cursor is None:
             self._wait(partial(self._connect, self._engine), CONNECT_SECONDS + _CLOSING_SECONDS)
             self.dialect.begin(self)
+            if self.dialect.needs_self_check:
+                self._check_dialect()
             self._renew_limit_at = 0 if math.isfinite(self._deadline.remaining) else math.inf
         if time.monotonic() >= self._renew_limit_at:
             self._renew_limit_at = time.monotonic() + _SLACK_SECONDS
@@ -94,6 +104,22 @@ class Session:
             if limit := self.dialect.time_limit(self._connection.dbapi_connection, seconds):
                 self.execute(limit)
         return self.render(statement)
+
+    def _check_dialect(self) -> None:
+        if wrong := find_wrong_answer(self.dialect, self._try):
+            raise SourceError(
+                f"{self.address} ({self.address.url.drivername}) gives a wrong answer for {wrong}."
+                " Its counts could be wrong too, so driftmon cannot monitor it without a dialect that suits it."
+            )
+
+    def _try(self, query: Select) -> Row:
+        """Return a query's one row. A failure leaves the connection usable."""
+        try:
+            return self.rows(self.render(query))[0]
+        except SourceError:
+            with suppress(SourceError):
+                self._wait(self._connection.rollback)
+            raise
 
     def _connect(self, engine: sa.Engine) -> None:
         self._connection = engine.raw_connection()
@@ -140,6 +166,13 @@ class Session:
         if self._cursor is not None and worker.is_alive():
             cancel = partial(self.dialect.cancel, self._engine, self._connection.dbapi_connection, self._cursor)
             _in_background(cancel).join(_CLOSING_SECONDS)
+
+
+def _inspect_tables(engine: sa.Engine) -> list[str]:
+    inspector = sa.inspect(engine)
+    names = {*inspector.get_table_names(), *inspector.get_view_names()}
+    # A bare dot would part a schema from its table.
+    return ['"{}"'.format(name.replace('"', '""')) if "." in name else name for name in names]
 
 
 def _call_into(answer: Future[_Answer], call: Callable[[], _Answer]) -> None:

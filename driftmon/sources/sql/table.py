@@ -33,6 +33,10 @@ class SqlTableSource:
         self._index: TableIndex | None = None
         self._segments: TableSegments | None = None
 
+    def table_names(self) -> list[str]:
+        """Return all tables and views of the database, whichever one the source names."""
+        return self._session.table_names()
+
     def columns(self) -> list[str]:
         """Return the names of all columns."""
         return list(self._relation.columns)
@@ -90,5 +94,5 @@ class SqlTableSource:
         return Grouping(self._scoped, self._index, self._segments.matchers(), segments)
 
     def _find(self, columns: Sequence[Column]) -> dict[str, SqlColumn]:
-        """Return the columns that are there, by their first names."""
-        return {names[0]: column for names in columns if (column := self._relation.find(names))}
+        """Return the columns to sample, by their first names."""
+        return {names[0]: column.as_quantity for names in columns if (column := self._relation.find(names))}

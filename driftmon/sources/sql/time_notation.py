@@ -13,6 +13,7 @@ from driftmon.sources.sql.fetched import to_arrow
 from driftmon.sources.sql.relation import Relation
 from driftmon.values.numbers import read_numbers
 from driftmon.values.times import TimeForm, UnclearDates, infer_form
+from driftmon.values.times.counts import FINE_UNIX
 
 _NOTE = "time"
 # Unix times begin in 1973, in each of their units.
@@ -85,15 +86,17 @@ def notation_of(column: SqlColumn, relation: Relation, time_format: str | None, 
     is_text = column.type in TEXTS
     if column.type is ColumnType.MIXED and values:
         is_text = 2 * len(texts) > len(values)
-    is_unix = form.unit == "Unix" or form.pattern == "%s"
-    per_second = _units_of_a_second(read_numbers(array).values.tolist()) if is_unix else None
+    is_unix = (form.unit or "").startswith("Unix") or form.pattern == "%s"
+    per_second = _units_of_a_second(form, read_numbers(array).values.tolist()) if is_unix else None
     notation = TimeNotation(column.type, form, is_text, per_second, _separator(texts, time_format))
     if values:
         notation.save(notes)
     return notation
 
 
-def _units_of_a_second(numbers: Sequence[float]) -> int:
+def _units_of_a_second(form: TimeForm, numbers: Sequence[float]) -> int:
+    if form.unit in FINE_UNIX:
+        return int(FINE_UNIX[form.unit])
     usual = np.median(np.nan_to_num(numbers or [0]))
     return max((scale for scale in (10**3, 10**6, 10**9) if usual >= FIRST_UNIX_SECOND * scale), default=1)
 

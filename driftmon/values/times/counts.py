@@ -1,5 +1,7 @@
 """Times written as one number: years, dates run together, a spreadsheet's days, and Unix times."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from driftmon.arrays import Flags, Floats, Ints
@@ -16,7 +18,7 @@ _RANGES = {
 }
 _STAMPS = {"YYYYMMDDhh": 1e6, "YYYYMMDDhhmm": 1e8, "YYYYMMDDhhmmss": 1e10}
 # How many make a second. Before 1973 a Unix time's size does not tell its unit, so a whole column has one of these.
-_FINE_UNIX = {"Unix ms": 1e3, "Unix us": 1e6, "Unix ns": 1e9}
+FINE_UNIX = {"Unix ms": 1e3, "Unix us": 1e6, "Unix ns": 1e9}
 # In seconds, the year 2286.
 _BEYOND_UNIX = 1e10
 _SPREADSHEET_1970 = 25_569
@@ -25,13 +27,17 @@ _SPREADSHEET_1970 = 25_569
 def unit_of(numbers: Floats) -> str | None:
     """Return what most of these numbers count, if they can be times at all."""
     numbers = numbers[np.isfinite(numbers)]
-    if unit := _early_unix_unit(np.abs(numbers)):
-        return unit
-    numbers = numbers[numbers > 0]
-    # As Unix times, stamps such as 2024030512 would lie in the 2030s.
-    for unit in (*_STAMPS, *_RANGES):
+    positive = numbers[numbers > 0]
+    # Stamps come first: as Unix times, 2024030512 would lie in the 2030s, and 20240305120000 in 1970.
+    return (
+        _first_unit(positive, _STAMPS, 0.9) or _early_unix_unit(np.abs(numbers)) or _first_unit(positive, _RANGES, 0.5)
+    )
+
+
+def _first_unit(numbers: Floats, units: Iterable[str], least_share: float) -> str | None:
+    """Return the first of the units in which more than a share of the numbers are times."""
+    for unit in units:
         _, readable = read_counts(numbers, unit, "UTC")
-        least_share = 0.9 if unit in _STAMPS else 0.5
         if readable.sum() > least_share * len(numbers):
             return unit
     return None
@@ -39,7 +45,7 @@ def unit_of(numbers: Floats) -> str | None:
 
 def _early_unix_unit(sizes: Floats) -> str | None:
     """Return the unit of Unix times of which several are so near 1970 that they would pass for a coarser unit."""
-    for unit, per_second in _FINE_UNIX.items():
+    for unit, per_second in FINE_UNIX.items():
         least = _BEYOND_UNIX * per_second / 1000
         early = sizes[(sizes >= least) & (sizes < 10 * least)]
         # One such value may be a placeholder.
@@ -56,8 +62,8 @@ def may_be_short_dates(numbers: Floats) -> bool:
 
 def read_counts(numbers: Floats, unit: str, zone: str) -> tuple[Ints, Flags]:
     """Return numbers of one unit as instants, and which of them are times."""
-    if unit in _FINE_UNIX:
-        seconds = np.floor(numbers / _FINE_UNIX[unit])
+    if unit in FINE_UNIX:
+        seconds = np.floor(numbers / FINE_UNIX[unit])
         readable = np.abs(seconds) < _BEYOND_UNIX
         return np.where(readable, seconds, 0).astype(np.int64), readable
     low, high = _RANGES.get(unit) or (1990 * _STAMPS[unit], 2100 * _STAMPS[unit])

@@ -5,7 +5,7 @@ from driftmon.sources.sql.dialects import DIALECTS
 pytest.register_assert_rewrite("tests.sources.sql.databases")
 from tests.sources.sql.databases import Database  # noqa: E402
 
-ENGINES = ["sqlite", "duckdb", "postgres", "mariadb", "trino"]
+ENGINES = ["sqlite", "duckdb", "postgres", "mariadb", "mysql", "trino", "clickhouse", "spark"]
 
 
 @pytest.fixture
@@ -33,6 +33,6 @@ def any_database(request, open_database):
     return open_database(request.param)
 
 
-@pytest.fixture(params=["duckdb", "postgres", "trino"])
+@pytest.fixture(params=["duckdb", "postgres", "trino", "clickhouse", "spark"])
 def database_with_lists(request, open_database):
     return open_database(request.param)

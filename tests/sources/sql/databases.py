@@ -1,5 +1,6 @@
 """The same rows in a table of any engine and in a Parquet file, and a comparison of what the two give."""
 
+import itertools
 import json
 import math
 from contextlib import closing
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
@@ -19,19 +21,52 @@ from tests.servers import execute
 
 INSTANT = pa.timestamp("us", "UTC")
 DECIMAL = pa.decimal128(12, 2)
-_ENGINES = ("sqlite", "duckdb", "postgres", "mariadb", "trino")
-_TYPES = {
-    pa.int64(): ("INTEGER", "BIGINT", "BIGINT", "BIGINT", "BIGINT"),
-    pa.float64(): ("REAL", "DOUBLE", "FLOAT8", "DOUBLE", "DOUBLE"),
-    pa.float32(): ("REAL", "FLOAT", "REAL", "FLOAT", "REAL"),
-    DECIMAL: ("DECIMAL(12,2)",) * 5,
-    pa.bool_(): ("BOOLEAN",) * 5,
-    pa.string(): ("TEXT COLLATE NOCASE", "VARCHAR COLLATE NOCASE", 'TEXT COLLATE "und-x-icu"', "TEXT", "VARCHAR"),
-    pa.date32(): ("DATE",) * 5,
-    pa.timestamp("us"): ("DATETIME", "TIMESTAMP", "TIMESTAMP", "DATETIME(6)", "TIMESTAMP(6)"),
-    INSTANT: ("DATETIME", "TIMESTAMPTZ", "TIMESTAMPTZ", "TIMESTAMP(6) NULL", "TIMESTAMP(6) WITH TIME ZONE"),
-    pa.list_(pa.string()): (None, "VARCHAR[]", "TEXT[]", None, "ARRAY(VARCHAR)"),
+# Each way of storing a time: how to write one so, and the column's type.
+STORED_TIMES = {
+    "zoned": (lambda moment: moment, INSTANT),
+    "unzoned": (lambda moment: moment.replace(tzinfo=None), pa.timestamp("us")),
+    "dates": (lambda moment: moment.date(), pa.date32()),
+    "unix": (lambda moment: int(moment.timestamp()), None),
+    "unix_fractions": (lambda moment: moment.timestamp(), None),
+    "unix_ms": (lambda moment: int(moment.timestamp() * 1000), None),
+    "unix_text": (lambda moment: str(int(moment.timestamp())), None),
+    "digits": (lambda moment: int(f"{moment:%Y%m%d}"), None),
+    "digits_text": (lambda moment: f"{moment:%Y%m%d}", None),
+    "stamps": (lambda moment: int(f"{moment:%Y%m%d%H%M%S}"), None),
+    "years": (lambda moment: 1960 + moment.day, None),
+    "iso": (lambda moment: f"{moment:%Y-%m-%dT%H:%M:%S.%f}", None),
+    "offsets": (lambda moment: moment.astimezone(ZoneInfo("Europe/Berlin")).isoformat(), None),
+    "american": (lambda moment: f"{moment.month}/{moment.day}/{moment:%Y %I:%M:%S %p} GMT-5", None),
 }
+_LIST = pa.list_(pa.string())
+# Each column's type in PostgreSQL, and then where other engines differ. ClickHouse and Spark take a file's own types.
+_STANDARD_TYPES = {
+    pa.int64(): "BIGINT",
+    pa.float64(): "DOUBLE PRECISION",
+    pa.float32(): "REAL",
+    DECIMAL: "DECIMAL(12,2)",
+    pa.bool_(): "BOOLEAN",
+    pa.string(): 'TEXT COLLATE "und-x-icu"',
+    pa.date32(): "DATE",
+    pa.timestamp("us"): "TIMESTAMP(6)",
+    INSTANT: "TIMESTAMP(6) WITH TIME ZONE",
+    _LIST: "TEXT[]",
+}
+_MYSQL_TYPES = {
+    pa.float32(): "FLOAT",
+    pa.string(): "TEXT",
+    pa.timestamp("us"): "DATETIME(6)",
+    INSTANT: "TIMESTAMP(6) NULL",
+}
+_OWN_TYPES = {
+    "sqlite": {pa.string(): "TEXT COLLATE NOCASE", INSTANT: "DATETIME"},
+    "duckdb": {pa.string(): "VARCHAR COLLATE NOCASE", INSTANT: "TIMESTAMPTZ"},
+    "mariadb": _MYSQL_TYPES,
+    "mysql": _MYSQL_TYPES,
+    "trino": {pa.string(): "VARCHAR", _LIST: "ARRAY(VARCHAR)"},
+}
+_FROM_A_FILE = {"clickhouse": "file('{}')", "spark": "parquet.`{}`"}
+_file_numbers = itertools.count()
 
 
 @dataclass
@@ -41,29 +76,46 @@ class Database:
     folder: Path
 
     @property
+    def is_mysql(self):
+        return self.engine in ("mariadb", "mysql")
+
+    @property
     def has_nan(self):
-        return self.engine not in ("sqlite", "mariadb")
+        return self.engine != "sqlite" and not self.is_mysql
 
     def execute(self, *statements):
         return execute(self.url, *statements)
 
     def quote(self, name):
-        mark = "`" if self.engine == "mariadb" else '"'
+        mark = "`" if self.is_mysql or self.engine == "spark" else '"'
         return mark + name.replace(mark, mark * 2) + mark
 
-    def load(self, columns, name="t"):
-        """Makes the table, and a file with the same rows."""
+    def load(self, columns, name="t", doublings=0):
+        """Makes the table, and a file with the same rows. Each doubling repeats all rows."""
         table = pa.table(columns)
-        pq.write_table(table, self.folder / f"{name}.parquet")
-        declared = ", ".join(f"{self.quote(field.name)} {self._type(field.type)}" for field in table.schema)
-        self.execute(f"CREATE TABLE {self.quote(name)} ({declared})")
-        self.insert(table, name)
+        pq.write_table(pa.concat_tables([table] * 2**doublings), self.folder / "t.parquet")
+        quoted = self.quote(name)
+        if self.engine in _FROM_A_FILE:
+            self.create_as(quoted, self._from_a_file(table))
+        else:
+            declared = ", ".join(f"{self.quote(field.name)} {self._type(field.type)}" for field in table.schema)
+            self.execute(f"CREATE TABLE {quoted} ({declared})")
+            self.insert(table, name)
+        for _ in range(doublings):
+            self.execute(f"INSERT INTO {quoted} SELECT * FROM {quoted}")
+
+    def create_as(self, name, query):
+        layout = {"clickhouse": "ORDER BY tuple()", "spark": "USING parquet"}.get(self.engine, "")
+        self.execute(f"CREATE TABLE {name} {layout} AS {query}")
 
     def insert(self, columns, name="t"):
         table = pa.table(columns)
+        if self.engine in _FROM_A_FILE:
+            self.execute(f"INSERT INTO {self.quote(name)} {self._from_a_file(table)}")
+            return
         rows = list(zip(*map(_as_written, table.columns), strict=True))
         values = self._as_json(rows, table.schema.types) if self.engine == "trino" else self._as_values(rows)
-        in_utc = ["SET time_zone = '+00:00'"] if self.engine == "mariadb" else []
+        in_utc = ["SET time_zone = '+00:00'"] if self.is_mysql else []
         self.execute(*in_utc, f"INSERT INTO {self.quote(name)} {values}")
 
     def fill(self, rows, columns, name="t"):
@@ -75,8 +127,12 @@ class Database:
             "mariadb": f"(SELECT CAST(seq AS SIGNED) AS i FROM seq_0_to_{rows - 1}) n",
             "trino": f"(SELECT a * 1000 + b AS i FROM UNNEST(sequence(0, {rows // 1000})) x(a),"
             f" UNNEST(sequence(0, 999)) y(b) WHERE a * 1000 + b < {rows})",
+            "mysql": f"JSON_TABLE(CONCAT('[0', REPEAT(',0', {rows - 1}), ']'), '$[*]' COLUMNS (n FOR ORDINALITY)) j,"
+            " LATERAL (SELECT CAST(n - 1 AS SIGNED) AS i) n",
+            "clickhouse": f"(SELECT toInt64(number) AS i FROM numbers({rows}))",
+            "spark": f"range({rows}) n(i)",
         }
-        self.execute(f"CREATE TABLE {name} AS SELECT {columns} FROM {numbers[self.engine]}")
+        self.create_as(name, f"SELECT {columns} FROM {numbers[self.engine]}")
 
     def table(self, scope=None, notes=None, deadline=None, **source):
         config = SqlSource(url=self.url, **(source if {"query", "table"} & set(source) else {"table": "t", **source}))
@@ -88,11 +144,13 @@ class Database:
     def assert_agrees_with_file(self, scope, grids, where=None):
         """`grids` go by column, or by a tuple of columns. Returns the table's index and counts."""
         with self.file(scope, where or {}) as file, self.table(scope, where=where or {}) as table:
-            expected, index = file.index(), table.index()
+            expected = file.index()
+            index = table.index()
             assert rows_by_window(index) == rows_by_window(expected)
             assert list(index.segments) == list(expected.segments)
             requests = requests_for(grids, index.windows)
-            wanted, counts = file.count(requests, index.segments), table.count(requests, index.segments)
+            wanted = file.count(requests, index.segments)
+            counts = table.count(requests, index.segments)
         assert _causes([*index.set_aside, *counts.set_aside]) == _causes([*expected.set_aside, *wanted.set_aside])
         assert counts.errors == wanted.errors
         assert counts.snapshots.keys() == wanted.snapshots.keys()
@@ -101,8 +159,13 @@ class Database:
             assert_same(snapshot, wanted.snapshots[key], key)
         return index, counts
 
+    def _from_a_file(self, table):
+        path = self.folder / f"rows_{next(_file_numbers)}.parquet"
+        pq.write_table(table, path)
+        return f"SELECT * FROM {_FROM_A_FILE[self.engine].format(path)}"
+
     def _type(self, kind):
-        return _TYPES[kind][_ENGINES.index(self.engine)]
+        return _OWN_TYPES.get(self.engine, {}).get(kind, _STANDARD_TYPES[kind])
 
     def _as_values(self, rows):
         return "VALUES " + ", ".join(f"({', '.join(map(self._literal, row))})" for row in rows)
@@ -121,8 +184,8 @@ class Database:
         if value is None:
             return "NULL"
         if isinstance(value, list):
-            return f"CAST(ARRAY[{', '.join(map(self._literal, value))}] AS {self._type(pa.list_(pa.string()))})"
-        if isinstance(value, datetime) and value.tzinfo and self.engine == "mariadb":
+            return f"CAST(ARRAY[{', '.join(map(self._literal, value))}] AS {self._type(_LIST)})"
+        if isinstance(value, datetime) and value.tzinfo and self.is_mysql:
             value = value.astimezone(UTC).replace(tzinfo=None)
         if isinstance(value, float) and not math.isfinite(value):
             return f"{math.copysign(9, value)}e999" if self.engine == "sqlite" else f"'{value}'::float8"
@@ -132,7 +195,7 @@ class Database:
             return str(value)
         text = str(value).replace("'", "''")
         assert isinstance(value, str | date)
-        return "'{}'".format(text.replace("\\", "\\\\") if self.engine == "mariadb" else text)
+        return "'{}'".format(text.replace("\\", "\\\\") if self.is_mysql else text)
 
 
 def pick(rng, values, rows, kind=None):

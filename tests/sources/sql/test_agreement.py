@@ -1,6 +1,7 @@
 """A table gives the counts of a file with the same rows, on every engine."""
 
 import math
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from driftmon.histograms.grids import Categories, Choices, Edges, Joint, Labels, around
-from driftmon.sources.base import Scope
+from driftmon.sources.base import WHOLE, Scope
 from driftmon.windows import Calendar
 from tests.sources.sql.databases import DECIMAL, INSTANT, pick, requests_for
 
@@ -40,7 +41,7 @@ NUMBER_TEXTS = ["0.1", " 0.7 ", "2.50", "2.5", "1e3", "-1", "1,234.5", "$5", "70
 
 def every_kind_of_column(database, rows=1500):
     rng = np.random.default_rng(5)
-    odd_floats = [math.nan] * database.has_nan + [math.inf, -math.inf] * (database.engine != "mariadb")
+    odd_floats = [math.nan] * database.has_nan + [math.inf, -math.inf] * (not database.is_mysql)
     floats = [0.0, 0.1, 0.3, 0.7, 1.0, 2.5, -1.0, -7.25, *odd_floats]
     first = datetime(2021, 10, 30, tzinfo=UTC)
     return {
@@ -82,16 +83,28 @@ BY_DAY = {"time": "at", "calendar": Calendar("day", "Europe/Berlin")}
     ids=["by day and shop", "weighted"],
 )
 def test_a_file_and_every_engine_give_the_same_counts(database, scope):
-    database.load(every_kind_of_column(database))
+    # Only beyond 50,000 rows is a sample thinned. Engines that are slow to fill have that in test_sampling.py.
+    is_large = database.engine in ("clickhouse", "spark", "duckdb")
+    database.load(every_kind_of_column(database), doublings=6 * is_large)
     index, counts = database.assert_agrees_with_file(scope, GRIDS)
     assert len(counts.snapshots) == len(GRIDS) * len(index.windows)
+    with database.table(scope) as table:
+        table.index()
+        sample = table.sample([(name,) for name in table.columns()])
+    kinds = [sample.columns[name].kind for name in ("at", "narrow", "money", "flag", "text", "day")]
+    assert kinds == ["time", "number", "number", "boolean", "text", "time"]
+
+
+def test_clickhouse_gives_the_same_counts_through_the_driver_of_chdb(open_database, clickhouse_folder):
+    database = replace(open_database("clickhouse"), url=f"chdb:///{clickhouse_folder}")
+    database.load(every_kind_of_column(database))
+    database.assert_agrees_with_file(Scope(**BY_DAY, segment_by=("shop",), weight="weight"), GRIDS)
 
 
 def test_the_portable_form_gives_the_same_counts(open_database):
     database = open_database("portable")
-    # Standard SQL knows neither NaN nor 32-bit floats, and its TRIM takes spaces alone.
-    columns = every_kind_of_column(open_database("sqlite"))
-    database.load(columns)
+    # Standard SQL does not tell which floats have 32 bits.
+    database.load(every_kind_of_column(database))
     grids = [(key, grid) for key, grid in GRIDS if "narrow" not in key]
     database.assert_agrees_with_file(Scope(**BY_DAY, segment_by=("shop",), count="times"), grids)
 
@@ -110,7 +123,9 @@ def test_where_keeps_the_rows_that_it_keeps_in_a_file(database):
 def test_lists_are_multiple_choice_answers(database_with_lists):
     database = database_with_lists
     answers = [[], ["Go"], ["Go", "Chess"], ["Chess", " Go", None], ["a,b", 'c"d']]
-    database.load({"clubs": pick(np.random.default_rng(1), answers, 200, pa.list_(pa.string()))})
+    clubs = pick(np.random.default_rng(1), answers, 200, pa.list_(pa.string()))
+    # A list in ClickHouse cannot be null.
+    database.load({"clubs": clubs.drop_null() if database.engine == "clickhouse" else clubs})
     database.assert_agrees_with_file(Scope(), [("clubs", Choices()), ("clubs", Labels()), ("clubs", EDGES)])
 
 
@@ -127,11 +142,16 @@ def test_more_edges_than_an_array_may_have_items_are_searched(database):
 
 
 def test_decimal_commas_settle_what_an_unclear_number_means(database):
-    database.load({"x": ["2,5", "1,234", "1.234", "1.234,5", "NA", "x"]})
+    database.load({"x": ["2,5", "1,234", "1.234", "1.234,5", "NA", "x"] * 200 + ["1.5", "1,234 €"]})
     with database.table() as table:
         request = next(iter(requests_for({"x": Edges((2.0, 3.0))}, table.index().windows)))
         (snapshot,) = table.count([request], []).snapshots.values()
-    assert snapshot.counts.tolist() == [[1, 1, 2, 1, 1]]
+    assert snapshot.counts.tolist() == [[202, 200, 400, 200, 200]]
+    with database.table() as table:
+        (snapshot,) = table.count(requests_for({"x": Labels("number")}, [WHOLE]), []).snapshots.values()
+        sampled = table.sample([("x",)]).columns["x"].numbers
+    assert snapshot.labels == ("1.234", "1.5", "1234", "1234.5", "2.5", "NA", "x")
+    assert set(sampled[~np.isnan(sampled)]) == {1.234, 1.5, 1234, 1234.5, 2.5}
 
 
 def test_thousands_of_labels_and_segments_are_cut_as_in_a_file(database):

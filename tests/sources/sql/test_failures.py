@@ -23,11 +23,16 @@ ENDLESS = {
     "duckdb": "SELECT i AS endless FROM range(10000000000000) n(i) WHERE hash(i) = 1",
     "postgres": "SELECT 1 AS endless FROM pg_sleep(600)",
     "mariadb": "SELECT seq AS endless FROM seq_1_to_9 WHERE sleep(600 + seq) = 0",
+    "mysql": "SELECT n AS endless FROM JSON_TABLE('[1]', '$[*]' COLUMNS (n INT PATH '$')) j WHERE sleep(600 + n) = 0",
+    "clickhouse": "SELECT number AS endless FROM system.numbers WHERE sipHash64(number) = 1",
+    "spark": "SELECT id AS endless FROM range(10000000000000) WHERE xxhash64(id) = 1",
     "trino": "SELECT orderkey AS endless FROM tpch.sf100000.lineitem WHERE quantity < 0",
 }
 RUNNING = {
     "postgres": "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'",
     "mariadb": "SELECT 1 FROM information_schema.processlist WHERE state = 'User sleep'",
+    "mysql": "SELECT 1 FROM information_schema.processlist WHERE state = 'User sleep'",
+    "clickhouse": "SELECT 1 FROM system.processes WHERE startsWith(query, '/* driftmon')",
     "trino": "SELECT 1 FROM system.runtime.queries WHERE state = 'RUNNING' AND source = 'driftmon'",
 }
 
@@ -68,7 +73,7 @@ def test_a_faulty_url_shows_no_part_of_its_password(url):
     assert "hunter" not in failure_of(at(url.format(free_port())))
 
 
-@pytest.mark.parametrize("engine", ["postgres", "mariadb"])
+@pytest.mark.parametrize("engine", ["postgres", "mariadb", "mysql"])
 def test_a_password_is_taken_as_typed_and_a_wrong_one_is_named(open_database, engine):
     database, password = open_database(engine), "p@ss:/w%40rd #?ü€"
     url = sa.make_url(database.url)
@@ -78,7 +83,10 @@ def test_a_password_is_taken_as_typed_and_a_wrong_one_is_named(open_database, en
     if engine == "postgres":
         database.execute(f"CREATE USER {user} PASSWORD '{password}'", f"GRANT SELECT ON t TO {user}")
     else:
-        database.execute(f"GRANT SELECT ON t TO {user}@localhost IDENTIFIED BY '{password}'")
+        account = f"{user}@localhost"
+        database.execute(f"CREATE USER {account} IDENTIFIED BY '{password}'", f"GRANT SELECT ON t TO {account}")
+        # Without TLS, a first login to MySQL needs RSA.
+        url = url.update_query_dict({"ssl_disabled": "true"})
     reader = replace(database, url=str(url.set(drivername=engine, username=user)))
     with reader.table(password=password) as table:
         assert table.index().windows
@@ -130,6 +138,27 @@ def test_a_query_cannot_write(open_database, engine):
     assert database.execute(f"SELECT {call}") == [(1,)]
 
 
+def test_a_query_cannot_write_to_mysql(open_database):
+    database = open_database("mysql")
+    database.load({"x": [1]})
+    database.execute("CREATE FUNCTION f() RETURNS INT DETERMINISTIC BEGIN DELETE FROM t; RETURN 1; END")
+    assert "refused to write" in failure_of(database, query="SELECT 1 AS x WHERE f() > 0")
+    assert database.execute("SELECT x FROM t") == [(1,)]
+
+
+@pytest.mark.parametrize(
+    ("engine", "lock"), [("postgres", "LOCK t"), ("mariadb", "LOCK TABLES t WRITE"), ("mysql", "LOCK TABLES t WRITE")]
+)
+def test_a_locked_table_fails_the_run_long_before_its_timeout(open_database, engine, lock, monkeypatch):
+    for module in ("postgresql", "mysql"):
+        monkeypatch.setattr(f"driftmon.sources.sql.dialects.{module}.LOCK_SECONDS", 1)
+    database = open_database(engine)
+    database.load({"x": [1]})
+    with sa.create_engine(database.url, poolclass=sa.NullPool).begin() as other:
+        other.exec_driver_sql(lock)
+        assert "is locked by another program" in failure_of(database, deadline=Deadline(60))
+
+
 def test_the_deadline_ends_a_query_in_the_database_too(database):
     database.load({"x": [1]})
     with pytest.raises(TimedOut), database.table(query=ENDLESS[database.engine], deadline=Deadline(1)) as table:
@@ -148,7 +177,7 @@ def test_a_stop_cancels_the_query_in_flight(database):
     eventually(lambda: is_idle(database))
 
 
-@pytest.mark.parametrize("engine", ["postgres", "mariadb", "trino"])
+@pytest.mark.parametrize("engine", ["postgres", "mariadb", "mysql", "trino", "clickhouse", "spark"])
 def test_the_server_gives_up_even_if_it_is_never_told_to(open_database, engine, monkeypatch):
     monkeypatch.setattr("driftmon.sources.sql.session.Session._cancel", lambda *_: None)
     database = open_database(engine)
@@ -159,7 +188,11 @@ def test_the_server_gives_up_even_if_it_is_never_told_to(open_database, engine, 
 
 @pytest.mark.parametrize(
     ("engine", "option"),
-    [("postgres", "options=-cstatement_timeout%3D500"), ("mariadb", "init_command=SET+max_statement_time%3D0.5")],
+    [
+        ("postgres", "options=-cstatement_timeout%3D500"),
+        ("mariadb", "init_command=SET+max_statement_time%3D0.5"),
+        ("mysql", "init_command=SET+max_execution_time%3D500"),
+    ],
 )
 def test_a_shorter_time_limit_of_the_database_is_kept(open_database, engine, option):
     limited = at(f"{open_database(engine).url}?{option}")
@@ -191,7 +224,7 @@ def test_a_frozen_server_holds_neither_a_run_nor_a_thread(open_database):
             os.kill(backend, signal.SIGCONT)
 
 
-@pytest.mark.parametrize("engine", ["postgres", "mariadb"])
+@pytest.mark.parametrize("engine", ["postgres", "mariadb", "mysql"])
 def test_a_dropped_connection_fails_one_run_and_not_the_next(open_database, engine, request):
     database = open_database(engine)
     database.load({"x": [1]})

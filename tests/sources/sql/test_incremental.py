@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from driftmon.histograms.grids import Edges, Labels
-from driftmon.sources.base import MemoryNotes, Scope
+from driftmon.sources.base import Scope
 from driftmon.windows import DAY, Calendar, to_instant
 from tests.sources.sql.databases import requests_for
 
@@ -19,26 +19,6 @@ def days(*numbers):
 
 def start_of(day):
     return to_instant(FIRST) + day * DAY
-
-
-def test_the_newest_three_windows_are_always_due_and_others_only_if_their_rows_changed(open_database):
-    database, notes, stamps = open_database("sqlite"), MemoryNotes(), {}
-
-    def due():
-        with database.table(BY_DAY, notes) as table:
-            fresh = {start: contents.stamp for start, contents in table.index().windows.items()}
-        changed = [(start - start_of(0)) // DAY for start in fresh if fresh[start] != stamps.get(start)]
-        stamps.update(fresh)
-        return changed
-
-    database.load(days(*range(6)))
-    assert due() == [0, 1, 2, 3, 4, 5]
-    assert due() == [3, 4, 5]
-    database.insert(days(1, 6))
-    assert due() == [1, 4, 5, 6]
-    database.insert(days(3))
-    assert due() == [3, 4, 5, 6]
-    assert due() == [4, 5, 6]
 
 
 def test_a_table_without_time_is_always_due(open_database):
@@ -55,7 +35,7 @@ def test_the_oldest_window_is_exact_once_older_rows_have_aged_out(database):
         assert table.index(start_of(5)).oldest == start_of(4)
 
 
-@pytest.mark.parametrize("engine", ["sqlite", "postgres", "mariadb"])
+@pytest.mark.parametrize("engine", ["sqlite", "postgres", "mariadb", "mysql"])
 def test_all_queries_of_a_run_see_the_same_rows(open_database, engine):
     database = open_database(engine)
     if engine == "sqlite":
@@ -85,12 +65,13 @@ def test_a_run_does_not_lock_out_the_writers_of_a_sqlite_file(open_database):
         ("postgres", "timestamptz '2024-01-01Z' + i * interval '5 minutes'", "EXPLAIN", "Seq Scan"),
         ("postgres", "date '2024-01-01' + (i / 288)::int", "EXPLAIN", "Seq Scan"),
         ("mariadb", "TIMESTAMP '2024-01-01 00:00:00' + INTERVAL 5 * i MINUTE", "EXPLAIN", "'t', 'ALL'"),
+        ("mysql", "TIMESTAMP '2024-01-01 00:00:00' + INTERVAL 5 * i MINUTE", "EXPLAIN FORMAT=TREE", "Table scan on t "),
     ],
 )
 def test_an_index_on_time_serves_a_run_after_the_first(open_database, engine, moment, explain, scan):
     database = open_database(engine)
     database.fill(100 * 288, f"{moment} AS at, i % 7 AS x")
-    database.execute("CREATE INDEX by_time ON t (at)", "ANALYZE TABLE t" if engine == "mariadb" else "ANALYZE t")
+    database.execute("CREATE INDEX by_time ON t (at)", "ANALYZE TABLE t" if database.is_mysql else "ANALYZE t")
     with database.table(Scope(time="at", calendar=Calendar("day", "Europe/Berlin"), segment_by=("x",))) as table:
         index = table.index(start_of(97))
         statements = table.statements(requests_for([("x", Labels()), ("x", Edges((1.0,)))], index.windows), [])

@@ -50,14 +50,20 @@ def test_two_statements_are_refused():
 
 
 def test_a_table_may_have_a_schema_and_any_name(database):
-    odd = 'my "t"; 100%' if database.engine != "mariadb" else "my t; 100%"
+    odd = {"mariadb": "my t; 100%", "mysql": "my t; 100%", "spark": "1st"}.get(database.engine, 'my "t"; 100%')
     database.load({"Fruit Name": ["fig"]}, odd)
     database.load({"Fruit Name": ["fig"]}, "order")
     own = sa.make_url(database.url).database
-    schema = {"postgres": "public", "mariadb": own, "trino": own.replace("/", ".")}.get(database.engine, "main")
+    schema = {"postgres": "public", "sqlite": "main", "duckdb": "main"}.get(database.engine, own.replace("/", "."))
     for name in (odd, f"{schema}.order", f"{schema}.{database.quote(odd)}"):
         with database.table(table=name) as table:
             assert labels_in(table, "fruit name") == {"fig": 1}
+    with database.table() as table:
+        names = table.table_names()
+    assert len(names) == 2
+    for name in names:
+        with database.table(table=name) as table:
+            assert table.columns() == ["Fruit Name"]
 
 
 @pytest.mark.parametrize(
@@ -70,12 +76,15 @@ def test_a_table_may_have_a_schema_and_any_name(database):
             "CREATE TYPE geo AS (lat float8); CREATE TYPE home AS (city text, geo geo)",
             "ROW('Oslo', ROW(59.9))::home",
         ),
+        ("clickhouse", "SELECT 1", "CAST(('Oslo', tuple(59.9)) AS Tuple(city String, geo Tuple(lat Float64)))"),
+        ("spark", "SELECT 1", "named_struct('city', 'Oslo', 'geo', named_struct('lat', 59.9D))"),
     ],
-    ids=["duckdb", "trino", "postgres"],
+    ids=["duckdb", "trino", "postgres", "clickhouse", "spark"],
 )
 def test_the_fields_of_a_struct_are_columns(open_database, engine, setup, value):
     database = open_database(engine)
-    database.execute(setup, f"CREATE TABLE t AS SELECT {value} AS home")
+    database.execute(setup)
+    database.create_as("t", f"SELECT {value} AS home")
     with database.table() as table:
         assert table.columns() == ["home.city", "home.geo.lat"]
         assert labels_in(table, "home.geo.lat") == {"59.9": 1}
@@ -108,6 +117,25 @@ RARE_TYPES = {
         "CAST('10:30' AS TIME)": "10:30:00",
         "CAST('ab' AS BINARY)": "ab",
     },
+    "clickhouse": {
+        f"toUUID('{UUID}')": UUID,
+        "CAST('b' AS Enum('a', 'b'))": "b",
+        "CAST('ab' AS LowCardinality(Nullable(String)))": "ab",
+        "toFixedString('ab', 5)": "ab",
+        "map('a', 1)": "{'a':1}",
+        "(1, 2)": "(1,2)",
+        "toIPv4('10.0.0.1')": "10.0.0.1",
+        "toUInt64(18446744073709551615)": "18446744073709551615",
+        "toDate('2024-01-02')": "2024-01-02",
+        "toDateTime('2024-01-02 03:04:05', 'Asia/Tokyo')": "2024-01-01 18:04:05",
+    },
+    "spark": {
+        "map('a', 1)": "{a -> 1}",
+        "X'6162'": "ab",
+        "CAST('ab' AS CHAR(5))": "ab",
+        "'Ab' COLLATE UTF8_LCASE": "Ab",
+        "TIMESTAMP_NTZ '2024-01-02 03:04:05.25'": "2024-01-02 03:04:05.25",
+    },
     "sqlite": {"x'6162'": "ab", "1e-7": "1e-7"},
     "trino": {
         f"UUID '{UUID}'": UUID,
@@ -121,16 +149,46 @@ RARE_TYPES = {
 
 
 def test_a_column_of_any_type_can_be_sampled_and_counted(database):
-    types = RARE_TYPES[database.engine]
+    types = RARE_TYPES["mariadb" if database.is_mysql else database.engine]
     names = [f"c{place}" for place in range(len(types))]
-    database.execute(f"CREATE TABLE t AS SELECT {', '.join(map(' AS '.join, zip(types, names, strict=True)))}")
+    database.create_as("t", f"SELECT {', '.join(map(' AS '.join, zip(types, names, strict=True)))}")
     with database.table() as table:
         assert list(table.sample([(name,) for name in names]).columns) == names
         assert [next(iter(labels_in(table, name)), None) for name in names] == list(types.values())
 
 
-def test_a_mysql_boolean_that_holds_ratings_is_a_number(open_database):
-    database = open_database("mariadb")
+@pytest.mark.parametrize(
+    ("engine", "interval"),
+    [("postgres", "'90' MINUTE"), ("duckdb", "'90' MINUTE"), ("trino", "'90' MINUTE"), ("spark", "90 MINUTES")],
+)
+def test_an_interval_is_a_number_of_seconds(open_database, engine, interval):
+    database = open_database(engine)
+    database.load({"x": [1]})
+    with database.table(query=f"SELECT INTERVAL {interval} AS wait") as table:
+        assert table.sample([("wait",)]).columns["wait"].numbers.tolist() == [5400]
+        grids = [("wait", Edges((5400.0, 5401.0))), ("wait", Labels("number"))]
+        binned, labelled = table.count(requests_for(grids, [WHOLE]), []).snapshots.values()
+    assert binned.counts.tolist() == [[0, 1, 0, 0, 0]]
+    assert labelled.labels == ("5400",)
+
+
+def test_columns_may_have_the_names_that_queries_use_themselves(database):
+    names = ["moment", "slot", "input_0", "column_0", "segment_0", "row_weight"]
+    database.load({"moment": [datetime(2024, 1, 1), datetime(2024, 1, 2)]} | {name: [1, 2] for name in names[1:]})
+    scope = Scope(time="moment", calendar=Calendar("day"), segment_by=("segment_0",), weight="row_weight")
+    database.assert_agrees_with_file(scope, dict.fromkeys(names[1:], Edges((1.5,))), {"slot": ("1", "2")})
+
+
+def test_text_is_never_taken_for_a_variable_or_an_escape(database):
+    labels = ("${env:HOME}", "%%", "%s", "{a:String}", "\\'", "?", "a\nb")
+    database.load({"a.b.c `\\": [*labels, "other"]})
+    _, counts = database.assert_agrees_with_file(Scope(), {"a.b.c `\\": Labels()}, {"a.b.c `\\": labels})
+    assert [snapshot.rows[0] for snapshot in counts.snapshots.values()] == [len(labels)]
+
+
+@pytest.mark.parametrize("engine", ["mariadb", "mysql"])
+def test_a_mysql_boolean_that_holds_ratings_is_a_number(open_database, engine):
+    database = open_database(engine)
     database.execute(
         "CREATE TABLE t (yes BOOLEAN, stars TINYINT(1), bit BIT(1), size ENUM('S', 'L'), made YEAR)",
         "INSERT INTO t VALUES (1, 1, 1, 'S', 2020), (0, 5, 0, 'L', 2021)",

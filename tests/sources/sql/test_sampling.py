@@ -30,15 +30,15 @@ def test_a_large_table_is_sampled_evenly_and_alike_each_time(any_database):
     assert SAMPLE_ROWS / 2 < len(first) <= SAMPLE_ROWS
     for groups in (first * 10 // ROWS, first % 2, first % 3, first % 7, first % 10):
         np.testing.assert_allclose(np.bincount(groups), len(first) / (groups.max() + 1), rtol=0.1)
-    assert any_database.engine == "trino" or np.array_equal(first, second)
+    assert any_database.engine in ("trino", "clickhouse") or np.array_equal(first, second)
 
 
-@pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgres", "mariadb"])
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgres", "mariadb", "mysql"])
 def test_without_an_index_a_huge_table_is_sampled_from_scattered_blocks(open_database, engine, monkeypatch):
     monkeypatch.setattr("driftmon.sources.sql.sampling._PREVIEW_ROWS", 40_000)
     database = open_database(engine)
     database.fill(ROWS, "i")
-    if engine == "mariadb":
+    if database.is_mysql:
         database.execute("ALTER TABLE t ADD PRIMARY KEY (i)")
     with database.table() as table:
         numbers = table.sample(COLUMNS).columns["i"].numbers

@@ -1,7 +1,6 @@
 """However a table stores its times, each row lands in the window that it would in a file."""
 
 from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
@@ -11,31 +10,14 @@ from driftmon.errors import SourceError
 from driftmon.histograms.grids import Labels
 from driftmon.sources.base import MemoryNotes, Scope
 from driftmon.windows import HOUR, Calendar, to_instant
-from tests.sources.sql.databases import INSTANT, assert_same, requests_for, rows_by_window
+from tests.sources.sql.databases import STORED_TIMES, assert_same, requests_for, rows_by_window
 
-BERLIN = ZoneInfo("Europe/Berlin")
 # Both changes of the clocks in Berlin, and the last microsecond of each stretch.
 MOMENTS = [
     first + timedelta(minutes=25 * step, microseconds=-(step % 2))
     for first in (datetime(2021, 3, 27, tzinfo=UTC), datetime(2021, 10, 30, tzinfo=UTC))
     for step in range(170)
 ]
-STORED = {
-    "zoned": (lambda moment: moment, INSTANT),
-    "unzoned": (lambda moment: moment.replace(tzinfo=None), pa.timestamp("us")),
-    "dates": (lambda moment: moment.date(), pa.date32()),
-    "unix": (lambda moment: int(moment.timestamp()), None),
-    "unix_fractions": (lambda moment: moment.timestamp(), None),
-    "unix_ms": (lambda moment: int(moment.timestamp() * 1000), None),
-    "unix_text": (lambda moment: str(int(moment.timestamp())), None),
-    "digits": (lambda moment: int(f"{moment:%Y%m%d}"), None),
-    "digits_text": (lambda moment: f"{moment:%Y%m%d}", None),
-    "stamps": (lambda moment: int(f"{moment:%Y%m%d%H%M%S}"), None),
-    "years": (lambda moment: 1960 + moment.day, None),
-    "iso": (lambda moment: f"{moment:%Y-%m-%dT%H:%M:%S.%f}", None),
-    "offsets": (lambda moment: moment.astimezone(BERLIN).isoformat(), None),
-    "american": (lambda moment: f"{moment.month}/{moment.day}/{moment:%Y %I:%M:%S %p} GMT-5", None),
-}
 CALENDARS = [
     Calendar("day", "Europe/Berlin"),
     Calendar(HOUR, "Europe/Berlin"),
@@ -47,13 +29,18 @@ GRIDS = {"n": Labels("number")}
 
 
 def load_times(database):
-    times = {name: pa.array([*map(store, MOMENTS), None], kind) for name, (store, kind) in STORED.items()}
+    times = {name: pa.array([*map(store, MOMENTS), None], kind) for name, (store, kind) in STORED_TIMES.items()}
     database.load({**times, "n": np.arange(len(MOMENTS) + 1)})
+
+
+def forms_of(database, names=STORED_TIMES):
+    """Every timestamp in ClickHouse has a zone."""
+    return [name for name in names if (database.engine, name) != ("clickhouse", "unzoned")]
 
 
 def test_every_form_of_time_gives_the_windows_of_a_file(any_database, subtests):
     load_times(any_database)
-    for place, name in enumerate(STORED):
+    for place, name in enumerate(forms_of(any_database)):
         # Which buckets a window needs is worked out alike for all engines, so only one takes every calendar.
         takes_all = any_database.engine == "sqlite" and name in ("zoned", "unzoned", "offsets", "american")
         for calendar in CALENDARS if takes_all else [CALENDARS[place % len(CALENDARS)]]:
@@ -64,7 +51,7 @@ def test_every_form_of_time_gives_the_windows_of_a_file(any_database, subtests):
 def test_rows_before_the_start_are_ignored_and_those_past_the_horizon_set_aside(database, subtests):
     load_times(database)
     start, horizon = to_instant(MOMENTS[30]) + 7, to_instant(MOMENTS[-30]) + 7
-    for name in ("zoned", "unzoned", "dates", "unix_ms", "stamps", "offsets"):
+    for name in forms_of(database, ["zoned", "unzoned", "dates", "unix_ms", "stamps", "offsets"]):
         with subtests.test(name):
             scope = Scope(time=name, calendar=CALENDARS[0], start=start - 86400 * (name == "dates"), horizon=horizon)
             database.assert_agrees_with_file(scope, GRIDS)
@@ -73,7 +60,7 @@ def test_rows_before_the_start_are_ignored_and_those_past_the_horizon_set_aside(
 def test_an_index_since_a_window_gives_that_and_later_ones_whole(database, subtests):
     load_times(database)
     since = to_instant(datetime(2021, 10, 31), "Europe/Berlin")
-    for name in STORED.keys() - {"years"}:
+    for name in forms_of(database, sorted(STORED_TIMES.keys() - {"years"})):
         scope = Scope(time=name, calendar=CALENDARS[0])
         with subtests.test(name), database.file(scope, {}) as file, database.table(scope) as table:
             expected, index = rows_by_window(file.index()), table.index(since)
@@ -93,6 +80,13 @@ def test_a_time_format_is_obeyed(open_database, name, pattern):
     load_times(database)
     scope = Scope(time=name, time_format=pattern, calendar=CALENDARS[0], start=to_instant(MOMENTS[170]))
     database.assert_agrees_with_file(scope, GRIDS)
+
+
+def test_unix_milliseconds_from_before_1973_give_the_windows_of_a_file(open_database):
+    database = open_database("sqlite")
+    database.load({"at": np.arange(-100, 4000, 7) * 86_400_000 + 5, "n": np.arange(586) % 3})
+    for start in (None, 10**8 + 86_400, 2 * 10**8):
+        database.assert_agrees_with_file(Scope(time="at", calendar=Calendar("month"), start=start), GRIDS)
 
 
 def test_dates_that_do_not_sort_by_time_are_counted_over_years(database):
@@ -118,6 +112,7 @@ def test_unreadable_times_are_set_aside_with_an_example(database):
         ("duckdb", "timestamp", ["infinity", "-infinity", "0001-01-01"]),
         ("duckdb", "timestamp_ns", ["infinity"]),
         ("mariadb", "datetime", ["0000-00-00", "9999-12-31"]),
+        ("mysql", "datetime(6)", ["0000-00-00", "9999-12-31"]),
         ("sqlite", "integer", ["", "never"]),
     ],
 )
@@ -125,7 +120,8 @@ def test_placeholders_among_times_are_set_aside(open_database, engine, kind, pla
     database = open_database(engine)
     good = ["1709251199"] * 5 if engine == "sqlite" else ["2024-02-29 23:59:59.999999"] * 5
     rows = ", ".join(f"('{value}')" for value in good + placeholders)
-    database.execute(f"CREATE TABLE t (happened {kind})", f"INSERT INTO t VALUES {rows}")
+    lenient = ["SET sql_mode = ''"] * database.is_mysql
+    database.execute(*lenient, f"CREATE TABLE t (happened {kind})", f"INSERT INTO t VALUES {rows}")
     for since in (None, to_instant(datetime(2024, 1, 1))):
         with database.table(Scope(time="happened", calendar=Calendar("day"))) as table:
             index = table.index(since)

@@ -12,6 +12,8 @@ from driftmon.sources.sql.columns import ColumnType, Expression, Row, Select, Sq
 from driftmon.windows import DAY, HOUR
 
 CONNECT_SECONDS = 10
+# A run that waits longer for a locked table fails, which frees its worker for other monitors.
+LOCK_SECONDS = 10
 CHUNK_ROWS = 5000
 # Text that every database reads as Python does, and that cannot overflow a double.
 PLAIN_NUMBER = "^ *[-+]?([0-9]{1,30}([.][0-9]{0,30})?|[.][0-9]{1,30})([eE][-+]?[0-9]{1,2})? *$"
@@ -67,6 +69,10 @@ class Dialect:
     driver: str | None = None
     is_file = False
     backslash_escapes = False
+    # Whether to try its expressions on connecting: not needed where our tests run the driver against the server.
+    needs_self_check = True
+    # Whether a name in a query means an alias of that query rather than the table's column.
+    aliases_hide_columns = False
     # Patterns for the names that `describe` gives. The first that matches a whole name decides.
     column_types: ClassVar[Mapping[str, ColumnType]] = {
         "int": ColumnType.INTEGER,
@@ -85,6 +91,8 @@ class Dialect:
     parallel_parts = 1
     # A name for a table's integer key, by which far-apart rows are found without a scan.
     row_key: str | None = None
+    # An order of rows that costs no sorting, since many databases number rows only in some order.
+    any_order: Expression | None = sa.literal_column("(SELECT NULL)")
     # What a session must be told before it reads a column of instants.
     before_instants: tuple[str, ...] = ()
 
@@ -93,6 +101,10 @@ class Dialect:
     def create_engine(self, url: sa.URL, seconds: float) -> sa.Engine:
         """Return an engine for one connection, which nobody will wait on for longer than `seconds`."""
         return sa.create_engine(url, poolclass=sa.NullPool)
+
+    def compiler(self, engine: sa.Engine) -> sa.Dialect:
+        """Return what renders statements. Under named parameters, it doubles no percent sign."""
+        return type(engine.dialect)(paramstyle="named")  # type: ignore[call-arg]
 
     def begin(self, runner: QueryRunner) -> None:
         """Start a read-only transaction in which every query sees the same rows."""
@@ -114,7 +126,11 @@ class Dialect:
     def cancel(self, engine: sa.Engine, connection: Any, cursor: Any) -> None:
         """End the statement that another thread is waiting on."""
 
-    # Columns
+    # Tables and columns
+
+    def table_names(self, runner: QueryRunner) -> list[str] | None:
+        """Return the tables and views as `table` would name them, or None to leave that to SQLAlchemy."""
+        return None
 
     def describe(self, runner: QueryRunner, query: Select) -> list[tuple[str, str]]:
         """Return the name and the type's name of each column of a query.
@@ -132,13 +148,27 @@ class Dialect:
 
     def column(self, name: str, expression: Expression, type_name: str, known: ColumnType | None) -> SqlColumn:
         """Return a column as driftmon reads it. `known` is its entry in `column_types`; one without is read as text."""
-        if known is None:
-            return SqlColumn(name, self.as_text(expression), ColumnType.TEXT)
-        return SqlColumn(name, expression, known)
+        if known is not None:
+            return SqlColumn(name, expression, known)
+        seconds = self.duration_seconds(expression, type_name)
+        duration = None if seconds is None else SqlColumn(name, seconds, ColumnType.FLOAT64)
+        return SqlColumn(name, self.as_text(expression), ColumnType.TEXT, duration=duration)
+
+    def duration_seconds(self, value: Expression, type_name: str) -> Expression | None:
+        """Return an interval as seconds, or None if the type is another."""
+        return None
+
+    def member(self, struct: str, name: str) -> str:
+        """Return what selects one field of a struct."""
+        return f"({struct}).{name}"
 
     def members(self, struct: str) -> str:
         """Return what selects each field of a struct as a column."""
         return f"({struct}).*"
+
+    def fetchable_list(self, items: Expression) -> Expression:
+        """Return a list in a form that the driver gives as a list, or else as JSON."""
+        return items
 
     def list_length(self, items: Expression) -> Expression:
         """Return the number of items in a list."""
@@ -185,15 +215,19 @@ class Dialect:
     # Numbers
 
     def is_number(self, text: Expression) -> Expression:
-        """Test whether `as_double` may be given this text. All other text is grouped by value and read in Python."""
+        """Test whether `parse_number` may be given this text. All other text is grouped by value and read in Python."""
         marks = ["", ".", "-", "-."]
         without_digits = text
         for digit in string.digits:
             without_digits = sa.func.replace(without_digits, digit, "")
         return sa.and_(without_digits.in_(marks), text.not_in(marks), text.not_like("_%-%"))
 
+    def parse_number(self, text: Expression) -> Expression:
+        """Return the nearest 64-bit float to text that `is_number`."""
+        return self.as_double(text)
+
     def as_double(self, value: Expression) -> Expression:
-        """Cast a number, or text that `is_number`, to a 64-bit float."""
+        """Cast a number to a 64-bit float."""
         return sa.cast(value, sa.Double)
 
     def as_integer(self, number: Expression) -> Expression:
@@ -208,7 +242,8 @@ class Dialect:
 
     def without_nan(self, number: Expression) -> Expression:
         """Turn NaN into null."""
-        return number
+        # NaN fails both tests, whether a database orders it after all numbers or not at all.
+        return sa.case((sa.or_(number <= 0, 0 - number <= 0), number))
 
     def quotient(self, number: Expression, divisor: int) -> Expression:
         """Divide, rounding down or towards zero."""
@@ -266,7 +301,7 @@ class Dialect:
 
     def thin(self, rows: Select, share: float) -> Select:
         """Keep a share of the rows, from all over, and the same ones each time."""
-        place = self.as_integer(sa.func.row_number().over()).label("place")
+        place = self.as_integer(sa.func.row_number().over(order_by=self.any_order)).label("place")
         numbered = rows.add_columns(place).subquery("numbered")
         is_chosen = numbered.c.place % _MODULUS * _STRIDE % _MODULUS < int(share * _MODULUS)
         return sa.select(*numbered.c[:-1]).where(is_chosen)

@@ -13,6 +13,7 @@ class DuckDbDialect(Dialect):
     """Opens the file read-only, in this process."""
 
     title = "DuckDB"
+    needs_self_check = False
     extra = "duckdb"
     is_file = True
     column_types: ClassVar[Mapping[str, ColumnType]] = {
@@ -30,6 +31,7 @@ class DuckDbDialect(Dialect):
     }
     features_at_once = 64
     has_grouping_sets = True
+    any_order = None
 
     def create_engine(self, url: sa.URL, seconds: float) -> sa.Engine:
         on_disk = not (url.database or ":memory:").startswith(":memory:")
@@ -46,6 +48,9 @@ class DuckDbDialect(Dialect):
 
     def describe(self, runner: QueryRunner, query: Select) -> list[tuple[str, str]]:
         return [(name, str(type_name)) for name, type_name, *_ in runner.execute(query.limit(0))]
+
+    def duration_seconds(self, value: Expression, type_name: str) -> Expression | None:
+        return sa.func.epoch(value) if type_name == "INTERVAL" else None
 
     def members(self, struct: str) -> str:
         return f"unnest({struct})"
@@ -75,7 +80,9 @@ class DuckDbDialect(Dialect):
         return sa.func.epoch(time)
 
     def row_hash(self, columns: Sequence[SqlColumn]) -> Expression:
-        return sa.func.hash(*(column.expression for column in columns))
+        # Text is hashed as its collation sees it.
+        values = [self.exact(each.expression) if each.type is ColumnType.TEXT else each.expression for each in columns]
+        return sa.func.hash(*values)
 
     def scatter(self, runner: QueryRunner, table: str, rows: int) -> str:
         ((total,),) = runner.rows(f"SELECT count(*) FROM {table}")

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import sqlalchemy as sa
 
 from driftmon.sources.sql.columns import ColumnType, Expression, Select, SqlColumn
-from driftmon.sources.sql.dialects.base import CONNECT_SECONDS, PLAIN_NUMBER, Dialect, QueryRunner
+from driftmon.sources.sql.dialects.base import CONNECT_SECONDS, LOCK_SECONDS, PLAIN_NUMBER, Dialect, QueryRunner
 
 _SECONDS_BEFORE_1970 = 62_167_219_200
 _BOOLEAN = "1:1"
@@ -20,6 +20,7 @@ class MySqlDialect(Dialect):
     """Compares text as bytes, since every collation takes some different labels to be equal."""
 
     title = "MySQL"
+    needs_self_check = False
     extra = "mysql"
     driver = "pymysql"
     backslash_escapes = True
@@ -51,6 +52,7 @@ class MySqlDialect(Dialect):
 
     def begin(self, runner: QueryRunner) -> None:
         runner.execute("SET sql_mode = REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', '')")
+        runner.execute(f"SET lock_wait_timeout = CAST(LEAST(@@lock_wait_timeout, {LOCK_SECONDS}) AS UNSIGNED)")
         runner.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         runner.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
 
@@ -106,6 +108,10 @@ class MySqlDialect(Dialect):
 
     def as_double(self, value: Expression) -> Expression:
         return value.op("+", precedence=7, return_type=sa.Double)(self.double(0.0))
+
+    def without_nan(self, number: Expression) -> Expression:
+        # It has none.
+        return number
 
     def search(self, number: Expression, edges: Sequence[float]) -> Expression:
         if not edges:

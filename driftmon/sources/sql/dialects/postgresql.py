@@ -12,6 +12,7 @@ from driftmon.sources.sql.columns import ColumnType, Expression, Row, Select, Sq
 from driftmon.sources.sql.dialects.base import (
     CHUNK_ROWS,
     CONNECT_SECONDS,
+    LOCK_SECONDS,
     PLAIN_NUMBER,
     Dialect,
     QueryRunner,
@@ -32,6 +33,7 @@ class PostgreSqlDialect(Dialect):
     """Changes settings for its own transaction only, so that a pooled connection keeps none."""
 
     title = "PostgreSQL"
+    needs_self_check = False
     extra = "postgres"
     driver = "psycopg"
     column_types: ClassVar[Mapping[str, ColumnType]] = {
@@ -74,12 +76,12 @@ class PostgreSqlDialect(Dialect):
             "SELECT set_config(name, greatest(setting::int, 32768)::text, true)"
             " FROM pg_settings WHERE name = 'work_mem'"
         )
+        runner.execute(_lower("lock_timeout", LOCK_SECONDS))
         ((version,),) = runner.rows("SHOW server_version_num")
         self._version = int(version) // 10_000
 
     def time_limit(self, connection: Any, seconds: int) -> str:
-        shorter = f"least(nullif(setting::int, 0), {min(seconds * 1000, 2**31 - 1)})::text"
-        return f"SELECT set_config(name, {shorter}, true) FROM pg_settings WHERE name = 'statement_timeout'"
+        return _lower("statement_timeout", seconds)
 
     def stream(self, cursor: Any, sql: str) -> Iterator[Sequence[Row]]:
         if not hasattr(cursor, "stream"):
@@ -103,6 +105,16 @@ class PostgreSqlDialect(Dialect):
             with socket.socket(fileno=socket.dup(connection.fileno())) as link:
                 link.shutdown(socket.SHUT_RDWR)
 
+    def table_names(self, runner: QueryRunner) -> list[str]:
+        # Of every schema that the role may read, and without the partitions of a table.
+        tables = runner.rows(
+            "SELECT c.oid::regclass::text FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace"
+            " WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition"
+            " AND n.nspname !~ '^(pg_|information_schema$)' AND has_schema_privilege(n.oid, 'USAGE')"
+            " AND c.oid NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e')"
+        )
+        return [name for (name,) in tables]
+
     def describe(self, runner: QueryRunner, query: Select) -> list[tuple[str, str]]:
         description = runner.execute(query.limit(0))
         codes = ", ".join({str(int(column[1])) for column in description})
@@ -117,6 +129,9 @@ class PostgreSqlDialect(Dialect):
         elif type_name == "money":
             expression = sa.cast(expression, sa.Numeric)
         return super().column(name, expression, type_name, known)
+
+    def duration_seconds(self, value: Expression, type_name: str) -> Expression | None:
+        return sa.func.date_part("epoch", value) if type_name == "interval" else None
 
     def as_text(self, value: Expression) -> Expression:
         return sa.cast(value, sa.Text)
@@ -176,3 +191,9 @@ class PostgreSqlDialect(Dialect):
         ((plans,),) = runner.rows(f"EXPLAIN (FORMAT JSON) SELECT FROM {table}")
         percent = 100 * rows / max(plans[0]["Plan"]["Plan Rows"], rows)
         return f"{table} TABLESAMPLE SYSTEM ({percent:.9f}) REPEATABLE (0)"
+
+
+def _lower(setting: str, seconds: int) -> str:
+    """Return the statement that sets a time limit for this transaction, unless it is shorter already."""
+    shorter = f"least(nullif(setting::int, 0), {min(seconds * 1000, 2**31 - 1)})::text"
+    return f"SELECT set_config(name, {shorter}, true) FROM pg_settings WHERE name = '{setting}'"

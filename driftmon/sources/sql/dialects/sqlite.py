@@ -9,15 +9,17 @@ from typing import Any
 import sqlalchemy as sa
 
 from driftmon.sources.sql.columns import ColumnType, Expression, Select, SqlColumn
-from driftmon.sources.sql.dialects.base import CONNECT_SECONDS, PADDING, Dialect, QueryRunner
+from driftmon.sources.sql.dialects.base import LOCK_SECONDS, PADDING, Dialect, QueryRunner
 
 
 class SqliteDialect(Dialect):
     """Opens the file read-only, and goes by each value's own type rather than its column's."""
 
     title = "SQLite"
+    needs_self_check = False
     is_file = True
     features_at_once = 64
+    any_order = None
     row_key = "_rowid_"
 
     def create_engine(self, url: sa.URL, seconds: float) -> sa.Engine:
@@ -26,7 +28,7 @@ class SqliteDialect(Dialect):
         url = url.set(database=uri)
         if uri != ":memory:":
             url = url.update_query_dict({"mode": "ro", "uri": "true"})
-        options = {"check_same_thread": False, "isolation_level": None, "timeout": CONNECT_SECONDS}
+        options = {"check_same_thread": False, "isolation_level": None, "timeout": LOCK_SECONDS}
         return sa.create_engine(url, poolclass=sa.NullPool, connect_args=options)
 
     def begin(self, runner: QueryRunner) -> None:
@@ -75,6 +77,10 @@ class SqliteDialect(Dialect):
     def is_number(self, text: Expression) -> Expression:
         # A cast makes a number of anything, but a comparison converts text only if all of it is a number.
         return sa.cast(text, sa.Numeric) == text
+
+    def without_nan(self, number: Expression) -> Expression:
+        # It has none.
+        return number
 
     def double(self, number: float) -> Expression:
         # Older releases can miss the last bit of a number that is written with the fewest digits.

@@ -19,6 +19,7 @@ class TrinoDialect(Dialect):
     """Has no transaction, so the queries of one run may see different rows."""
 
     title = "Trino"
+    needs_self_check = False
     extra = "trino"
     column_types: ClassVar[Mapping[str, ColumnType]] = {
         r"array\(.*": ColumnType.LIST,
@@ -59,6 +60,11 @@ class TrinoDialect(Dialect):
         elif type_name == "varbinary":
             expression = sa.func.from_utf8(expression)
         return super().column(name, expression, type_name, known)
+
+    def duration_seconds(self, value: Expression, type_name: str) -> Expression | None:
+        if type_name.lower() != "interval day to second":
+            return None
+        return sa.func.to_milliseconds(value).op("/", precedence=8)(self.double(1000.0))
 
     def members(self, struct: str) -> str:
         # A bare name before .* would be taken for a table's.

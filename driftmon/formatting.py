@@ -1,6 +1,14 @@
-"""Counts, shares and times as people read them, the same in the terminal, in messages and on pages."""
+"""Counts, shares, times, labels and commands as people read them in the terminal, in messages and on pages."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+from os.path import commonprefix
 
 from driftmon.windows import DAY, HOUR, to_moment
+
+DEFAULT_CONFIG_NAME = "driftmon.yaml"
 
 
 def counted(count: float, noun: str = "") -> str:
@@ -34,3 +42,36 @@ def duration(seconds: float) -> str:
 def ago(seconds: float) -> str:
     """Return an age, as in "3 hours ago", or "just now" within a minute."""
     return f"{duration(seconds)} ago" if seconds >= 60 else "just now"
+
+
+def distinct(labels: Iterable[str], width: int) -> dict[str, str]:
+    """Return each label cut to about `width` characters, keeping the part that tells it from the others."""
+    whole = {label: " ".join(label.split()) if len(label) > width else label for label in labels}
+    ordered = sorted(whole.values())
+    shared = dict.fromkeys(ordered, 0)
+    for before, after in pairwise(ordered):
+        length = len(commonprefix([before, after]))
+        shared[before] = max(shared[before], length)
+        shared[after] = length
+    short = {label: _cut(text, shared[text], width) for label, text in whole.items()}
+    uses = Counter(short.values())
+    return {label: text if uses[text] == 1 else label for label, text in short.items()}
+
+
+def _cut(text: str, shared: int, width: int) -> str:
+    """Return text without its end or, if another has the same first `shared` characters, without its middle."""
+    if len(text) <= width:
+        return text
+    if shared < width * 3 // 4:
+        return text[: width - 1] + "…"
+    head = width // 3
+    room = width - head - 1
+    # A little of what is shared leads up to the difference.
+    resume = min(shared - room // 4, len(text) - room)
+    return f"{text[:head]}…{_cut(text[resume:], 0, room)}"
+
+
+def command(config: str, *words: str) -> str:
+    """Return a driftmon command for a configuration file, quoted so that it can be pasted."""
+    options = [] if config in ("", DEFAULT_CONFIG_NAME) else ["-c", config]
+    return shlex.join(["driftmon", *words, *options])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from driftmon.errors import SourceError
+from driftmon.formatting import DEFAULT_CONFIG_NAME, command
 
 if TYPE_CHECKING:
     from driftmon.config import Config
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # Exit statuses.
 DRIFTED = 1
 FAILED = 2
-DEFAULT_CONFIG = Path("driftmon.yaml")
+DEFAULT_CONFIG = Path(DEFAULT_CONFIG_NAME)
 
 ConfigFile = Annotated[Path, typer.Option("--config", "-c", metavar="FILE", help="The configuration.")]
 MonitorName = Annotated[str, typer.Argument(metavar="MONITOR", help="A monitor's name.", show_default=False)]
@@ -66,7 +66,4 @@ def keys_as_options(*more: str) -> Iterator[None]:
 
 def suggested(path: Path, *words: str) -> str:
     """Return a command to suggest for this configuration, quoted so that it can be pasted."""
-    command = ["driftmon", *words]
-    if path != DEFAULT_CONFIG:
-        command += ["-c", str(path)]
-    return f"`{shlex.join(command)}`"
+    return f"`{command(str(path), *words)}`"

@@ -15,10 +15,10 @@ def required(name: str) -> str:
     return text
 
 
-def moment(name: str) -> datetime | None:
-    """Return a parameter as a date and time, or None if it is absent."""
+def moment(name: str, *, end: bool = False) -> datetime | None:
+    """Return a parameter as a date and time, or None if it is absent. With `end`, a date is its last second."""
     try:
-        return parse_moment(text) if (text := request.args.get(name)) else None
+        return parse_moment(text, end=end) if (text := request.args.get(name)) else None
     except DriftmonError as error:
         raise DriftmonError(f"The parameter `{name}` is wrong: {error}") from None
 

@@ -50,7 +50,7 @@ def distinct(labels: Iterable[str], width: int) -> dict[str, str]:
     ordered = sorted(whole.values())
     shared = dict.fromkeys(ordered, 0)
     for before, after in pairwise(ordered):
-        length = len(commonprefix([before, after]))
+        length = len(commonprefix([before, after]))  # noqa: RUF071
         shared[before] = max(shared[before], length)
         shared[after] = length
     short = {label: _cut(text, shared[text], width) for label, text in whole.items()}
@@ -64,11 +64,12 @@ def _cut(text: str, shared: int, width: int) -> str:
         return text
     if shared < width * 3 // 4:
         return text[: width - 1] + "…"
-    head = width // 3
-    room = width - head - 1
-    # A little of what is shared leads up to the difference.
+    head = text[: width // 3].rsplit(" ", 1)[0]
+    room = width - width // 3 - 1
+    # A little of what is shared leads up to the difference, from the start of a word if there is one.
     resume = min(shared - room // 4, len(text) - room)
-    return f"{text[:head]}…{_cut(text[resume:], 0, room)}"
+    resume = max(resume, text.find(" ", resume, shared))
+    return f"{head}…{_cut(text[resume:], 0, room)}"
 
 
 def command(config: str, *words: str) -> str:

@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.servers", "tests.project", "tests.daily"]
+pytest_plugins = ["tests.servers", "tests.project", "tests.daily", "tests.web.site"]

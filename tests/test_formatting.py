@@ -3,7 +3,7 @@ import shlex
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftmon.formatting import ago, command, distinct
+from driftmon.formatting import ago, command, distinct, percent
 
 QUESTION = "Which of the following ways of getting to school have you used in the last twelve months?"
 
@@ -13,7 +13,7 @@ def test_labels_that_begin_alike_keep_the_part_that_differs():
     bus, bicycle, another, same = short.values()
     assert bus.startswith("Which of the") and bus.endswith("months?[bus]") and bicycle.endswith("[bicycle]")
     assert another.startswith("Another long one, Another long one") and same == "short"
-    assert max(map(len, short.values())) == 60
+    assert max(map(len, short.values())) <= 60
 
 
 @given(st.sets(st.lists(st.sampled_from(["a" * 30, "b", " "]), max_size=6).map("".join)))
@@ -39,3 +39,7 @@ def test_an_age_is_given_in_its_largest_unit():
         "2 hours ago",
         "1 day ago",
     ]
+
+
+def test_rounding_never_turns_some_rows_into_none_or_all():
+    assert [percent(share) for share in (0, 1e-5, 0.1234, 0.99999, 1)] == ["0%", "<0.1%", "12.3%", ">99.9%", "100%"]

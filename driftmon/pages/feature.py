@@ -1,142 +1,144 @@
-"""A feature's page: one window beside its baseline, the other segments and options there, and its history."""
+"""A feature's page: one window beside its baseline, its history, and the other segments and options there."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass, field, replace
 
 from driftmon import queries
-from driftmon.alerts.alert import Alert
-from driftmon.config import Monitor
 from driftmon.errors import DriftmonError, UnknownName
-from driftmon.pages.bins import Panel, panel
-from driftmon.pages.scores import ScoreChart, score_chart, urgency
-from driftmon.pages.shares import ShareChart, share_chart
-from driftmon.pages.timeline import MOST_WINDOWS, Timeline
+from driftmon.pages.alerts import AlertItem, alert_item
+from driftmon.pages.charts.bins import Panel, panel
+from driftmon.pages.charts.scores import ScoreChart, score_chart
+from driftmon.pages.charts.shares import ShareChart, share_chart
+from driftmon.pages.charts.time_axis import TimeAxis
+from driftmon.pages.health import ShownMonitor
+from driftmon.pages.period import Period, ShownWindows, shown_windows
+from driftmon.pages.tables import ResultRow, result_rows
 from driftmon.pages.wording import configured
-from driftmon.results import ALL_ROWS_LABEL, Result, Window
+from driftmon.queries import Selection
+from driftmon.queries.baselines import BaselineReader, BaselineUsed
+from driftmon.results import ALL_ROWS_LABEL, Result
 from driftmon.store import Store
 from driftmon.store.catalog import Acceptance, StoredFeature
-from driftmon.windows import to_instant, to_moment
+from driftmon.windows import to_moment
 
 
-class NoSuchWindow(DriftmonError):
-    """A page is asked for a time at which the monitor has no rows."""
+class NoResults(DriftmonError):
+    """A feature's page is asked for, but its monitor has no rows."""
 
 
 @dataclass(frozen=True)
-class Place:
+class FeatureRequest:
+    """Which part of a feature to show."""
+
     feature: str
     segment: str = ALL_ROWS_LABEL
-    # A moment in the window. Without one, the newest window that may alert.
-    moment: datetime | None = None
+    period: Period = field(default_factory=Period)
+    # The most bins whose shares are followed over time.
+    share_rows: int = 12
 
 
 @dataclass(frozen=True)
-class Past:
-    timeline: Timeline
+class FeatureHistory:
+    """A feature's results in the windows that are shown."""
+
+    axis: TimeAxis
     results: list[Result]
     scores: ScoreChart
     shares: ShareChart
     acceptances: list[Acceptance]
 
     @property
-    def drifts(self) -> list[Result]:
-        return [result for result in self.results if result.score.status == "drift"]
+    def drift_periods(self) -> list[list[Result]]:
+        """Each run of drifting results, newest first."""
+        return queries.drift_periods(self.results)[::-1]
 
 
 @dataclass(frozen=True)
 class FeatureView:
-    monitor: Monitor
-    feature: str
+    """What a feature's page shows."""
+
+    monitor: ShownMonitor
+    feature: StoredFeature
     segment: str
-    watched: bool
-    alert: Alert | None
-    window: Window
-    previous: Window | None
-    next: Window | None
-    newest: Window
-    # None where the window has no result.
+    shown: ShownWindows
+    alert: AlertItem | None
+    # These three are None where the chosen window has no result.
     panel: Panel | None
+    baseline: BaselineUsed | None
     since: queries.DriftStart | None
-    # In the same window, most urgent first.
-    segments: list[Result]
-    options: list[Result]
-    past: Past | None
+    history: FeatureHistory | None
+    # In the chosen window, where there are several.
+    segments: list[ResultRow]
+    options: list[ResultRow]
 
 
-def feature_view(store: Store, monitor: Monitor, alerts: Sequence[Alert], place: Place) -> FeatureView:
-    contents = queries.contents(store, monitor.name)
-    if not contents:
-        raise NoSuchWindow(f"The monitor {monitor.name!r} has no results yet.")
-    feature, later = _feature_named(contents, place.feature), _windows_from(store, contents, place.moment)
-    # The charts end with the newest window, unless the chosen one is too far back for that.
-    window, last = later[0], later[-1 if len(later) <= MOST_WINDOWS else MOST_WINDOWS // 2]
-    selection = queries.Selection([monitor.name], feature.name, place.segment, None, to_moment(last.end), MOST_WINDOWS)
-    results, here = _own(store, selection), replace(selection, until=to_moment(window.end), last=1)
-    chosen = next(map(panel, queries.detailed(store, (each for each in results if each.window == window))), None)
-    windows = [each.window for each in results if each.window]
+def feature_view(baselines: BaselineReader, monitor: ShownMonitor, request: FeatureRequest) -> FeatureView:
+    """Return what a feature's page shows."""
+    store = baselines.store
+    shown = shown_windows(store, monitor.status, request.period)
+    if not (shown and monitor.status.contents):
+        raise NoResults(f"The monitor {monitor.name!r} has no results yet.")
+    feature = _feature_named(monitor.status.contents, request.feature)
+    first = to_moment(shown.windows[0].start)
+    selection = Selection([monitor.name], feature.name, request.segment, first, to_moment(shown.windows[-1].end))
+    results = _own_results(store, selection)
+    chosen = next(queries.detailed(store, [each for each in results if each.window == shown.chosen]), None)
+    baseline = baselines.baseline_of(chosen) if chosen else None
+    alerts = [each for each in monitor.status.alerts if (each.feature, each.segment) == (feature.name, request.segment)]
+    in_window = replace(selection, since=None, until=to_moment(shown.chosen.end), last=1)
     return FeatureView(
         monitor=monitor,
-        feature=feature.name,
-        segment=place.segment,
-        watched=feature.watched,
-        alert=next((each for each in alerts if (each.feature, each.segment) == (feature.name, place.segment)), None),
-        window=window,
-        previous=next((each for each in windows[::-1] if each.start < window.start), None),
-        next=next((each for each in windows if each.start > window.start), None),
-        newest=later[-1],
-        panel=chosen,
-        since=queries.drifting_since(store, chosen.result) if chosen else None,
-        segments=_ranked(store, _own(store, replace(here, segment=None))),
-        options=_ranked(store, _options(store, feature, here)),
-        past=_past(store, monitor, results, window) if results else None,
+        feature=feature,
+        segment=request.segment,
+        shown=shown,
+        alert=alert_item(store, monitor, alerts) if alerts else None,
+        panel=panel(chosen, baseline.counts if baseline else None) if chosen else None,
+        baseline=baseline,
+        since=queries.drifting_since(store, chosen) if chosen else None,
+        history=_history(store, monitor, results, shown, request) if results else None,
+        segments=_compared(store, monitor, _own_results(store, replace(in_window, segment=None))),
+        options=_compared(store, monitor, _options(store, feature, in_window)),
     )
 
 
-def _windows_from(store: Store, contents: queries.MonitorContents, moment: datetime | None) -> list[Window]:
-    """The window that holds the moment, and all after it."""
-    everything = queries.Selection([contents.history.monitor])
-    if not (current := queries.current_window(store, contents.history.monitor)):
-        raise NoSuchWindow(f"The monitor {contents.history.monitor!r} has no results yet.")
-    moment = moment or to_moment(current.start)
-    later = queries.windows(store, replace(everything, since=moment))
-    if not later or later[0].start > to_instant(moment, contents.zone):
-        nearest = later[0] if later else current
-        raise NoSuchWindow(f"No window with rows holds {moment.isoformat(' ')}. Try {nearest.name}.")
-    return later
-
-
 def _feature_named(contents: queries.MonitorContents, name: str) -> StoredFeature:
-    """The name of a multiple-choice feature leads to its first option."""
+    """Return the feature of a name. That of a multiple-choice feature leads to its first option."""
     matching = [feature for feature in contents.features if feature.matches_name(name)]
     if not matching:
         raise UnknownName("feature", name, [feature.name for feature in contents.features])
     return min(matching, key=lambda feature: feature.name != name)
 
 
-def _own(store: Store, selection: queries.Selection) -> list[Result]:
+def _own_results(store: Store, selection: Selection) -> list[Result]:
+    """Return the selected feature's results, without those of any options that go by its name."""
     return [result for result in queries.results(store, selection) if result.feature == selection.feature]
 
 
-def _options(store: Store, feature: StoredFeature, here: queries.Selection) -> list[Result]:
+def _options(store: Store, feature: StoredFeature, in_window: Selection) -> list[Result]:
+    """Return the results of all options of the question that a feature is an option of."""
     if feature.option is None:
         return []
-    return list(queries.results(store, replace(here, feature=feature.name.removesuffix(f"[{feature.option}]"))))
+    return list(queries.results(store, replace(in_window, feature=feature.name.removesuffix(f"[{feature.option}]"))))
 
 
-def _ranked(store: Store, results: list[Result]) -> list[Result]:
-    ranked = sorted(results, key=lambda result: (not result.segment.values, urgency(result)), reverse=True)
-    return list(queries.detailed(store, ranked)) if len(ranked) > 1 else []
+def _compared(store: Store, monitor: ShownMonitor, results: list[Result]) -> list[ResultRow]:
+    if len(results) < 2:
+        return []
+    return result_rows(queries.detailed(store, results), monitor.feature_names, monitor.status.alerts)
 
 
-def _past(store: Store, monitor: Monitor, results: list[Result], chosen: Window) -> Past:
-    timeline, feature = Timeline(results), results[0].feature
-    settings = configured(monitor, feature)
+def _history(
+    store: Store, monitor: ShownMonitor, results: list[Result], shown: ShownWindows, request: FeatureRequest
+) -> FeatureHistory:
+    axis = TimeAxis(shown.windows)
+    feature = results[0].feature
+    settings = configured(monitor.settings, feature)
     # A map has hundreds of cells, too many and too small to follow one by one.
-    detailed = [] if settings.columns and settings.smoothing == "kernel" else list(queries.detailed(store, results))
+    is_map = settings.columns and settings.smoothing == "kernel"
+    detailed = [] if is_map else list(queries.detailed(store, results))
     acceptances = [
         each
         for each in queries.acceptances(store, monitor.name)
-        if each.feature == feature and not each.undone and each.window_start in timeline.slots
+        if each.feature == feature and not each.undone and axis.middle(each.window_start) is not None
     ]
-    return Past(timeline, results, score_chart(timeline, results), share_chart(timeline, detailed, chosen), acceptances)
+    shares = share_chart(axis, detailed, shown.chosen, request.share_rows)
+    return FeatureHistory(axis, results, score_chart(axis, results), shares, acceptances)

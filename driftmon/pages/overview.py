@@ -4,72 +4,70 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from driftmon import queries
-from driftmon.alerts.alert import Alert
-from driftmon.config import Monitor
-from driftmon.pages.paging import Page, Wanted, page_of
-from driftmon.pages.scores import Mark, cells, urgency
-from driftmon.pages.timeline import Timeline
-from driftmon.queries.alerts import grouped
+from driftmon.pages.alerts import AlertList, alert_list
+from driftmon.pages.charts.scores import Strip, strip
+from driftmon.pages.charts.time_axis import TimeAxis
+from driftmon.pages.health import ShownMonitor
+from driftmon.pages.paging import Page, matches, page_of
+from driftmon.pages.period import USUAL_WINDOWS, Period, ShownWindows, shown_windows
 from driftmon.queries.present import STATE_ORDER
-from driftmon.results import ALL_ROWS_LABEL
+from driftmon.queries.worst import ResultSpan
+from driftmon.results import Window
 from driftmon.store import Store
-from driftmon.store.catalog import Health
 
-_MOST_WINDOWS = 40
-# The page reads about so many results, however many monitors and features there are.
-_RESULTS = 15_000
+_MONITORS_A_PAGE = 50
+_MOST_ALERTS = 50
+# The page draws about so many windows at most, however many monitors there are.
+_MOST_CELLS = 10_000
 
 
 @dataclass(frozen=True)
-class MonitorRow:
-    monitor: Monitor
-    state: str
-    health: Health | None
-    features: int
-    timeline: Timeline
-    # The most urgent feature of each window.
-    cells: list[Mark]
+class MonitorStrip:
+    """A monitor's windows, each by its most urgent result."""
+
+    shown: ShownWindows
+    axis: TimeAxis
+    strip: Strip
 
 
 @dataclass(frozen=True)
 class Overview:
-    alerts: list[list[Alert]]
+    """What the first page shows."""
+
+    alerts: AlertList
     # How many monitors are in each state, most urgent first.
     states: dict[str, int]
-    page: Page[Monitor]
-    rows: list[MonitorRow]
+    page: Page[ShownMonitor]
+    # By name, for the page's monitors that have rows.
+    strips: dict[str, MonitorStrip]
 
     @property
-    def firing(self) -> int:
-        return sum(map(len, self.alerts))
+    def earlier(self) -> Window | None:
+        """The nearest step back in time for any of the page's monitors."""
+        steps = (each.shown.earlier for each in self.strips.values())
+        return max(filter(None, steps), key=lambda window: window.start, default=None)
+
+    @property
+    def later(self) -> Window | None:
+        """The nearest step forward in time for any of the page's monitors."""
+        steps = (each.shown.later for each in self.strips.values())
+        return min(filter(None, steps), key=lambda window: window.start, default=None)
 
 
-def overview(store: Store, monitors: Sequence[Monitor], wanted: Wanted) -> Overview:
-    statuses = queries.status(store, [monitor.name for monitor in monitors])
-    states = {each.monitor: each.state for each in statuses}
-    health = {each.monitor: each.health for each in statuses}
-    ranked = sorted(monitors, key=lambda monitor: STATE_ORDER.index(states[monitor.name]))
-    page = page_of([monitor for monitor in ranked if wanted.matches(monitor.name)], wanted)
-    return Overview(
-        grouped(alert for each in statuses for alert in each.alerts),
-        Counter(states[monitor.name] for monitor in ranked),
-        page,
-        [
-            _row(store, each, states[each.name], health.get(each.name), _RESULTS // len(page.items))
-            for each in page.items
-        ],
-    )
+def overview(store: Store, monitors: Sequence[ShownMonitor], period: Period, find: str, page: int) -> Overview:
+    """Return the overview, with one page of the monitors whose names hold `find`."""
+    ranked = by_urgency(monitors)
+    listed = page_of([monitor for monitor in ranked if matches(find, monitor.name)], page, _MONITORS_A_PAGE)
+    strips = {}
+    for monitor in listed.items:
+        if shown := shown_windows(store, monitor.status, period, _MOST_CELLS // len(listed.items)):
+            axis = TimeAxis(shown.windows, room=USUAL_WINDOWS)
+            span = ResultSpan(store, [feature.id for feature in monitor.status.watched], shown.windows)
+            strips[monitor.name] = MonitorStrip(shown, axis, strip(axis, span.worst_by_window()))
+    states = Counter(monitor.status.state for monitor in ranked)
+    return Overview(alert_list(store, monitors, _MOST_ALERTS), states, listed, strips)
 
 
-def _row(store: Store, monitor: Monitor, state: str, health: Health | None, allowance: int) -> MonitorRow:
-    contents = queries.contents(store, monitor.name)
-    watched = {feature.name for feature in contents.features if feature.watched} if contents else set()
-    worst = []
-    if contents and contents.segments and watched:
-        last = min(max(allowance // len(watched), 2), _MOST_WINDOWS)
-        results = queries.results(store, queries.Selection([monitor.name], segment=ALL_ROWS_LABEL, last=last))
-        ranked = sorted((result for result in results if result.feature in watched), key=urgency)
-        worst = list({result.window: result for result in ranked}.values())
-    timeline = Timeline(worst, room=_MOST_WINDOWS)
-    return MonitorRow(monitor, state, health, len(watched), timeline, cells(timeline, worst, named=True))
+def by_urgency(monitors: Sequence[ShownMonitor]) -> list[ShownMonitor]:
+    """Return monitors in the order of their states."""
+    return sorted(monitors, key=lambda monitor: STATE_ORDER.index(monitor.status.state))

@@ -1,6 +1,7 @@
-"""Numbers, settings and verdicts in words."""
+"""Numbers, settings and verdicts in the words of the pages."""
 
-from math import floor, log10
+from collections.abc import Mapping
+from math import floor, inf, log10
 
 from driftmon.alerts.checks import KINDS
 from driftmon.config import Feature, Monitor
@@ -16,7 +17,17 @@ STATES = {
     "error": "Error",
     "critical": "Critical",
     **{kind.state: kind.badge for kind in KINDS},
+    "overdue": "Overdue",
+    "unchecked": "Not checked",
     "waiting": "Waiting",
+}
+_COUNTED = {
+    "error": "failed",
+    "drift": "drifted",
+    "held": "held by an alert",
+    "no_data": "with no data",
+    "inconclusive": "inconclusive",
+    "ok": "OK",
 }
 MEASURES = {"kl": "KL", "reverse_kl": "Reverse KL", "js": "Jensen–Shannon", "psi": "PSI"}
 LIMITS = {
@@ -25,50 +36,87 @@ LIMITS = {
     "chance": "what sampling alone can reach",
     "usual": "what this feature usually varies by",
 }
+# Names and labels are cut to so many characters where they stand in a list.
+NAME_LENGTH = 72
 
 
 def nats(value: float | None) -> str:
-    """Three significant digits, down to a ten-thousandth."""
+    """Return a score with three significant digits, down to a ten-thousandth."""
     if value is None:
         return "–"
     if round(value, 4) == 0:
         return "0"
-    return f"{value:.{min(4, max(0, 2 - floor(log10(abs(value)))))}f}".replace("-", "−")
+    decimals = min(4, max(0, 2 - floor(log10(abs(value)))))
+    return f"{value:.{decimals}f}".replace("-", "−")
+
+
+def points(change: float) -> str:
+    """Return a change of share in percentage points, with its sign."""
+    return f"{100 * change:+.1f}".replace("-", "−") if round(100 * change, 1) else "0"
+
+
+def number(value: float) -> str:
+    """Return a value from the data as people write it, with no exponent unless it is vast or minute."""
+    for size, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
+        if abs(value) >= size and len(scaled := f"{value / size:.12g}") <= 6:
+            return f"{scaled}{suffix}".replace("-", "−")
+    return f"{value + 0.0:{',' if abs(value) >= 10_000 else ''}.12g}".replace("-", "−")
+
+
+def multiple(score: float | None, threshold: float | None) -> float:
+    """Return how many times its threshold a score is."""
+    if not score:
+        return 0
+    return score / threshold if threshold else inf
+
+
+def times(multiple: float) -> str:
+    """Return how a score stands to its threshold, as in "1.9 times its threshold"."""
+    if multiple == inf:
+        return "above its threshold"
+    if multiple <= 1:
+        return f"{multiple:.0%} of its threshold"
+    if multiple < 1.1:
+        return "just above its threshold"
+    return f"{multiple:,.{int(multiple < 10)}f} times its threshold"
 
 
 def segment_name(segment: Segment) -> str:
+    """Return a segment's name, for a list of segments."""
     return segment.label if segment.values else "All rows"
 
 
 def verdict(score: Score) -> str:
-    """Why a result has its status."""
+    """Return why a result has its status."""
     if score.score is None or score.threshold is None:
-        return "This feature could not be counted." if score.status == "error" else "There is nothing to compare."
+        return "this feature could not be counted" if score.status == "error" else "there is nothing to compare"
     if score.status == "inconclusive":
-        return "Too few rows to tell this from chance."
-    if score.status == "ok":
-        return "The score is within its threshold."
-    if score.score < 1.1 * score.threshold or not score.threshold:
-        return "The score is above its threshold."
-    times = score.score / score.threshold
-    return f"The score is {times:,.{int(times < 10)}f} times its threshold."
+        return "too few rows to tell this from chance"
+    return "within its threshold" if score.status == "ok" else times(multiple(score.score, score.threshold))
 
 
-def describe(monitor: Monitor, feature: str = "") -> str:
-    """What a monitor compares with what."""
-    if isinstance(monitor.window, int):
-        unit, length = ("hour", HOUR) if monitor.window % HOUR == 0 else ("minute", 60)
-        window = unit if monitor.window == length else f"{monitor.window / length:g} {unit}s"
-    else:
-        window = monitor.window or "run"
+def status_counts(counts: Mapping[str, int]) -> str:
+    """Return how many results have each status, most urgent first, as in "2 drifted, 5 OK"."""
+    return ", ".join(f"{counts[status]:,} {words}" for status, words in _COUNTED.items() if counts.get(status))
+
+
+def window_unit(monitor: Monitor) -> str:
+    """Return what a monitor's window is called: "day", "6 hours", or "run" where it has no time column."""
+    if not isinstance(monitor.window, int):
+        return monitor.window or "run"
+    unit, length = ("hour", HOUR) if monitor.window % HOUR == 0 else ("minute", 60)
+    return unit if monitor.window == length else f"{monitor.window / length:g} {unit}s"
+
+
+def baseline_words(monitor: Monitor, feature: str = "") -> str:
+    """Return the baseline that the configuration gives a monitor, or one of its features."""
     stated = configured(monitor, feature).expect if feature else None
     if not stated:
-        return f"Each {window} against {baseline_of(monitor).describe()}"
-    return f"Each {window} against " + ("stated shares" if stated.shares else f"a stated {stated.family} distribution")
+        return baseline_of(monitor).describe()
+    return "stated shares" if stated.shares else f"a stated {stated.family} distribution"
 
 
 def configured(monitor: Monitor, feature: str) -> Feature:
-    """A feature's settings. One that the configuration does not name has none of its own."""
-    return next(
-        (each for each in monitor.features or () if each.name == feature), Feature.model_construct(name=feature)
-    )
+    """Return a feature's settings. One that the configuration does not name has none of its own."""
+    named = (each for each in monitor.features or () if each.name == feature)
+    return next(named, None) or Feature.model_construct(name=feature)

@@ -2,13 +2,14 @@
 
 from driftmon.queries.alerts import firing
 from driftmon.queries.catalog import MonitorContents, Selection, acceptances, contents, health, windows
-from driftmon.queries.drift import DriftStart, drift_periods, drifting_since
-from driftmon.queries.history import Version, detailed, results, versions
+from driftmon.queries.drift import DriftStart, LatestDrift, drift_periods, drifting_since, latest_drift
+from driftmon.queries.history import Version, detailed, results, results_in, versions
 from driftmon.queries.present import MonitorStatus, current, current_window, newest, status
 from driftmon.queries.process import ProcessStatus, RunFailures, Undelivered, undelivered
 
 __all__ = [
     "DriftStart",
+    "LatestDrift",
     "MonitorContents",
     "MonitorStatus",
     "ProcessStatus",
@@ -25,8 +26,10 @@ __all__ = [
     "drifting_since",
     "firing",
     "health",
+    "latest_drift",
     "newest",
     "results",
+    "results_in",
     "status",
     "undelivered",
     "versions",

@@ -16,16 +16,17 @@ _NO_LIMIT = 2**62
 # No segment has this number, so selecting it finds nothing.
 _NO_SEGMENT = -1
 # Built once, since building a statement costs more than running it.
-_NEWEST_WINDOWS = (
+_WINDOWS = (
     sa.select(tables.windows.c.window_start, tables.windows.c.window_end, tables.windows.c.provisional)
     .where(
         tables.windows.c.history_id == sa.bindparam("history"),
         tables.windows.c.window_end > sa.bindparam("since"),
         tables.windows.c.window_start < sa.bindparam("until"),
     )
-    .order_by(tables.windows.c.window_start.desc())
-    .limit(sa.bindparam("last", type_=sa.BigInteger))
+    .limit(sa.bindparam("most", type_=sa.BigInteger))
 )
+_OLDEST_WINDOWS = _WINDOWS.order_by(tables.windows.c.window_start)
+_NEWEST_WINDOWS = _WINDOWS.order_by(tables.windows.c.window_start.desc())
 
 # A window's start, its end and whether it is provisional. Naming a window costs more than reading it.
 WindowRow = Sequence[int]
@@ -45,6 +46,8 @@ class Selection:
     until: datetime | None = None
     # Only so many of the newest among those windows.
     last: int | None = None
+    # Or only so many of the oldest.
+    first: int | None = None
     # In the first of those windows, only this feature and those after it: where a reading left off.
     resume_at: str | None = None
 
@@ -61,11 +64,6 @@ class MonitorContents:
     def zone(self) -> str:
         """The name of the zone that its windows are cut in."""
         return str(self.history.calendar[1])
-
-    def window(self, row: WindowRow) -> Window:
-        """Return a stored window with its name."""
-        start, end, provisional = row
-        return Window(start, end, self.history.window_name(start), bool(provisional))
 
     def selected_features(self, selection: Selection) -> list[StoredFeature]:
         """Return the selected features. An unknown name is an error, unless another monitor may have it."""
@@ -95,8 +93,8 @@ def contents(store: Store, monitor: str) -> MonitorContents | None:
 def windows(store: Store, selection: Selection) -> list[Window]:
     """Return the windows with rows of the selection's first monitor, oldest first, with or without results."""
     with store.read() as db:
-        found = read_contents(db, selection.monitors[0])
-        return [found.window(row) for row in read_windows(db, found.history, selection)] if found else []
+        history = read_history(db, selection.monitors[0])
+        return [named_window(history, row) for row in read_windows(db, history, selection)] if history else []
 
 
 def health(store: Store) -> dict[str, Health]:
@@ -138,6 +136,14 @@ def read_windows(db: sa.Connection, history: History, selection: Selection) -> S
         "history": history.id,
         "since": to_instant(selection.since, zone) if selection.since else -_NO_LIMIT,
         "until": to_instant(selection.until, zone) if selection.until else _NO_LIMIT,
-        "last": selection.last or _NO_LIMIT,
+        "most": selection.first or selection.last or _NO_LIMIT,
     }
+    if selection.first:
+        return db.execute(_OLDEST_WINDOWS, bounds).all()
     return db.execute(_NEWEST_WINDOWS, bounds).all()[::-1]
+
+
+def named_window(history: History, row: WindowRow) -> Window:
+    """Return one of a history's windows with its name."""
+    start, end, provisional = row
+    return Window(start, end, history.window_name(start), bool(provisional))

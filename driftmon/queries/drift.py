@@ -1,13 +1,15 @@
 """Since when a feature has drifted. Only an `ok` ends a drift: a window that could not be checked resolves nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from driftmon.queries.catalog import read_history
-from driftmon.results import Result
+from driftmon.queries.catalog import MonitorContents, Selection, named_window, read_history, read_windows
+from driftmon.results import Result, Window
 from driftmon.store import Store, tables
+from driftmon.store.catalog import History
+from driftmon.windows import to_moment
 
 _results = tables.results.c
 _UP_TO_WINDOW = (
@@ -15,9 +17,9 @@ _UP_TO_WINDOW = (
     _results.segment == sa.bindparam("segment"),
     _results.window_start <= sa.bindparam("window"),
 )
-_LAST_OK = (
+_LAST_WITH_STATUS = (
     sa.select(_results.window_start)
-    .where(*_UP_TO_WINDOW, _results.status == "ok")
+    .where(*_UP_TO_WINDOW, _results.status == sa.bindparam("status"))
     .order_by(_results.window_start.desc())
     .limit(1)
 )
@@ -35,15 +37,43 @@ class DriftStart(NamedTuple):
     windows: int
 
 
+class LatestDrift(NamedTuple):
+    """A feature's latest drift, which may be over: its start, and the last window in it."""
+
+    since: DriftStart
+    last: Window
+
+
 def drifting_since(store: Store, result: Result) -> DriftStart | None:
     """Return the start of the drift that stands in a result's window, however long ago, or None if none stands."""
     assert result.window
     key = {"feature_id": result.feature_id, "segment": result.segment.number, "window": result.window.start}
     with store.read() as db:
-        last_ok = db.scalar(_LAST_OK, key)
-        start, windows = db.execute(_DRIFTS_AFTER, {**key, "after": _BEFORE_ALL if last_ok is None else last_ok}).one()
-        history = read_history(db, result.monitor) if windows else None
-    return DriftStart(start, history.window_name(start), windows) if history else None
+        history = read_history(db, result.monitor)
+        return _drift_start(db, history, key) if history else None
+
+
+def latest_drift(store: Store, found: MonitorContents, feature: str, segment: str) -> LatestDrift | None:
+    """Return a feature and segment's latest drift in the windows that alerts have judged, if there was any."""
+    history = found.history
+    key = {
+        "feature_id": next((each.id for each in found.features if each.name == feature), None),
+        "segment": next((each.number for each in found.segments if each.label == segment), None),
+        "window": history.judged,
+    }
+    with store.read() as db:
+        last = db.scalar(_LAST_WITH_STATUS, {**key, "status": "drift"})
+        if last is None:
+            return None
+        since = _drift_start(db, history, {**key, "window": last})
+        rows = read_windows(db, history, Selection([history.monitor], until=to_moment(last + 1), last=1))
+    return LatestDrift(since, named_window(found.history, rows[0])) if since and rows else None
+
+
+def _drift_start(db: sa.Connection, history: History, key: Mapping[str, int | None]) -> DriftStart | None:
+    last_ok = db.scalar(_LAST_WITH_STATUS, {**key, "status": "ok"})
+    start, windows = db.execute(_DRIFTS_AFTER, {**key, "after": _BEFORE_ALL if last_ok is None else last_ok}).one()
+    return DriftStart(start, history.window_name(start), windows) if windows else None
 
 
 def drift_periods(results: Iterable[Result]) -> list[list[Result]]:

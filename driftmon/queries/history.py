@@ -1,14 +1,14 @@
 """Stored results over time: plain, in detail, and with the revisions that they replaced."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from heapq import merge
 from itertools import chain, islice, product
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from driftmon.queries.catalog import MonitorContents, Selection, WindowRow, read_contents, read_windows
-from driftmon.results import Result
+from driftmon.queries.catalog import MonitorContents, Selection, WindowRow, named_window, read_contents, read_windows
+from driftmon.results import Result, Window
 from driftmon.store import Store
 from driftmon.store import results as stored
 from driftmon.store.catalog import StoredFeature
@@ -29,6 +29,17 @@ def results(store: Store, selection: Selection) -> Iterator[Result]:
     """Yield the selected results, oldest window first, then by monitor, feature and segment. Reads as it goes."""
     by_monitor = [_results_of(store, monitor, selection) for monitor in selection.monitors]
     return merge(*by_monitor, key=lambda result: result.window.start if result.window else 0)
+
+
+def results_in(store: Store, found: MonitorContents, window: Window, segments: Mapping[int, int]) -> list[Result]:
+    """Return one result in a window for each of some features. `segments` gives the number of each one's, by its id."""
+    row = window.start, window.end, window.provisional
+    read = []
+    with store.read() as db:
+        for segment in set(segments.values()):
+            features = [feature for feature in found.features if segments.get(feature.id) == segment]
+            read += read_results(db, found, features, [row], segment)
+    return read
 
 
 def detailed(store: Store, plain: Iterable[Result]) -> Iterator[Result]:
@@ -72,7 +83,7 @@ def read_results(
     segment: int | None,
 ) -> list[Result]:
     """Return some features' results in some windows, by window, feature and segment."""
-    by_start = {row[0]: found.window(row) for row in rows}
+    by_start = {row[0]: named_window(found.history, row) for row in rows}
     order = {feature.id: place for place, feature in enumerate(features)}
     segments = {each.number: each for each in found.segments}
     scores = sorted(

@@ -1,74 +1,111 @@
-"""Reports: the daemon's views in one file that needs nothing else."""
+"""Reports: one file that needs nothing else, opening with a page that can stand alone."""
 
-import time
-from collections.abc import Sequence
-from heapq import nlargest
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from driftmon import queries
-from driftmon.alerts.alert import Alert
-from driftmon.config import Config, Monitor
-from driftmon.pages.bins import Panel, panel
-from driftmon.pages.feature import FeatureView, Place, feature_view
+from driftmon.config import Config
+from driftmon.formatting import distinct
+from driftmon.pages.charts.bins import panel
+from driftmon.pages.charts.scores import urgency
+from driftmon.pages.feature import FeatureRequest, FeatureView, feature_view
+from driftmon.pages.health import ShownMonitor, health_line
 from driftmon.pages.links import Anchors
-from driftmon.pages.monitor import MonitorView, Stretch, monitor_view
-from driftmon.pages.overview import overview
-from driftmon.pages.paging import Wanted
+from driftmon.pages.monitor import MonitorRequest, MonitorView, monitor_view
+from driftmon.pages.overview import by_urgency
+from driftmon.pages.period import MOST_WINDOWS, Period
 from driftmon.pages.render import render
-from driftmon.pages.scores import urgency
-from driftmon.queries.alerts import firing_by_monitor
+from driftmon.pages.tables import result_rows
+from driftmon.pages.wording import NAME_LENGTH, multiple
+from driftmon.queries.baselines import BaselineReader
 from driftmon.results import ALL_ROWS_LABEL, Result
 from driftmon.store import Store
+from driftmon.windows import to_moment
 
-# So that a report fits in a mail, only so many features get a section of their own, shared among the monitors.
+# So that a report fits in a mail, only so many features get a section of their own.
 MOST_SECTIONS = 40
-_EVERYTHING = Wanted(page=0)
+_MOST_LISTED = 500
+# No more fit on a printed page under a feature's bins and scores.
+_SHARE_ROWS = 4
 
 
-class Section(NamedTuple):
+class Finding(NamedTuple):
+    """A feature that may get a section, in the segment and window that tell most."""
+
+    # 3 if it fires, 2 if it drifts now, 1 if it drifted earlier, and 0 if it never did.
+    level: int
+    multiple: float
+    monitor: ShownMonitor
+    feature: str
+    segment: str
+    window: int
+
+
+class ReportSection(NamedTuple):
+    """A feature in full."""
+
+    finding: Finding
     view: FeatureView
-    # The strongest drift in another window.
-    peak: Panel | None
-
-
-class Chapter(NamedTuple):
-    view: MonitorView
-    sections: list[Section]
 
 
 def report(store: Store, config: Config, monitors: Sequence[str] = ()) -> str:
-    """On the named monitors, or on all."""
-    chosen = [config.monitor(name) for name in monitors] or config.monitors
-    summary, alerts = overview(store, chosen, _EVERYTHING), firing_by_monitor(store)
-    chapters, remaining = [], MOST_SECTIONS
-    for place, row in enumerate(summary.rows):
-        allowance = min(remaining, max(3, remaining // (len(chosen) - place)))
-        if row.health:
-            chapters.append(_chapter(store, row.monitor, alerts[row.monitor.name], allowance))
-            remaining -= len(chapters[-1].sections)
-    places: list[tuple[str, str | None]] = [(view.monitor.name, None) for view, _ in chapters]
-    places += [(view.monitor.name, view.feature) for chapter in chapters for view, _ in chapter.sections]
-    return render("report", Anchors(places), overview=summary, chapters=chapters, now=time.time())
+    """Return the report on the named monitors, or on all."""
+    health = health_line(store, [config.monitor(name) for name in monitors] or config.monitors, None)
+    request = MonitorRequest(Period(length=MOST_WINDOWS), list_length=_MOST_LISTED)
+    views = [monitor_view(store, monitor, request) for monitor in by_urgency(health.monitors)]
+    findings = sorted((each for view in views for each in _findings(view)), key=lambda each: each[:2], reverse=True)
+    drifted = [finding for finding in findings if finding.level]
+    # Calm features get sections only if all do, since any few of them would be a matter of chance.
+    chosen = findings if len(findings) <= MOST_SECTIONS else drifted[:MOST_SECTIONS]
+    baselines = {each.name: BaselineReader(store, each.settings) for each in health.monitors}
+    sections = [_section(baselines[finding.monitor.name], finding) for finding in chosen]
+    places: list[tuple[str, str | None]] = [(view.monitor.name, None) for view in views]
+    places += [(finding.monitor.name, finding.feature) for finding in chosen]
+    levels = Counter(finding.level for finding in findings)
+    return render("report", Anchors(places), health=health, views=views, sections=sections, levels=levels)
 
 
 def comparison(results: Sequence[Result], baseline_name: str, current_name: str) -> str:
-    """On two files, from results in detail."""
-    ranked = sorted(results, key=urgency, reverse=True)
-    links = Anchors((result.monitor, result.feature) for result in ranked)
-    panels = [panel(result) for result in ranked]
-    return render("comparison", links, results=ranked, panels=panels, baseline=baseline_name, current=current_name)
+    """Return the report on two files, from results in detail."""
+    names = distinct({result.feature for result in results}, NAME_LENGTH)
+    worst = {result.feature: result for result in sorted(results, key=urgency)}
+    rows = result_rows(worst.values(), names)
+    panels = [panel(row.result) for row in rows if row.result.score.score is not None]
+    links = Anchors((each.result.monitor, each.result.feature) for each in panels)
+    return render("comparison", links, rows=rows, panels=panels, baseline=baseline_name, current=current_name)
 
 
-def _chapter(store: Store, monitor: Monitor, alerts: list[Alert], allowance: int) -> Chapter:
-    view = monitor_view(store, monitor, alerts, Stretch(features=_EVERYTHING))
-    # A feature that fires is shown in its most urgent segment.
-    segments = {alert.feature: alert.segment for alert in reversed(alerts) if alert.feature}
-    features = [row.feature for row in view.heat.rows] if view.heat else []
-    places = [Place(name, segments.get(name, ALL_ROWS_LABEL)) for name in features[:allowance]]
-    return Chapter(view, [_section(store, feature_view(store, monitor, alerts, place)) for place in places])
+def _findings(view: MonitorView) -> Iterator[Finding]:
+    """Yield a finding for each of a monitor's features that fires, has drifted, or is well now."""
+    if not (view.shown and view.heat and view.results):
+        return
+    monitor = view.monitor
+    now = view.shown.chosen.start
+    found: dict[str, Finding] = {}
+    for row in view.results.rows:
+        score = row.result.score
+        if score.score is not None:
+            level = 2 if score.status == "drift" else 0
+            times = multiple(score.score, score.threshold)
+            found[row.result.feature] = Finding(
+                level, times, monitor, row.result.feature, row.result.segment.label, now
+            )
+    for heat_row in view.heat.rows:
+        name = heat_row.feature.name
+        drifts = [(cell, start) for start, cell in heat_row.strip.cells.items() if cell.status == "drift"]
+        if drifts and not (name in found and found[name].level):
+            cell, start = max(drifts)
+            segment = view.heat.segments.get(cell.segment, ALL_ROWS_LABEL)
+            found[name] = Finding(1, cell.multiple, monitor, name, segment, start)
+    for item in view.alerts.items:
+        if item.drift:
+            alert = item.alert
+            times = multiple(alert.score, alert.threshold)
+            found[alert.feature] = Finding(3, times, monitor, alert.feature, alert.segment, item.drift.last.start)
+    yield from found.values()
 
 
-def _section(store: Store, view: FeatureView) -> Section:
-    strongest = nlargest(1, view.past.drifts, key=urgency) if view.past else []
-    elsewhere = queries.detailed(store, (result for result in strongest if result.window != view.window))
-    return Section(view, next(map(panel, elsewhere), None))
+def _section(baselines: BaselineReader, finding: Finding) -> ReportSection:
+    period = Period(to_moment(finding.window), MOST_WINDOWS if finding.level else 1)
+    request = FeatureRequest(finding.feature, finding.segment, period, _SHARE_ROWS)
+    return ReportSection(finding, feature_view(baselines, finding.monitor, request))

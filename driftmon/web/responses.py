@@ -8,7 +8,7 @@ from flask import Response, request
 from werkzeug.exceptions import HTTPException, NotFound
 
 from driftmon import errors
-from driftmon.pages.feature import NoSuchWindow
+from driftmon.pages.feature import NoResults
 from driftmon.pages.render import POLICY, render
 from driftmon.web.api import PREFIX, as_json
 
@@ -61,4 +61,4 @@ def _status_of(error: errors.DriftmonError | HTTPException) -> tuple[int, str]:
         case errors.StoreError():
             log.error("%s", error)
             return 503, str(error)
-    return 404 if isinstance(error, NoSuchWindow | errors.UnknownName) else 400, str(error)
+    return 404 if isinstance(error, NoResults | errors.UnknownName) else 400, str(error)

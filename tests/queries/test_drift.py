@@ -11,7 +11,7 @@ def test_explain_and_the_page_date_a_drift_alike_across_a_window_of_few_rows(dai
     assert drifting(results) == [2, 3, 5, 6]
     assert f"since {date(2)} (4 windows)" in daily.project.cli("explain", "m", "x").out
     with application(daily.project) as app:
-        assert f"{date(2)}4 windows" in read(app.test_client(), "/feature?monitor=m&feature=x").text
+        assert f"since {date(2)} (4 windows)" in read(app.test_client(), "/feature?monitor=m&feature=x").text
 
 
 def test_a_drift_is_dated_from_the_first_window_of_its_period(daily):

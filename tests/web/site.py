@@ -1,14 +1,18 @@
 """A project's pages without a socket, and what a reader finds on them."""
 
-from contextlib import contextmanager
+import re
+from contextlib import ExitStack, contextmanager
+from html import unescape
 from html.parser import HTMLParser
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from driftmon.config import load
 from driftmon.store import Store
 from driftmon.web import create_app
+from tests.project import Project
 
 MARKUP = "</title></svg><img src=x onerror=\"alert('&1')\">"
 SHOP = {
@@ -56,6 +60,7 @@ class Reading(HTMLParser):
 
     def __init__(self, html):
         super().__init__()
+        self.html = html
         self.elements, self._pieces = [], []
         self.feed(html)
         self.text = " ".join("".join(self._pieces).split())
@@ -67,6 +72,17 @@ class Reading(HTMLParser):
         if self.lasttag != "style":
             self._pieces.append(data)
 
+    def link(self, text):
+        """The address of the first link with this text, or None."""
+        found = re.search(rf'<a [^>]*?href="([^"]*)"[^>]*>{re.escape(text)}</a>', self.html)
+        return found and unescape(found[1])
+
+    @property
+    def targets(self):
+        """The address and the tooltip of each place to click on a chart."""
+        found = re.findall(r'<a href="([^"]*)" tabindex="-1"><title>(.*?)</title>', self.html)
+        return [(unescape(address), unescape(title)) for address, title in found]
+
     def values(self, attribute, tag=None):
         return [found[attribute] for name, found in self.elements if attribute in found and tag in (None, name)]
 
@@ -75,3 +91,20 @@ def read(client, address, status=200):
     response = client.get(address, headers={"Accept": "text/html"})
     assert response.status_code == status, f"{address}: {response.text[-400:]}"
     return Reading(response.text)
+
+
+@pytest.fixture(scope="session")
+def shop(tmp_path_factory):
+    """A project that has run. Tests share it, so none may change it."""
+    project = Project(tmp_path_factory.mktemp("shop"))
+    project.write("shop.parquet", shop_rows())
+    project.configure(SHOP)
+    project.cli("run", "--once")
+    return project
+
+
+@pytest.fixture
+def visit():
+    """Gives a client of a project's pages."""
+    with ExitStack() as stack:
+        yield lambda project, **options: stack.enter_context(application(project, **options)).test_client()

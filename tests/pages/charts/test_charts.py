@@ -1,3 +1,4 @@
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -5,13 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftmon.formatting import percent
-from driftmon.pages.maps import draw_maps
-from driftmon.pages.ranges import on_common_ranges
-from driftmon.pages.scores import cells, round_levels, score_chart
-from driftmon.pages.shares import share_chart
-from driftmon.pages.timeline import Timeline
-from driftmon.pages.wording import nats
+from driftmon.pages.charts.axes import round_levels
+from driftmon.pages.charts.maps import draw_maps
+from driftmon.pages.charts.ranges import on_common_ranges
+from driftmon.pages.charts.scores import score_chart
+from driftmon.pages.charts.shares import share_chart
+from driftmon.pages.charts.time_axis import TimeAxis
 from driftmon.results import Axis, Bin, Detail, Map, Result, Score, Segment, Window
 from driftmon.scoring.labels import range_labels
 from driftmon.windows import DAY, Calendar
@@ -20,6 +20,10 @@ from driftmon.windows import DAY, Calendar
 def result(day, score=0.0, status="ok", detail=None):
     window = Window(day * DAY, (day + 1) * DAY, Calendar("day").name(day * DAY))
     return Result("m", "f", Segment(0, {}), window, Score(status, "kl", score=score, threshold=0.1), detail)
+
+
+def axis_of(days):
+    return TimeAxis([result(day).window for day in sorted(days)])
 
 
 def categories(**rows):
@@ -34,19 +38,29 @@ def ranges(values, edges):
 
 
 def test_gaps_in_time_are_drawn_to_scale_but_a_stray_date_takes_little_room():
-    places = [slot.x for slot in Timeline(map(result, [0, 1, 4, 19])).slots.values()]
+    axis = axis_of([0, 1, 4, 19])
+    places = [axis.middle(window.start) for window in axis.windows]
     assert places[2] - places[1] == pytest.approx(3 * (places[1] - places[0]), abs=0.01)
-    assert Timeline(map(result, [0, *range(20_000, 20_100)])).slots[20_000 * DAY].x < 15
+    assert axis_of([0, *range(20_000, 20_100)]).middle(20_000 * DAY) < 15
 
 
 @given(st.sets(st.integers(0, 3000), min_size=1, max_size=366))
 def test_ticks_name_their_windows_and_leave_each_other_room(days):
-    timeline = Timeline(map(result, days))
-    ticks = timeline.ticks
-    assert ticks and all(right.x - left.x >= 7 for left, right in pairwise(ticks))
-    for tick in ticks:
-        under = min(timeline.slots.values(), key=lambda slot: abs(slot.x + timeline.width / 2 - tick.x))
-        assert under.window.name.startswith(tick.label)
+    axis = axis_of(days)
+    names = {axis.middle(window.start): window.name for window in axis.windows}
+    assert axis.ticks and all(right.place - left.place >= 7 for left, right in pairwise(axis.ticks))
+    assert all(names[tick.place].startswith(tick.label) for tick in axis.ticks)
+
+
+@given(st.sets(st.integers(0, 3000), min_size=1, max_size=1000), st.data())
+def test_targets_are_wide_enough_to_hit_and_lead_to_the_most_urgent_window_under_them(days, data):
+    axis = axis_of(days)
+    worst = data.draw(st.sampled_from(axis.windows))
+    targets = axis.targets({window.start: window == worst for window in axis.windows})
+    assert all(each.fine.width >= 3.33 and (not each.coarse or each.coarse.width >= 9.99) for each in targets)
+    assert all(sum(left.fine) <= right.fine.x + 0.02 for left, right in pairwise(targets))
+    (found,) = (each for each in targets if each.window == worst)
+    assert all(zone.x <= axis.middle(worst.start) <= sum(zone) for zone in (found.fine, found.coarse))
 
 
 @given(st.floats(1e-9, 1e9))
@@ -55,22 +69,24 @@ def test_an_axis_runs_from_zero_to_just_past_its_highest_value(highest):
     assert found[0] == 0 and len(found) <= 6 and found[-2] < highest <= found[-1] * (1 + 1e-8)
 
 
-def test_scores_are_drawn_in_proportion_and_drift_stands_taller_than_the_rest():
-    results = [result(0, 0.05), result(1, 0.2, "drift"), result(2, None, "no_data"), result(3, 0.09, "inconclusive")]
-    timeline = Timeline(results)
-    marks = score_chart(timeline, results).marks
-    assert marks[1].height == pytest.approx(4 * marks[0].height)
-    ok, drift, no_data, inconclusive = cells(timeline, results)
-    assert drift.height > ok.height == inconclusive.height > no_data.height
+def test_only_drift_reaches_above_the_line_of_the_threshold():
+    results = [result(0, 0.099), result(1, 0.11, "drift"), result(2, 30, "drift"), result(3, 0.09, "inconclusive")]
+    chart = score_chart(axis_of(range(4)), results)
+    for look, path in chart.layers:
+        heights = [100 * float(height) / 160 for height in re.findall(r"v-([\d.]+)", path)]
+        assert all((chart.levels[0].place < height <= 100) == ("drift" in look) for height in heights)
 
 
 def test_a_category_without_a_bin_has_no_rows_unless_it_may_be_pooled():
     details = [categories(a=5, b=5), categories(a=9), categories(a=5, **{"(other)": 5})]
     results = [result(day, detail=detail) for day, detail in enumerate(details)]
-    rows = {row.label: row for row in share_chart(Timeline(results), results, results[-1].window).rows}
-    # Each of ten slots is 10 wide. The row of b is full, then empty, and ends before the third window.
-    assert rows["b"].top == 0.5 and rows["b"].current == "M-0.70 100V0H9.30V100H19.30V100Z"
-    assert rows["(other)"].current == "M-0.70 100V100H19.30V0H29.30V100Z"
+    rows = {
+        row.label: row
+        for row in share_chart(TimeAxis([each.window for each in results], room=5), results, results[-1].window, 9).rows
+    }
+    # The windows take the last three fifths. The row of b is full, then empty, and ends before the third window.
+    assert rows["b"].top == 0.5 and rows["b"].current == "M40.00 100V0H60.00V100H80.00V100Z"
+    assert rows["(other)"].current == "M40.00 100V100H80.00V0H100.00V100Z"
 
 
 @given(st.lists(st.sets(st.sampled_from([5.0, 15.0, 25.0, 35.0])), min_size=2, max_size=8))
@@ -102,6 +118,9 @@ def test_a_map_has_x_to_the_right_and_y_upwards():
     ]
 
 
-def test_rounding_never_turns_some_rows_into_none_or_all():
-    assert [percent(share) for share in (0, 1e-5, 0.1234, 0.99999, 1)] == ["0%", "<0.1%", "12.3%", ">99.9%", "100%"]
-    assert [nats(score) for score in (None, -1e-9, 0.41589, -0.0123, 12.34)] == ["–", "0", "0.416", "−0.0123", "12.3"]
+@pytest.mark.parametrize("edges", [np.linspace(59.9, 59.92, 22), np.linspace(1e6, 4e6, 22), [0.5], [1e-7, 3e-7]])
+def test_a_maps_ticks_are_distinct_and_short(edges):
+    cells = [[0.1] * 2] * (len(edges) + 1)
+    side = draw_maps(Map(Axis("x", list(map(float, edges))), Axis("y", [0]), cells, cells, cells)).x
+    labels = [tick.label for tick in side.ticks]
+    assert len(set(labels)) == len(labels) and max(map(len, labels)) <= 7 and "e+" not in "".join(labels)

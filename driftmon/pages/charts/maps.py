@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from math import ceil
+from itertools import pairwise
+from math import ceil, floor, log10
 from typing import NamedTuple
 
+from driftmon.pages.charts.axes import Layer, Tick
+from driftmon.pages.wording import number
 from driftmon.results import Axis, Map
 
 _SHADES = 6
@@ -13,30 +16,27 @@ _TICKS = 4
 Grid = list[list[float]]
 
 
-class Layer(NamedTuple):
-    """All cells of one look, as an SVG path in which a cell is 1 by 1."""
+class MapSide(NamedTuple):
+    """One axis of a map."""
 
-    look: str
-    path: str
-
-
-class Side(NamedTuple):
     column: str
     cells: int
-    # Each as a percentage of the side's length, and its label.
-    ticks: list[tuple[float, str]]
+    ticks: list[Tick]
 
 
 @dataclass(frozen=True)
 class Maps:
-    x: Side
-    y: Side
+    """Three maps on the same axes, as paths in which a cell is 1 by 1."""
+
+    x: MapSide
+    y: MapSide
     baseline: list[Layer]
     current: list[Layer]
     divergence: list[Layer]
 
 
 def draw_maps(found: Map) -> Maps:
+    """Return the maps of a joint feature's result."""
     densest = max(max(row) for row in found.current_shares + found.baseline_shares)
     gained: Grid = []
     lost: Grid = []
@@ -65,11 +65,12 @@ def _layers(grid: Grid, darkest: float, look: str) -> list[Layer]:
     return [Layer(f"{look} shade{shade}", "".join(cells)) for shade, cells in sorted(paths.items())]
 
 
-def _side(axis: Axis) -> Side:
-    cells, every = len(axis.edges) + 1, max(1, ceil(len(axis.edges) / _TICKS))
+def _side(axis: Axis) -> MapSide:
+    """Return an axis with a few of its edges labelled, in as few digits as tell each from its neighbours."""
+    cells = len(axis.edges) + 1
+    every = max(1, ceil(len(axis.edges) / _TICKS))
     labelled = list(enumerate(axis.edges, 1))[every // 2 :: every]
-    return Side(axis.column, cells, [(round(100 * place / cells, 2), _short(edge)) for place, edge in labelled])
-
-
-def _short(edge: float) -> str:
-    return f"{edge:.{3 if abs(edge) < 100 else 5}g}".replace("-", "−")
+    nearest = min((high - low for (_, low), (_, high) in pairwise(labelled)), default=0)
+    digits = -floor(log10(nearest / 2)) if nearest else 12
+    ticks = [Tick(round(100 * place / cells, 2), number(round(edge, digits))) for place, edge in labelled]
+    return MapSide(axis.column, cells, ticks)

@@ -1,13 +1,13 @@
 """Putting the windows of a continuous feature on the same ranges, since each has bins of its own."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from math import inf
 from typing import NamedTuple
 
-from driftmon.pages.bins import Shares, raw_shares
+from driftmon.pages.charts.bins import Shares, raw_shares
 from driftmon.results import Detail
 from driftmon.scoring.labels import range_labels
 
@@ -26,14 +26,16 @@ class _Range(NamedTuple):
 
 
 def on_common_ranges(details: Sequence[Detail]) -> list[Histogram]:
-    """On the edges that they have in common or, where those tell too little, on fifths of each window's baseline."""
+    """Return each window's shares between the edges that all have or, with too few, in fifths of its baseline."""
     seen = Counter(edge for detail in details for edge in detail.edges)
     common = sorted(edge for edge, windows in seen.items() if windows >= _NEARLY_ALL * len(details))
     enough = len(common) >= min(3, max(len(detail.edges) for detail in details))
-    labels, histograms = range_labels(common), []
+    labels = range_labels(common)
+    histograms = []
     for detail in details:
         # What is left after the ranges are taken out is special codes and missing values.
-        rest, bounds = raw_shares(detail), pairwise([-inf, *detail.edges, inf])
+        rest = raw_shares(detail)
+        bounds = pairwise([-inf, *detail.edges, inf])
         ranges = [
             _Range(low, high, rest.pop(label))
             for label, (low, high) in zip(range_labels(detail.edges), bounds, strict=True)
@@ -45,10 +47,12 @@ def on_common_ranges(details: Sequence[Detail]) -> list[Histogram]:
 
 
 def _between(ranges: list[_Range], edges: list[float]) -> list[Shares | None]:
+    """Return the shares between `edges`, with None on either side of an edge that one of the ranges straddles."""
     parts: list[list[Shares]] = [[] for _ in range(len(edges) + 1)]
     straddled: set[int] = set()
     for low, high, shares in ranges:
-        first, last = bisect_right(edges, low), sum(edge < high for edge in edges)
+        first = bisect_right(edges, low)
+        last = bisect_left(edges, high)
         parts[first].append(shares)
         if last > first:
             straddled.update(range(first, last + 1))
@@ -57,7 +61,8 @@ def _between(ranges: list[_Range], edges: list[float]) -> list[Shares | None]:
 
 def _in_fifths(ranges: list[_Range]) -> list[tuple[str, Shares | None]]:
     parts: list[list[Shares]] = [[] for _ in FIFTHS]
-    below, total = 0.0, sum(each.shares.baseline for each in ranges) or 1
+    below = 0.0
+    total = sum(each.shares.baseline for each in ranges) or 1
     for *_, shares in ranges:
         parts[min(int(5 * (below + shares.baseline / 2) / total), 4)].append(shares)
         below += shares.baseline

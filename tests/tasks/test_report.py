@@ -14,7 +14,7 @@ def standing_alone(path):
 def test_a_report_tells_what_moved_in_every_feature(shop, tmp_path):
     shop.cli("report", "-o", tmp_path / "report.html")
     text = standing_alone(tmp_path / "report.html").text
-    newest = shop.results("status")
+    newest = [each for each in shop.results("status") if not each["segment"]]
     assert newest and all(each["summary"] in text for each in newest)
     assert MARKUP in text
 
@@ -25,7 +25,7 @@ def test_a_report_shows_the_strongest_drift_though_it_has_passed(project):
     drifted, _ = project.run()
     project.cli("report", "-o", "report.html")
     text = standing_alone(project.folder / "report.html").text
-    assert "The strongest drift, in 2023" in text and drifted["summary"] in text
+    assert "At its worst in 2023" in text and drifted["summary"] in text
 
 
 def test_a_report_before_any_run_says_what_to_do(project):
@@ -40,4 +40,4 @@ def test_a_comparison_puts_what_drifted_first(project):
     project.cli("compare", "old.csv", "new.csv", "--html", "page.html", status=1)
     text = standing_alone(project.folder / "page.html").text
     assert "1 of 2 features drifted new.csv against the baseline old.csv" in text
-    assert text.index(MARKUP) < text.index("size") and "cantaloupe 10.0% 40.0% 0.555" in text
+    assert text.index(MARKUP) < text.index("size") and "cantaloupe 10.0% 40.0% +30.0" in text

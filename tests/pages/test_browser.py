@@ -63,5 +63,5 @@ def test_the_keyboard_gets_from_the_overview_to_an_earlier_window_without_script
 def test_a_click_on_the_heat_map_opens_that_window(browser, url):
     with browser.new_page() as page:
         page.goto(f"{url}/monitor?monitor=shop")
-        page.locator(".heat", has_text="payment").locator("rect").first.click()
+        page.locator(".heat", has_text="payment").locator("a .fine").first.click()
         assert page.locator("h1").inner_text() == "payment in 2024-03-04"

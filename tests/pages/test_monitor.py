@@ -1,0 +1,104 @@
+import re
+
+import numpy as np
+import pytest
+
+from tests.daily import BROKEN, CALM, date
+from tests.pages.shop import FEATURE, LONG_ANSWER, MONITOR, QUESTION, run, wide_days
+from tests.project import AFTER, BEFORE, FRUIT
+from tests.web.site import MARKUP, read
+
+
+def test_an_acceptance_shows_with_who_and_why(project, visit):
+    run(project, {2022: BEFORE, 2023: BEFORE, 2024: AFTER})
+    project.cli("accept", "fruit", "--note", MARKUP)
+    client = visit(project)
+    for address in ("/monitor?monitor=fruit", FEATURE):
+        text = read(client, address).text
+        assert "fruit as of 2024, accepted by" in text and MARKUP in text
+    assert "Nothing is firing" in read(client, "/").text
+
+
+def test_a_single_window_says_that_it_lacks_a_baseline(project, visit):
+    run(project, {2024: BEFORE})
+    client = visit(project)
+    for address in ("/monitor?monitor=fruit", FEATURE):
+        assert "when it has a baseline" in read(client, address).text
+
+
+def heat_rows(page):
+    addresses = [address for address, _ in page.targets if address.startswith("feature?")]
+    return list(dict.fromkeys(re.search("&feature=([^&]*)", address)[1] for address in addresses))
+
+
+def test_the_heat_map_has_a_cell_for_each_result_of_its_segment(shop, visit):
+    stored = [each for each in shop.results("history") if each["segment"] == {"region": "north"}]
+    page = read(visit(shop), "/monitor?monitor=shop&segment=region%3Dnorth")
+    drawn = [title.lower().split(" · ")[:2] for address, title in page.targets if address.startswith("feature?")]
+    assert sorted(drawn) == sorted([each["window_start"][:10], each["status"]] for each in stored)
+
+
+@pytest.mark.parametrize(
+    ("rows", "where"), [("year,fruit\n", {}), ("year,fruit\n2024,fig\n", {"where": {"fruit": "x"}})]
+)
+def test_a_monitor_with_no_rows_says_so_and_is_not_green(project, visit, rows, where):
+    project.write("fruit.csv", rows)
+    project.configure({**FRUIT, "source": {"path": "fruit.csv", **where}})
+    project.cli("run", "--once")
+    client = visit(project)
+    for address in ("/", MONITOR):
+        page = read(client, address)
+        assert "found no rows" in page.text and "badge is-ok" not in page.values("class")
+
+
+def test_a_held_alert_marks_its_row_and_is_explained(project, visit):
+    run(project, {2022: BEFORE, 2023: AFTER}, baseline="previous")
+    run(project, {2022: BEFORE, 2023: AFTER, 2024: AFTER}, baseline="previous")
+    page = read(visit(project), MONITOR)
+    assert "Drifting since 2023" in page.text and "The alert holds the baseline from before it" in page.text
+    table = page.text.partition("Results in 2024")[2]
+    assert "fruit Firing Against the baseline from before the drift, which the alert holds: cantaloupe rose" in table
+    assert "badge is-ok" not in page.values("class")
+
+
+def test_drift_in_one_segment_shows_in_its_features_row(daily, visit):
+    def day(north):
+        return {"x": np.concatenate([north, np.tile(CALM, 30)]), "shop": ["north"] * 1000 + ["south"] * 30_000}
+
+    daily.configure(baseline="first", segment_by=["shop"])
+    daily.run([day(CALM), day(CALM), day(BROKEN), day(BROKEN)])
+    page = read(visit(daily.project), "/monitor?monitor=m")
+    assert "2 of 3" in page.text and f"Results in {date(3)} 1 drifted" in page.text
+    assert page.text.count("x for shop=north") == 3
+    drifts = [address for address, title in page.targets if "Drift for shop=north" in title]
+    assert drifts == [f"feature?monitor=m&feature=x&segment=shop%3Dnorth&window={date(place)}" for place in (2, 3)]
+
+
+def test_features_come_by_their_drift_in_the_range_and_calm_ones_share_a_row(daily, visit):
+    daily.configure(baseline="first", features=None)
+    daily.run(wide_days(60, 8, lambda number, day: (number == 50 and day in (2, 3)) or (number, day) == (7, 5)))
+    client = visit(daily.project)
+
+    def rows(query=""):
+        return heat_rows(read(client, f"/monitor?monitor=m&{query}"))
+
+    assert rows() == ["f50", "f7"] and rows("range=3") == ["f7"]
+    assert read(client, "/monitor?monitor=m").link("58 features with no drift") == "monitor?monitor=m&calm=show#time"
+    assert len({name for page in (1, 2, 3) for name in rows(f"calm=show&page={page}")}) == 60
+    assert rows("find=F59") == ["f59"] and rows("find=nothing") == []
+    tables = [read(client, f"/monitor?monitor=m&window={date(2)}&results={page}").text for page in (1, 2)]
+    assert "f50 Drift" in tables[0] and "49 features with no drift found" in tables[0]
+    assert len(re.findall(r"f\d+ OK", tables[1])) == 10
+
+
+def test_options_and_answers_that_begin_alike_are_told_apart(project, visit):
+    years = [2023] * 200 + [2024] * 200
+    ways = ["bus;car"] * 40 + ["car"] * 160 + ["bus;car"] * 140 + ["car"] * 60
+    views = [LONG_ANSWER + word for word in ["good"] * 160 + ["bad"] * 200 + ["good"] * 40]
+    project.write("fruit.csv", {"year": years, QUESTION: ways, "view": views})
+    project.configure({**FRUIT, "features": [{"name": QUESTION, "split": ";"}, "view"]})
+    project.cli("run", "--once")
+    client = visit(project)
+    assert "months?[bus] Firing yes rose" in read(client, MONITOR).text
+    text = read(client, "/feature?monitor=fruit&feature=view").text
+    assert "it was bad 20.0% 80.0%" in text and "it was good 80.0% 20.0%" in text

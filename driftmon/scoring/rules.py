@@ -6,6 +6,8 @@ from driftmon.scoring.measures import MEASURES, Smoothing
 
 # The least KL that matters: ten points of a 50% answer, or a fifth of a standard deviation.
 MINIMUM = 0.02
+# A KL that shows in a chart. It is never an all-clear merely because chance could explain it.
+NOTICEABLE = 0.05
 # With fewer rows on either side, even a score of 0 clears nothing.
 FEWEST_ROWS = 20
 # So many windows show how much ordinary ones differ. Fewer give only a guess.

@@ -6,41 +6,55 @@ Arrays have a row for each result, and a column for each of its usual windows, o
 import numpy as np
 
 from driftmon.arrays import Flags, Floats, Ints, ratio, shares, total
+from driftmon.scoring.baselines import RECENT
 from driftmon.scoring.chance import g_of_size
-from driftmon.scoring.rules import ENOUGH_WINDOWS
+from driftmon.scoring.rules import ENOUGH_WINDOWS, NOTICEABLE
 from driftmon.scoring.signals.base import Measurement
 
-# Windows within this factor of the worst one belong to its incident, if they are all in a row.
+# What one ordinary window showed may come again, up to so many times as large.
+_REPEAT_FACTOR = 2
+# One window, or a few, cannot excuse more than a change of this size: about 0.8 standard deviations.
+_MOST_EXCUSED = 0.3
+# An incident stands so many times above all the other windows, and lasts at most this share of them.
 _INCIDENT_FACTOR = 30
-# An incident is at most this share of the usual windows. More of them are a way of life.
 _LONGEST_INCIDENT = 1 / 3
-# A few windows cannot excuse more than a change of this size, which is about 0.8 standard deviations.
-_EARLY_CEILING = 0.3
-# A window is unfamiliar at so many times the usual distance to the most similar window, and this much more.
+# A window is unfamiliar at so many times the usual distance from one window to the most similar other.
 _UNFAMILIAR_FACTOR = 6
-_UNFAMILIAR_SIZE = 0.05
 
 
 def allowance(usual: Measurement, variance: Floats, tolerance: Floats, by_steps: Flags, fewest: int) -> Floats:
     """Return how far each result's G may exceed what chance explains. It is 0 with under `fewest` usual windows.
 
-    That is `tolerance` times the mean of what G had beyond sampling in the usual windows, but for their worst incident.
-    `variance` is that of each result's own window.
+    That is `tolerance` times the mean of what G had beyond sampling in the usual windows, or else twice the most that
+    it had. An incident is left out of both, so that it does not hide the next. `variance` is that of the results.
     """
     known = usual.variance > 0
     count = known.sum(axis=1)
+    divisor = np.maximum(count, 1)
     # Variation from day to day grows G with the rows, and variation from clumps of rows does not. This lies between.
-    scale = np.sqrt(ratio(usual.variance, variance))
-    excess = np.where(known, (usual.g - usual.sampling) * scale, -np.inf)
-    trimmed = np.where(known, np.minimum(excess, _worst_ordinary(excess, count, by_steps)[:, None]), 0)
-    mean = np.maximum(total(trimmed)[:, 0] / np.maximum(count, 1), 0)
+    excess = np.where(known, (usual.g - usual.sampling) * np.sqrt(ratio(usual.variance, variance)), -np.inf)
+    # The standard deviation of G under sampling alone.
+    noise = np.sqrt(2 * total(np.where(known, usual.sampling, 0.0))[:, 0] / divisor)
+
+    descending = np.sort(excess, axis=1)[:, ::-1]
+    second_worst = _ranked(descending, np.minimum(1, divisor - 1))
+    incident = _incident(excess - noise[:, None], count, by_steps, g_of_size(NOTICEABLE, variance[:, 0]))
+    # A lasting change is one step, and must not excuse itself against a baseline that stands still.
+    worst_ordinary = _ranked(descending, np.minimum(np.maximum(incident.sum(axis=1), by_steps), divisor - 1))
+    # An incident that goes on may be the new way of things.
+    is_over = by_steps | ~incident[np.arange(len(count)), _newest(known)]
+    ceiling = np.where(is_over, np.minimum(second_worst, worst_ordinary), second_worst)
+
+    trimmed = np.where(known, np.minimum(excess, ceiling[:, None]), 0)
+    mean = total(trimmed)[:, 0] / divisor
     # What even the calmest window shows is no variation: an incident in the baseline sets them all that far from it.
-    offset = np.clip(trimmed.min(axis=1, where=known, initial=np.inf), 0, mean)
-    settled = 2 * offset + tolerance * (mean - offset)
-    # The mean of a few windows is mostly noise, so its standard error is taken off.
-    noise = np.sqrt(ratio(2 * total(np.where(known, usual.sampling, 0.0))[:, 0], count**2))
-    early = np.minimum(tolerance * np.maximum(mean - noise, 0), g_of_size(_EARLY_CEILING, variance[:, 0]))
-    return np.select([count < fewest, count < ENOUGH_WINDOWS], [0, early], settled)
+    offset = np.maximum(trimmed.min(axis=1, where=known, initial=np.inf), 0)
+    spread = np.maximum(mean - noise / np.sqrt(divisor), 0)
+    most_excused = g_of_size(_MOST_EXCUSED, variance[:, 0])
+    by_mean = _REPEAT_FACTOR * offset + tolerance * np.maximum(spread - offset, 0)
+    by_worst = np.minimum(_REPEAT_FACTOR * (worst_ordinary - noise), most_excused)
+    early = np.minimum(tolerance * spread, most_excused)
+    return np.select([count < fewest, count < ENOUGH_WINDOWS], [0, early], np.maximum(by_mean, by_worst))
 
 
 def unfamiliarity(own: Floats, usual: Floats) -> Floats:
@@ -50,34 +64,40 @@ def unfamiliarity(own: Floats, usual: Floats) -> Floats:
     """
     counts = np.concatenate([own, usual], axis=1)
     rows = total(counts)[..., 0]
-    roots = np.sqrt(shares(counts))
-    # This form of the Hellinger distance is close to KL. It is rounded, as its last digits depend on padding.
-    distances = 4 * (1 - (roots @ roots.transpose(0, 2, 1)).round(7))
-    is_other = (rows[:, None, 1:] > 0) & ~np.eye(rows.shape[1], dtype=bool)[:, 1:]
-    freedom = np.count_nonzero(own + usual.sum(axis=1, keepdims=True), axis=-1) - 1
-    inverse = ratio(1, rows)
-    sampling = freedom * (inverse[:, :1] + inverse[:, 1:]) / 2
-    own_nearest = (distances[:, 0, 1:] - sampling).min(axis=1, where=is_other[:, 0], initial=np.inf)
     known = rows[:, 1:] > 0
     count = known.sum(axis=1)
-    nearest = distances[:, 1:, 1:].min(axis=2, where=is_other[:, 1:], initial=4) * known
+    roots = np.sqrt(shares(counts))
+    # This form of the Hellinger distance is close to KL. It is rounded, as its last digits depend on padding.
+    distances = 4 * (1 - (roots @ roots[:, 1:].transpose(0, 2, 1)).round(7))
+
+    freedom = np.count_nonzero(counts.any(axis=1), axis=1)[:, None] - 1
+    sampling = freedom * (ratio(1, rows[:, :1]) + ratio(1, rows[:, 1:])) / 2
+    own_nearest = (distances[:, 0] - sampling).min(axis=1, where=known, initial=np.inf)
+
+    is_other = known[:, None] & ~np.eye(known.shape[1], dtype=bool)
+    nearest = distances[:, 1:].min(axis=2, where=is_other, initial=4) * known
     second_worst = np.sort(nearest, axis=1)[:, -2:-1]
-    typical = total(np.minimum(nearest, second_worst))[:, 0] / np.maximum(count, 1)
-    return np.where(count >= ENOUGH_WINDOWS, own_nearest / (_UNFAMILIAR_FACTOR * typical + _UNFAMILIAR_SIZE), 0)
+    typical = ratio(total(np.minimum(nearest, second_worst))[:, 0], count)
+    # Fewer windows have seen less of what is ordinary.
+    limit = _UNFAMILIAR_FACTOR * typical * np.maximum(ratio(RECENT, count), 1) + NOTICEABLE
+    return np.where(count >= ENOUGH_WINDOWS, own_nearest / limit, 0)
 
 
-def _worst_ordinary(excess: Floats, count: Ints, by_steps: Flags) -> Floats:
-    """Return the largest excess outside the worst incident, so that one incident does not hide the next.
+def _incident(excess: Floats, count: Ints, by_steps: Flags, least: Floats) -> Flags:
+    """Return which usual windows were one incident: an unbroken run of them, or the two steps there and back."""
+    worst = excess.max(axis=1)
+    bad = excess > np.maximum(worst[:, None], 0) / _INCIDENT_FACTOR
+    length = bad.sum(axis=1)
+    runs = bad[:, 0] + (bad[:, 1:] & ~bad[:, :-1]).sum(axis=1)
+    is_incident = np.where(by_steps, length <= 2, runs == 1) & (length <= _LONGEST_INCIDENT * count) & (worst > least)
+    incident: Flags = bad & is_incident[:, None]
+    return incident
 
-    The worst window is always taken for one, and so are the worst two steps: there and back.
-    """
-    each = np.arange(len(excess))
-    descending = np.sort(excess, axis=1)[:, ::-1]
-    next_worst = descending[each, np.clip(count - 1, 0, 1 + by_steps)]
-    bad = excess > np.maximum(descending[:, :1], 0) / _INCIDENT_FACTOR
-    ends = (bad[:, :-1] & ~bad[:, 1:] & np.isfinite(excess[:, 1:])).sum(axis=1)
-    starts = (bad[:, 1:] & ~bad[:, :-1]).sum(axis=1) + bad[:, 0]
-    # A change that has not ended may be the new way of things.
-    is_incident = (starts == 1) & (ends == 1) & (bad.sum(axis=1) <= _LONGEST_INCIDENT * count)
-    outside = descending[each, np.minimum(bad.sum(axis=1), excess.shape[1] - 1)]
-    return np.where(is_incident, np.minimum(outside, next_worst), next_worst)
+
+def _ranked(descending: Floats, rank: Ints) -> Floats:
+    return descending[np.arange(len(descending)), rank]
+
+
+def _newest(known: Flags) -> Ints:
+    newest: Ints = known.shape[1] - 1 - known[:, ::-1].argmax(axis=1)
+    return newest

@@ -14,7 +14,7 @@ from driftmon.scoring.binning import Bins
 from driftmon.scoring.chance import g_of_size
 from driftmon.scoring.contrasts import Contrast
 from driftmon.scoring.measures import MEASURES, score
-from driftmon.scoring.rules import ENOUGH_WINDOWS, FEWEST_ROWS, Rules
+from driftmon.scoring.rules import ENOUGH_WINDOWS, FEWEST_ROWS, NOTICEABLE, Rules
 from driftmon.scoring.signals import SIGNALS
 from driftmon.scoring.signals.base import Measurement, Signal
 
@@ -24,8 +24,6 @@ _MINIMUM, _CHANCE, _USUAL, _FIXED = range(len(LIMITS))
 _NEAR = 0.5
 # A signal names a result only if its G is this share of the largest that fired. Otherwise it is a side effect.
 _WORTH_NAMING = 0.1
-# A KL above this is never an all-clear merely because chance could explain it.
-_NOTICEABLE = 0.05
 # One of many segments is unusual far more often than all rows are.
 _SEGMENT_TOLERANCE = 3
 # This bounds the memory that usual windows take.
@@ -104,7 +102,7 @@ def _automatic(batch: Batch, scores: Floats, signals: Sequence[Signal]) -> Thres
     lowest = thresholds.argmin(axis=0)
     origins = np.stack([test.origin(scores) for test in tests])
 
-    noticeable = np.maximum(whole.minimum, _NOTICEABLE * MEASURES[contrast.rules.measure].scale)
+    noticeable = np.maximum(whole.minimum, NOTICEABLE * MEASURES[contrast.rules.measure].scale)
     fewest_rows = np.minimum(contrast.rows.current, contrast.rows.baseline)[:, 0, 0]
     inconclusive = ((origins[-1] == _CHANCE) & (scores > noticeable)) | (fewest_rows < FEWEST_ROWS)
     small = (scores > whole.chance + whole.usual) & (scores <= whole.minimum)

@@ -44,8 +44,8 @@ class Signal(ABC):
     rate_share: ClassVar[float] = 0.15
     # Its share of `minimum`.
     minimum_share: ClassVar[float] = 1
-    # How many times the usual excess of G is still ordinary. G is a square, so 40 is about six standard deviations.
-    tolerance: ClassVar[float] = 40
+    # How many times the usual excess of G is still ordinary. G is a square, so this is nine standard deviations.
+    tolerance: ClassVar[float] = 80
 
     def applies(self, contrast: Contrast) -> bool:
         """Return whether any of these results could show it."""

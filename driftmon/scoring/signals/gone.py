@@ -4,7 +4,15 @@ from driftmon.arrays import Floats
 from driftmon.scoring.binning import COLLAPSE
 from driftmon.scoring.chance import chernoff_limit
 from driftmon.scoring.contrasts import Contrast
-from driftmon.scoring.signals.base import BREAKAGE, Measurement, Signal, cells_tried, g_among_present, worst_cell
+from driftmon.scoring.signals.base import (
+    BREAKAGE,
+    WORST_CELL_TOLERANCE,
+    Measurement,
+    Signal,
+    cells_tried,
+    g_among_present,
+    worst_cell,
+)
 
 
 class GoneValue(Signal):
@@ -12,7 +20,7 @@ class GoneValue(Signal):
 
     name = "gone"
     minimum_share = BREAKAGE
-    tolerance = 20
+    tolerance = WORST_CELL_TOLERANCE
 
     def applies(self, contrast: Contrast) -> bool:
         return contrast.values.current.size > 0

@@ -14,8 +14,7 @@ class MoreMissing(Signal):
     name = "missing"
     minimum_share = BREAKAGE
     # It is the commonest fault, and looking one way spends only half of this.
-    rate_share = 0.75
-    tolerance = 80
+    rate_share = 0.6
 
     def applies(self, contrast: Contrast) -> bool:
         return bool(self._moved(contrast).any())
@@ -39,7 +38,7 @@ class MoreMissing(Signal):
 class FewerMissing(MoreMissing):
     """Fires when fewer values are missing, as when a default is filled in."""
 
-    rate_share = 0.1
+    rate_share = 0.05
 
     def _moved(self, contrast: Contrast) -> Flags:
         return contrast.absent.fell(contrast.rows)

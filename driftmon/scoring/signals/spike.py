@@ -23,7 +23,6 @@ class ValueSpike(Signal):
 
     name = "spike"
     rate_share = 0.3
-    tolerance = 60
 
     def applies(self, contrast: Contrast) -> bool:
         return contrast.values.current.size > 0
@@ -75,7 +74,7 @@ def _is_one_value(contrast: Contrast) -> Flags:
 
 def _largest_by_chance(filled: Flags) -> Floats:
     """Return about the mean of the largest G of a rise that sampling makes among these cells."""
-    mean: Floats = 1.2 * np.log(np.maximum(filled.sum(axis=-1), 1))
+    mean: Floats = 1.5 * np.log(np.maximum(filled.sum(axis=-1), 1))
     return mean
 
 

@@ -1,3 +1,9 @@
+import re
+
+import numpy as np
+
+from tests.daily import CALM, date
+from tests.pages.shop import wide_days
 from tests.project import AFTER, BEFORE, FRUIT, answers
 from tests.web.site import MARKUP, Reading
 
@@ -41,3 +47,38 @@ def test_a_comparison_puts_what_drifted_first(project):
     text = standing_alone(project.folder / "page.html").text
     assert "1 of 2 features drifted new.csv against the baseline old.csv" in text
     assert text.index(MARKUP) < text.index("size") and "cantaloupe 10.0% 40.0% +30.0" in text
+
+
+def report_on(project):
+    project.cli("report", "-o", "report.html")
+    return standing_alone(project.folder / "report.html")
+
+
+def sheets(page):
+    return re.findall(r'class="sheet".*?<h2 class="title">(\w+)', page.html, flags=re.S)
+
+
+def test_the_worst_features_get_the_sections_and_every_alert_is_listed(daily):
+    broken = {
+        f"f{number}": np.repeat(["a", "b", "c"], [500, 200 - 4 * number, 300 + 4 * number]) for number in range(45)
+    }
+    daily.configure(baseline="first", features=None, threshold=0.05)
+    daily.run([dict.fromkeys(broken, CALM), broken])
+    page = report_on(daily.project)
+    assert sheets(page) == [f"f{number}" for number in range(44, 4, -1)]
+    assert "45 features are drifting" in page.text and all(f"{name} Drifting since" in page.text for name in broken)
+
+
+def test_a_past_drift_among_many_calm_features_gets_the_only_section(daily):
+    daily.configure(baseline="first", features=None)
+    daily.run(wide_days(60, 8, lambda number, day: number == 50 and day == 3))
+    page = report_on(daily.project)
+    assert sheets(page) == ["f50"] and f"f50 At its worst in {date(3)}" in page.text
+
+
+def test_the_first_page_says_what_could_not_be_checked(project):
+    project.write("fruit.csv", answers({2023: BEFORE, 2024: BEFORE}))
+    project.configure(FRUIT, {**FRUIT, "name": "lost", "source": {"path": "lost.csv"}})
+    project.cli("run", "--once", status=2)
+    first_page = Reading(report_on(project).html.partition("<section")[0]).text
+    assert "1 monitor needs a look" in first_page and "lost.csv" in first_page

@@ -16,6 +16,8 @@ _MOST_TICKS = 8
 _TAIL = 0.02
 # With fewer edges, as where the configuration states them, a shape would be guesswork.
 _FEWEST_EDGES = 16
+# With this share in an open-ended cell, the outer percentiles would be guesswork too.
+_MOST_UNRESOLVED = 0.05
 
 
 class Spread(NamedTuple):
@@ -82,6 +84,8 @@ class _Cumulative:
 def distribution_chart(counts: FineCounts) -> DistributionChart | None:
     """Return the chart, or None where a side has no numbers or the counts are too coarse to show a shape."""
     if len(counts.edges) < _FEWEST_EDGES or not (sum(counts.baseline) and sum(counts.current)):
+        return None
+    if any(max(side[0], side[-1]) >= _MOST_UNRESOLVED * sum(side) for side in (counts.baseline, counts.current)):
         return None
     sides = [_Cumulative(counts.edges, each) for each in (counts.baseline, counts.current)]
     low = min(side.quantile(_TAIL) for side in sides)

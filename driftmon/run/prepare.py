@@ -4,12 +4,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from driftmon.config.unnamed import TOO_EMPTY, MissingValues
 from driftmon.errors import SourceError
+from driftmon.histograms.codebook import Codebook
 from driftmon.histograms.inference import FREE_TEXT, IDENTIFIER
 from driftmon.histograms.samples import COLUMNS_A_SAMPLE, Sample
 from driftmon.privacy import names_a_secret
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, log_left_out, needs_sample
 from driftmon.sources.base import Column, Source
-from driftmon.sources.names import match_columns
+from driftmon.sources.names import find_questions, match_columns
 from driftmon.state.monitor_state import MonitorState
 from driftmon.store.catalog import History
 
@@ -55,6 +56,12 @@ def choose_features(state: MonitorState, source: Source, due: Collection[int]) -
     if all(isinstance(config, MissingValues) for config, _ in state.watched):
         raise SourceError("No column is fit to be watched unasked. Name the columns to watch under `features`.")
     return samples
+
+
+def note_questions(state: MonitorState, codebooks: Sequence[Codebook]) -> None:
+    """Store each feature's title and the order of its answers, from the newest codebook that has its column."""
+    columns = {config.name: config.reads[0] for config, _ in state.watched if not config.columns}
+    state.record_questions(find_questions(columns, codebooks))
 
 
 def place_first_grids(state: MonitorState, samplers: Sequence[Sampler], drawn: Mapping[str, Sample]) -> None:

@@ -158,7 +158,7 @@ def _plan_and_count(state: MonitorState, source: Source, report: RunReport) -> N
 
 def _prepare(state: MonitorState, source: Source, index: SourceIndex, due: Sequence[DueWindow]) -> None:
     """Settle the segments, the features and their grids, and count a baseline source on them."""
-    from driftmon.run.prepare import choose_features, place_first_grids
+    from driftmon.run.prepare import choose_features, note_questions, place_first_grids
     from driftmon.run.reference import BaselineSource
 
     if due:
@@ -166,6 +166,7 @@ def _prepare(state: MonitorState, source: Source, index: SourceIndex, due: Seque
     samples = {}
     if due and state.monitor.features is None:
         samples = choose_features(state, source, [each.start for each in due])
+    note_questions(state, index.codebooks)
     if state.baseline.source is None:
         place_first_grids(state, [source.sample], samples)
         return

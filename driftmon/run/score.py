@@ -154,4 +154,7 @@ class _FeatureBacklog:
             yield [WindowResults(state.newest, None, [Scored(state.newest, ALL_ROWS, score, self._stored.error)])]
 
     def _progress(self, unscored: dict[str, list[int] | None]) -> ScoringProgress:
-        return ScoringProgress(self._stored, self._scored_through, unscored, self._snapshots.lasting_pins)
+        snapshots = self._snapshots
+        return ScoringProgress(
+            self._stored, self._scored_through, unscored, snapshots.lasting_pins, snapshots.steps_seen
+        )

@@ -4,10 +4,11 @@ import html
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 
 from driftmon.errors import hint
+from driftmon.histograms.codebook import Codebook, Question
 
 _HTML_TAG = re.compile(r"</?[a-z][^<>]*>", re.IGNORECASE)
 # `Q6 | `, `Q6a: `, `1. ` or `12) `, before words. `2023: pay` and `1.5 litres` begin with no such number.
@@ -116,6 +117,18 @@ def merge_headers(headers: Iterable[Sequence[str]]) -> list[str]:
             wording = wording_of(name)
             merged[wording, name if wording in ambiguous else ""] = name
     return list(merged.values())
+
+
+def find_questions(columns: Mapping[str, Sequence[str]], codebooks: Iterable[Codebook]) -> dict[str, Question]:
+    """Return each feature's entry in the first codebook that has its column. `columns` gives each one's names."""
+    ambiguous = namesakes([[names[0] for names in columns.values()]])
+    found: dict[str, Question] = {}
+    for codebook in codebooks:
+        listed = ColumnNames(codebook)
+        for feature in columns.keys() - found.keys():
+            if name := listed.find(columns[feature], by_wording=columns[feature][0] not in ambiguous):
+                found[feature] = codebook[name]
+    return found
 
 
 def no_such_column(name: str, available: Collection[str], place: str) -> str:

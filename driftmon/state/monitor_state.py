@@ -26,6 +26,7 @@ from driftmon.store.outbox import StoredMessage
 from driftmon.store.results import Rescored, ResultKey, write_causes, write_results
 
 if TYPE_CHECKING:
+    from driftmon.histograms.codebook import Question
     from driftmon.histograms.grids import Grid
     from driftmon.state.counts import FeatureCounts
     from driftmon.state.scorers import ScoringProgress
@@ -192,6 +193,23 @@ class MonitorState(MonitorReader):
             if was_mistaken:
                 self._save_windows(db, [replace(each, features=RECOUNT) for each in self.windows.values()])
 
+    def record_questions(self, questions: Mapping[str, Question]) -> None:
+        """Store what a codebook says of the watched features of these names, and so of their options."""
+        entries = {
+            stored.id: {"title": question.title, "answers": list(question.answers)}
+            for config, stored in self.watched
+            if (question := questions.get(config.name))
+        }
+        changed = []
+        for feature in self.features:
+            entry = entries.get(feature.parent_id or feature.id, feature.question)
+            if entry != feature.question:
+                feature.question = entry
+                changed.append(feature)
+        if changed:
+            with self.store.write() as db:
+                catalog.features.save(db, changed)
+
     def record_grids(self, placed: Sequence[tuple[StoredFeature, Grid]]) -> None:
         """Store a new grid for each of these features."""
         with self._write_progress() as db:
@@ -271,6 +289,7 @@ class MonitorState(MonitorReader):
             each.feature.scored_through = each.scored_through
             each.feature.unscored = each.unscored
             each.feature.pins = each.pins
+            each.feature.steps_seen = each.steps_seen
         with self._write_progress() if results else self.store.write() as db:
             write_results(db, results, int(self.now))
             catalog.features.save(db, {each.feature.id: each.feature for each in progress}.values())

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from driftmon.config import Threshold
 from driftmon.config.unnamed import MissingValues
@@ -13,8 +13,10 @@ from driftmon.histograms.snapshots import Snapshot
 from driftmon.scoring.answered import among_answered
 from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, FeatureWindows, baseline_of
 from driftmon.scoring.relabelling import labels_seen, option_of, relabelled, renamer
+from driftmon.scoring.scales import Answers, steps_seen
 from driftmon.scoring.scorer import Scorer
 from driftmon.scoring.settings import rules_for
+from driftmon.state.fingerprints import digest
 from driftmon.state.pins import Pins, find_pins
 from driftmon.state.reader import MonitorReader
 from driftmon.state.watching import Watched
@@ -31,6 +33,7 @@ class ScoringProgress(NamedTuple):
     scored_through: int | None
     unscored: dict[str, list[int] | None]
     pins: dict[str, list[int]]
+    steps_seen: dict[str, Any] | None
 
 
 class Scorers:
@@ -81,6 +84,23 @@ class StoredSnapshots:
         """The first windows that can no longer change, in the form that the store keeps."""
         return self._pins.lasting
 
+    @cached_property
+    def steps_seen(self) -> dict[str, Any] | None:
+        """The possible steps of a scale, in the form that the store keeps, with those of windows yet to be scored."""
+        stored = self._stored
+        if stored.type != "categorical" or self.has_options:
+            return None
+        renaming = digest(self._config.map, self._config.labels)
+        seen = {}
+        windows = list(self._scorers.timeline.windows)
+        if stored.steps_seen and stored.steps_seen["renaming"] == renaming:
+            seen = stored.steps_seen["labels"]
+            windows = [window for window in windows if stored.awaits_scoring(window)]
+        windows = [*self._reference, *windows] if windows else []
+        for at in range(0, len(windows), _WINDOWS_A_READ):
+            seen = steps_seen(seen, self.load(windows[at : at + _WINDOWS_A_READ]))
+        return {"renaming": renaming, "labels": seen}
+
     def load(self, windows: Collection[int]) -> Mapping[int, Snapshot]:
         """Return the snapshots of those of these windows that have rows, under the feature's present labels."""
         found = {window: self._last_read.get(window) for window in sorted(windows)}
@@ -119,7 +139,13 @@ class StoredSnapshots:
         accepted = self._state.accepted(self._config, feature.name)
         chooser = Chooser(self._baseline, self._scorers.timeline, accepted, stored)
         rules = rules_for(self._state.monitor, self._config, threshold)
-        return Scorer(self._config, rules, chooser, load, self._scorers.features_in, self._stored.seen)
+        return Scorer(self._config, rules, chooser, load, self._scorers.features_in, self._stored.seen, self._answers())
+
+    def _answers(self) -> Answers:
+        if self.steps_seen is None:
+            return Answers()
+        question = self._stored.question
+        return Answers(question["answers"] if question else (), self.steps_seen["labels"])
 
     def _as_scored(self, snapshot: Snapshot) -> Snapshot | None:
         """Return a snapshot in the feature's present terms: its labels, or ranges if it has turned out continuous."""

@@ -132,15 +132,22 @@ class StoredFeature:
     scored_through: int | None = None
     # Why it could not be counted in the newest window.
     error: str | None = None
+    # Its entry in the newest codebook: a "title", and "answers" in the order of their codes.
+    question: dict[str, Any] | None = None
     # Windows whose counts changed after they were scored, each with the segments that changed, or None for all.
     unscored: dict[str, list[int] | None] = field(default_factory=dict)
     # For a `first` baseline, by "N/segment": its windows.
     pins: dict[str, list[int]] = field(default_factory=dict)
     # For options and `expect: uniform`, by label: the window it was first seen in.
     seen: dict[str, int] = field(default_factory=dict)
-    # From a survey's codebook: the question's title and answers.
-    question: dict[str, Any] | None = None
-    steps_seen: Any = None
+    # Under "labels", the window in which each possible step of a scale was first seen. Under "renaming", a fingerprint
+    # of the `map` and `labels` that they were seen through.
+    steps_seen: dict[str, Any] | None = None
+
+    @property
+    def title(self) -> str | None:
+        """The text of its question, if a file's codebook has given one."""
+        return self.question["title"] if self.question else None
 
     def is_behind(self, newest: int) -> bool:
         """Return whether it has windows to score, up to the `newest`."""
@@ -150,6 +157,10 @@ class StoredFeature:
         """Return how many of a monitor's windows it has yet to score."""
         through = self.scored_through
         return len(self.unscored) + sum(through is None or window > through for window in windows)
+
+    def awaits_scoring(self, window: int) -> bool:
+        """Return whether a window is new to it, or has changed since it was scored."""
+        return self.scored_through is None or window > self.scored_through or str(window) in self.unscored
 
     def score_again_from(self, window: int) -> None:
         """Mark a window and all after it as yet to be scored."""
@@ -175,7 +186,7 @@ class StoredFeature:
     def option_feature(self, option: str) -> "StoredFeature":
         """Return a new record for one of its options."""
         feature = StoredFeature(0, self.history_id, f"{self.name}[{option}]", identity="", columns=[])
-        return replace(feature, parent_id=self.id, option=option, position=self.position)
+        return replace(feature, parent_id=self.id, option=option, position=self.position, question=self.question)
 
     def matches_name(self, name: str) -> bool:
         """Return whether a name stands for it. An option goes by its parent's name too."""

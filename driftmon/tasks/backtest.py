@@ -109,7 +109,9 @@ class _Replay:
             window = self._windows[results.window]
             by_segment = {each.segment: each for each in results.scored}
             for number, each in sorted(by_segment.items()):
-                result = Result(self._state.monitor.name, part.name, self._segments[number], window, each.score)
+                result = Result(
+                    self._state.monitor.name, part.name, self._segments[number], window, each.score, title=part.title
+                )
                 self.found.scored.append((result, each.basis))
             if window.start in self._may_alert:
                 tracker.follow(window.start, by_segment)

@@ -13,6 +13,7 @@ from driftmon.config import Auto, Base, Feature, FileSource, Measure, Monitor, T
 from driftmon.config.unnamed import TOO_EMPTY, MissingValues, unnamed_feature
 from driftmon.deadline import Deadline
 from driftmon.errors import DriftmonError, SourceError
+from driftmon.histograms.codebook import Question
 from driftmon.histograms.derivations import YES
 from driftmon.histograms.grid_types import has_known_type
 from driftmon.histograms.grids import OTHER_LABEL, Choices, Grid
@@ -25,6 +26,7 @@ from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_gr
 from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, FeatureWindows, ReferenceBaseline, Timeline
 from driftmon.scoring.details import describe
 from driftmon.scoring.relabelling import labels_seen, option_of, relabelled, without_private
+from driftmon.scoring.scales import Answers, steps_seen
 from driftmon.scoring.scorer import Scorer
 from driftmon.scoring.settings import rules_for
 from driftmon.sources import open_source
@@ -33,7 +35,7 @@ from driftmon.sources.base import WHOLE, CountRequest, Scope, SegmentKey, Source
 from driftmon.sources.formats import TableFile
 from driftmon.sources.frames import Frame
 from driftmon.sources.matched import MatchedSource
-from driftmon.sources.names import find_column, no_such_column
+from driftmon.sources.names import find_column, find_questions, no_such_column
 
 log = logging.getLogger(__name__)
 
@@ -109,12 +111,15 @@ def compare(
         grids = _place_grids(monitor, before, now, list(dict.fromkeys(features)))
         keys = list(dict.fromkeys([*now.index.segments, *before.index.segments]))[:MOST_SEGMENTS]
         sides = {WHOLE: now.count(grids, keys), _BASELINE: before.count(grids, keys)}
-        compared = _score(monitor, list(_parts(grids, sides)))
+        columns = {name: each.feature.reads[0] for name, each in grids.items()}
+        questions = find_questions(columns, [*now.index.codebooks, *before.index.codebooks])
+        compared = _score(monitor, list(_parts(grids, sides)), questions)
         scored = _with_causes(CauseFinder(now.rows, before.rows, compared, monitor.segment_by, keys))
     details = describe([(each.score, each.basis) for _, each in scored])
+    titles = {part.name: questions.get(part.config.name, Question()).title for part in compared}
     segments = _segments(monitor.segment_by, keys)
     return [
-        Result(_NAME, name, segments[each.segment], None, each.score, detail)
+        Result(_NAME, name, segments[each.segment], None, each.score, detail, title=titles[name])
         for (name, each), detail in zip(scored, details, strict=True)
     ]
 
@@ -202,7 +207,7 @@ def _has_gaps(snapshots: Mapping[int, Snapshot], feature: Feature) -> bool:
     return WHOLE not in snapshots or YES in labels_seen({}, snapshots, feature)
 
 
-def _score(monitor: Monitor, parts: Sequence[ScoredFeature]) -> list[ScoredFeature]:
+def _score(monitor: Monitor, parts: Sequence[ScoredFeature], questions: Mapping[str, Question]) -> list[ScoredFeature]:
     """Return the parts with their results."""
     current = [part.snapshots[WHOLE] for part in parts if WHOLE in part.snapshots]
     segments = {ALL_ROWS}.union(*(snapshot.segments.tolist() for snapshot in current))
@@ -214,7 +219,9 @@ def _score(monitor: Monitor, parts: Sequence[ScoredFeature]) -> list[ScoredFeatu
         if part.option is not None:
             snapshots = {window: option_of(each, part.option) for window, each in snapshots.items()}
         feature = Feature(name=part.name)
-        scorer = Scorer(feature, rules_for(monitor, feature), chooser, lambda _: snapshots, lambda _: len(parts))
+        rules = rules_for(monitor, feature)
+        answers = Answers(questions.get(part.name, Question()).answers, steps_seen({}, snapshots))
+        scorer = Scorer(feature, rules, chooser, lambda _: snapshots, lambda _: len(parts), answers=answers)
         ((results,),) = scorer.score([WHOLE])
         return part._replace(results=sorted(results.scored, key=lambda each: each.segment))
 

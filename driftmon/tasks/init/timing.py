@@ -32,7 +32,9 @@ _LARGEST_SURVEY = 3000
 _INDEX_SECONDS = 1.5
 _CALENDARS = [Calendar(window) for window in (HOUR, "day", "week", "month", "quarter", "year")]
 _NOT_THE_ROWS_TIME = re.compile(r"birth|\bdob\b|\bborn\b|\bbuilt\b|expir|\bdue\b|founded|\bmodel year|graduat|vintage")
-_LIKELY = re.compile(r"^(year|date|day|month|time|timestamp|datetime|ts|dt|ds)$|\b(created|event|recorded|submitted)\b")
+_LIKELY = re.compile(
+    r"^(year|(path )?date|day|month|time|timestamp|datetime|ts|dt|ds)$|\b(created|event|recorded|submitted)\b"
+)
 _LATER = re.compile(r"updated|modified|deleted|closed|\bend\b|\blast\b")
 
 

@@ -28,7 +28,7 @@ class Leader:
 
     def __init__(self, lock: Lock, config: Config, monitors: Sequence[Monitor], stats: DeliveryStats) -> None:
         self.lock = lock
-        self._delivery = Delivery(lock.store, stats)
+        self._delivery = Delivery(lock.store, stats, is_daemon=True)
         self._workers = Workers(lock.store, config, self._finished)
         self.scheduler = Scheduler(self._workers.submit)
         self._requests_seen: set[int] = set()

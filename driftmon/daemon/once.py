@@ -43,7 +43,7 @@ def run_once(
 
     with lock.acquire(store, "driftmon run --once") as held:
         retire_monitors(held.store, config)
-        delivery = Delivery(held.store, DeliveryStats())
+        delivery = Delivery(held.store, DeliveryStats(), is_daemon=False)
         workers = Workers(held.store, config, finished, progress)
         names = list(dict.fromkeys(monitor.name for monitor in monitors))
         try:

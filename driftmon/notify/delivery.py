@@ -19,6 +19,7 @@ from driftmon.state.alerts import read_health
 from driftmon.store import Store
 from driftmon.store.mutes import mute_of, mutes_in_force
 from driftmon.store.outbox import StoredMessage
+from driftmon.windows import DAY
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,8 @@ LONGEST_REFUSAL_PAUSE_SECONDS = 900.0
 REMIND_SECONDS = 60.0
 # Alertmanager keeps an alert for this long beyond the monitor's next three runs.
 GRACE_SECONDS = 300
+# It keeps one this long where nothing says when the next run is, so that a monthly job gives no false all-clear.
+_UNSCHEDULED_SECONDS = 35 * DAY
 
 
 @dataclass
@@ -64,7 +67,8 @@ class _Backoff:
 class DeliveryWorker:
     """Sends the messages that wait for one route, and reminds Alertmanager of what still fires."""
 
-    def __init__(self, store: Store, route: Route, config: Config, stats: DeliveryStats) -> None:
+    def __init__(self, store: Store, route: Route, config: Config, stats: DeliveryStats, *, is_daemon: bool) -> None:
+        self._is_daemon = is_daemon
         self._store = store
         self.route = route
         self._config = config
@@ -213,6 +217,8 @@ class DeliveryWorker:
         """Return when Alertmanager may take a monitor's alerts to be over, unless it is told again."""
         instant = time.time()
         for monitor in (each for each in self._config.monitors if each.name == name):
+            if not (self._is_daemon or monitor.schedule):
+                return instant + _UNSCHEDULED_SECONDS
             # The next run can be a moment away, so three whole schedules end with the fourth.
             for _ in range(4):
                 instant = next_run(name, monitor.runs_every, monitor.timezone, instant)

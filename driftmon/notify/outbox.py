@@ -37,7 +37,8 @@ def send_test(receiver: Receiver, base_url: str) -> None:
 class Delivery:
     """A worker for each route, kept in step with the configuration. Only the holder of the lock may have one."""
 
-    def __init__(self, store: Store, stats: DeliveryStats) -> None:
+    def __init__(self, store: Store, stats: DeliveryStats, *, is_daemon: bool) -> None:
+        self._is_daemon = is_daemon
         self._store = store
         self._stats = stats
         self._workers: dict[str, DeliveryWorker] = {}
@@ -47,12 +48,14 @@ class Delivery:
         routes = {route.name: route for receiver in config.receivers for route in routes_of(receiver)}
         for name in self._workers.keys() - routes.keys():
             self._workers[name].stop()
-        self._workers = {
-            name: self._workers.get(name) or DeliveryWorker(self._store, route, config, self._stats)
-            for name, route in routes.items()
-        }
-        for name, worker in self._workers.items():
-            worker.configure(routes[name], config)
+        workers = {}
+        for name, route in routes.items():
+            if name in self._workers:
+                workers[name] = self._workers[name]
+                workers[name].configure(route, config)
+            else:
+                workers[name] = DeliveryWorker(self._store, route, config, self._stats, is_daemon=self._is_daemon)
+        self._workers = workers
 
     def prepare(self) -> None:
         """Load each route's library and check its URL, so that the first alert need do neither."""

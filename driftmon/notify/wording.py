@@ -42,7 +42,7 @@ def _incidents(alerts: Sequence[Alert]) -> list[list[Alert]]:
     """Return the alerts by incident, in their order. Those that name none go with the other segments of their kind."""
     found: dict[object, list[Alert]] = {}
     for alert in alerts:
-        found.setdefault(alert.annotations().get("incident") or (alert.kind, alert.feature), []).append(alert)
+        found.setdefault(alert.incident or (alert.kind, alert.feature), []).append(alert)
     return list(found.values())
 
 
@@ -80,7 +80,7 @@ def _paragraph(incident: Sequence[Alert]) -> str:
 
 def _cause(incident: Sequence[Alert]) -> str:
     """Return the cause that most of the alerts name, if any does."""
-    causes = Counter(cause for alert in incident if (cause := alert.annotations().get("cause")))
+    causes = Counter(alert.cause for alert in incident if alert.cause)
     return f"Cause: {causes.most_common(1)[0][0]}" if causes else ""
 
 

@@ -60,8 +60,8 @@ def test_amtool_accepts_the_configuration(name):
 
 
 def test_an_incident_is_told_once_with_its_cause_summary_link_and_runbook_and_then_resolves(team):
-    shared = {"cause": CAUSE, "incident": "one", "runbook": RUNBOOK}
-    alerts = [replace(drift(f"f{number:02}"), extra_annotations=shared) for number in range(40)]
+    shared = {"cause": CAUSE, "incident": "one", "extra_annotations": {"runbook": RUNBOOK}}
+    alerts = [replace(drift(f"f{number:02}"), **shared) for number in range(40)]
     team.send(*alerts)
     assert team.told("[40 firing] fruit: DistributionDrift").strip().splitlines() == [
         f"Cause: {CAUSE}",

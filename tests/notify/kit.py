@@ -79,7 +79,7 @@ def post(store, config, *alerts):
 
 @contextmanager
 def delivering(store, config, stats=None):
-    delivery = Delivery(store, stats or DeliveryStats())
+    delivery = Delivery(store, stats or DeliveryStats(), is_daemon=False)
     delivery.configure(config)
     try:
         yield delivery

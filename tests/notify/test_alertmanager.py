@@ -72,6 +72,15 @@ def test_a_run_with_nothing_new_tells_a_restarted_alertmanager_for_three_schedul
     assert 3 * days < (datetime.fromisoformat(alert["endsAt"]).timestamp() - time.time()) / DAY < 4 * days + 0.01
 
 
+def test_an_alert_outlasts_a_month_where_nothing_says_when_the_next_run_is(project, store, address, sink):
+    config = configured(project, address)
+    post(store, config, drift())
+    with alertmanager(project.folder, address, sink.url) as active:
+        deliver_once(store, config)
+        (alert,) = active()
+    assert datetime.fromisoformat(alert["endsAt"]).timestamp() - time.time() > 31 * DAY
+
+
 def test_our_webhook_posts_what_alertmanagers_does(project, store, address, sink):
     config = configured(project, address)
     with alertmanager(project.folder, address, sink.url), listener() as server:

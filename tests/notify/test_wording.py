@@ -58,3 +58,15 @@ def test_a_runbook_is_given_once_and_only_while_something_fires():
     alerts = [replace(drift(name), extra_annotations={"runbook": "https://wiki.example/@data"}) for name in "ab"]
     assert format_message(message(*alerts))[1].count("runbook: https://wiki.example/@data") == 1
     assert "runbook" not in format_message(message(*map(recovered, alerts)))[1]
+
+
+def test_an_incident_is_one_paragraph_that_opens_with_the_cause_that_most_of_it_names():
+    causes = ["only the mix of shop changed", *["all of it is where version is 4.2"] * 39]
+    release = [
+        replace(drift(f"f{place}", score=9 - place / 10), incident="one", cause=cause)
+        for place, cause in enumerate(causes)
+    ]
+    first, second = format_message(message(*release, drift("other")))[1].split("\n\n")
+    assert first.splitlines()[:2] == [f"Cause: {causes[-1]}", "f0: cantaloupe rose from 10% to 40%"]
+    assert "Also in f1, f2, f3 and 36 more" in first
+    assert second.startswith("other: ")

@@ -1,9 +1,10 @@
-"""Deleting a monitor reaches every table, and no other monitor's rows."""
+"""Renaming and deleting a monitor reach every table, and no other monitor's rows."""
 
+import pytest
 import sqlalchemy as sa
 
 from driftmon.config import load
-from driftmon.store import Store, monitors, tables
+from driftmon.store import Store, tables
 from tests.project import AFTER, BEFORE, FRUIT, answers
 
 
@@ -12,14 +13,19 @@ def every_row(store):
         return {name: db.execute(sa.select(table)).all() for name, table in tables.metadata.tables.items()}
 
 
-def test_deleting_a_monitor_leaves_the_store_as_if_it_had_never_run(project):
+@pytest.mark.parametrize("backend", ["sqlite", "postgres"])
+def test_a_monitor_that_is_renamed_and_forgotten_leaves_the_store_as_if_it_had_never_run(project, request, backend):
+    url = request.getfixturevalue("postgres") if backend == "postgres" else "sqlite:///store.db"
     project.write("fruit.csv", answers({2023: BEFORE, 2024: AFTER}))
-    project.configure(FRUIT, {**FRUIT, "name": "other"})
+    project.configure(FRUIT, {**FRUIT, "name": "other"}, store=url)
     project.cli("run", "--once", "--monitor", "fruit")
     with Store(load(project.config).store.get_secret_value()) as store:
         before = every_row(store)
         project.cli("run", "--once", "--monitor", "other")
         project.cli("accept", "other")
-        with store.write() as db:
-            monitors.delete(db, "other")
+        project.cli("mute", "other", "--for", "1h")
+        project.configure(FRUIT, {**FRUIT, "name": "renamed"}, store=url)
+        project.cli("rename", "other", "renamed")
+        assert "is muted" in project.cli("status", "renamed").out
+        project.cli("forget", "renamed", "--yes")
         assert every_row(store) == before

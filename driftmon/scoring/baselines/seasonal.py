@@ -35,7 +35,13 @@ class SeasonalBaseline(Baseline[Seasonal]):
         return self._seasons_before(window, 1)
 
     def windows_to_keep(self, timeline: Timeline, as_of: int, pinned: Collection[int]) -> Collection[int]:
-        return timeline.between(self._seasons_before(as_of, self.settings.periods), as_of - 1)
+        oldest = self._seasons_before(as_of, self.settings.periods)
+        kept = set(timeline.between(oldest, as_of - 1))
+        # An excluded window's place is taken by one from further back.
+        for window in timeline.excluded:
+            if oldest <= window < as_of and (choice := self.select(timeline, window, window, FeatureWindows())):
+                kept.update(choice.windows)
+        return kept
 
     def _seasons_before(self, window: int, seasons: int) -> int:
         return self.calendar.seasons_before(window, self.settings.seasonal, seasons)

@@ -14,7 +14,7 @@ from driftmon.pages.period import Period, ShownWindows, shown_windows
 from driftmon.pages.tables import ResultRow, result_rows
 from driftmon.pages.wording import configured
 from driftmon.queries import Selection
-from driftmon.queries.baselines import BaselineReader, BaselineUsed
+from driftmon.queries.baselines import BaselineReader, BaselineUsed, LongRun
 from driftmon.results import ALL_ROWS_LABEL, Result
 from driftmon.store import Store
 from driftmon.store.catalog import Acceptance, StoredFeature
@@ -61,9 +61,10 @@ class FeatureView:
     segment: str
     shown: ShownWindows
     alert: AlertItem | None
-    # These three are None where the chosen window has no result.
+    # These four are None where the chosen window has no result.
     panel: Panel | None
     baseline: BaselineUsed | None
+    long_run: LongRun | None
     since: queries.DriftStart | None
     history: FeatureHistory | None
     # In the chosen window, where there are several.
@@ -82,7 +83,7 @@ def feature_view(baselines: BaselineReader, monitor: ShownMonitor, request: Feat
     selection = Selection([monitor.name], feature.name, request.segment, first, to_moment(shown.windows[-1].end))
     results = _own_results(store, selection)
     chosen = next(queries.detailed(store, [each for each in results if each.window == shown.chosen]), None)
-    baseline = baselines.baseline_of(chosen) if chosen else None
+    baseline = baselines.used_for(chosen) if chosen else None
     alerts = [each for each in monitor.status.alerts if (each.feature, each.segment) == (feature.name, request.segment)]
     in_window = replace(selection, since=None, until=to_moment(shown.chosen.end), last=1)
     return FeatureView(
@@ -93,6 +94,7 @@ def feature_view(baselines: BaselineReader, monitor: ShownMonitor, request: Feat
         alert=alert_item(store, monitor, alerts) if alerts else None,
         panel=panel(chosen, baseline.counts if baseline else None) if chosen else None,
         baseline=baseline,
+        long_run=baselines.long_run(chosen) if chosen else None,
         since=queries.drifting_since(store, chosen) if chosen else None,
         history=_history(store, monitor, results, shown, request) if results else None,
         segments=_compared(store, monitor, _own_results(store, replace(in_window, segment=None))),

@@ -10,11 +10,13 @@ from driftmon.config import Monitor
 from driftmon.formatting import command, distinct
 from driftmon.pages.wording import NAME_LENGTH
 from driftmon.queries import MonitorStatus, ProcessStatus
+from driftmon.queries.alerts import mutes
 from driftmon.queries.present import STATE_ORDER
 from driftmon.queries.process import RunFailures, Undelivered, undelivered
 from driftmon.schedules import next_run
 from driftmon.store import Store
 from driftmon.store.catalog import Health
+from driftmon.store.mutes import Mute, mute_of
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class ShownMonitor:
     failures: RunFailures | None
     # None in a report, which cannot know whether a daemon runs.
     next_run: float | None
+    mutes: list[Mute]
 
     @property
     def name(self) -> str:
@@ -36,6 +39,10 @@ class ShownMonitor:
     def last_success(self) -> float | None:
         """When a run last got through."""
         return self.status.health.last_success if self.status.health else None
+
+    def mute_of(self, feature: str) -> Mute | None:
+        """Return the mute in force for a feature's alerts or, given no name, for the monitor's own."""
+        return mute_of(self.mutes, self.name, feature)
 
     @cached_property
     def feature_names(self) -> dict[str, str]:
@@ -78,35 +85,35 @@ def health_line(store: Store, monitors: Sequence[Monitor], process: ProcessStatu
     """Return the health of some monitors, as a daemon sees it or, without its `process`, as the store has it."""
     now = time.time()
     statuses = queries.status(store, [monitor.name for monitor in monitors])
-    shown = [_shown(monitor, status, process, now) for monitor, status in zip(monitors, statuses, strict=True)]
+    in_force = mutes(store)
+    shown = []
+    for monitor, status in zip(monitors, statuses, strict=True):
+        own_mutes = [mute for mute in in_force if mute.monitor == monitor.name]
+        stored = ShownMonitor(monitor, status, _stored_failures(status.health), None, own_mutes)
+        shown.append(_as_process_sees_it(stored, process, now) if process else stored)
     process = process or ProcessStatus()
     return HealthLine(now, process, shown, undelivered(store, process))
 
 
-def _shown(monitor: Monitor, status: MonitorStatus, process: ProcessStatus | None, now: float) -> ShownMonitor:
-    stored = _stored_failures(status.health)
-    if process is None:
-        return ShownMonitor(monitor, status, stored, None)
-    # The store remembers across restarts, but hears of no run that could not write to it.
-    failures = max(
-        filter(None, [stored, process.failures.get(monitor.name)]),
-        key=lambda each: (each.runs, each.last),
-        default=None,
-    )
-    states = [status.state]
+def _as_process_sees_it(monitor: ShownMonitor, process: ProcessStatus, now: float) -> ShownMonitor:
+    """Return a monitor with its next run, and with the troubles that the store cannot know of."""
+    # The store remembers failures across restarts, but hears of no run that could not write to it.
+    known = filter(None, [monitor.failures, process.failures.get(monitor.name)])
+    failures = max(known, key=lambda each: (each.runs, each.last), default=None)
+    states = [monitor.status.state]
     if failures or process.store_error:
         states.append("failing")
-    last_success = status.health and status.health.last_success
-    if last_success and _next_run(monitor, last_success) + monitor.timeout < now:
+    settings = monitor.settings
+    if monitor.last_success and _next_run(settings, monitor.last_success) + settings.timeout < now:
         states.append("overdue")
-    status = replace(status, state=min(states, key=STATE_ORDER.index))
-    return ShownMonitor(monitor, status, failures, _next_run(monitor, now))
+    status = replace(monitor.status, state=min(states, key=STATE_ORDER.index))
+    return replace(monitor, status=status, failures=failures, next_run=_next_run(settings, now))
 
 
 def _stored_failures(health: Health | None) -> RunFailures | None:
     if health is None or health.error is None:
         return None
-    return RunFailures(health.error, health.failures_in_a_row, 0, 0)
+    return RunFailures(health.error, health.failures_in_a_row, health.failing_since or 0, health.last_failure or 0)
 
 
 def _next_run(monitor: Monitor, after: float) -> float:

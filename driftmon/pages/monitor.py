@@ -11,10 +11,10 @@ from driftmon.pages.heat_map import HeatMap, heat_map
 from driftmon.pages.paging import Page, matches, page_of
 from driftmon.pages.period import Period, ShownWindows, shown_windows
 from driftmon.pages.tables import ResultRow, result_rows
-from driftmon.queries.baselines import BaselineReader
+from driftmon.queries.baselines import BaselineReader, LongRun
 from driftmon.queries.worst import ResultSpan
 from driftmon.results import ALL_ROWS_LABEL, Result
-from driftmon.store import Store
+from driftmon.scoring.baselines import baseline_of
 from driftmon.store.catalog import Acceptance
 
 
@@ -32,6 +32,8 @@ class MonitorRequest:
     results_page: int = 1
     # The most alerts that are listed, and results on a page.
     list_length: int = 50
+    # The most features that are looked at for slow change, which is worked out on reading.
+    slow_features: int = 24
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,14 @@ class ResultsInWindow:
 
 
 @dataclass(frozen=True)
+class SlowChanges:
+    """The features whose moving baseline has itself drifted, furthest first, and how many were not looked at."""
+
+    found: list[tuple[Result, LongRun]] = field(default_factory=list)
+    passed_over: int = 0
+
+
+@dataclass(frozen=True)
 class MonitorView:
     """What a monitor's page shows. All that follows `alerts` is missing while it has no rows."""
 
@@ -54,6 +64,7 @@ class MonitorView:
     shown: ShownWindows | None = None
     heat: HeatMap | None = None
     results: ResultsInWindow | None = None
+    slow: SlowChanges = field(default_factory=SlowChanges)
     # Newest first.
     acceptances: Sequence[Acceptance] = ()
     # The features that the chosen window holds against an accepted one, by that window's name.
@@ -71,8 +82,9 @@ class MonitorView:
         return {column: reason for column, reason in contents.history.columns.items() if reason} if contents else {}
 
 
-def monitor_view(store: Store, monitor: ShownMonitor, request: MonitorRequest) -> MonitorView:
+def monitor_view(baselines: BaselineReader, monitor: ShownMonitor, request: MonitorRequest) -> MonitorView:
     """Return what a monitor's page shows."""
+    store = baselines.store
     status = monitor.status
     view = MonitorView(monitor, request.segment, alert_list(store, [monitor], request.list_length))
     shown = shown_windows(store, status, request.period)
@@ -82,13 +94,15 @@ def monitor_view(store: Store, monitor: ShownMonitor, request: MonitorRequest) -
     features = [feature for feature in status.watched if matches(request.find, feature.name)]
     span = ResultSpan(store, [feature.id for feature in features], shown.windows, segment or 0)
     acceptances = queries.acceptances(store, monitor.name)[::-1]
+    results = _window_results(monitor, replace(span, windows=[shown.chosen]), request)
     return replace(
         view,
         shown=shown,
         heat=heat_map(monitor, features, span, request.heat_page, request.fold),
-        results=_window_results(monitor, replace(span, windows=[shown.chosen]), request),
+        results=results,
+        slow=_slow_changes(baselines, results, request.slow_features),
         acceptances=acceptances,
-        accepted=BaselineReader(store, monitor.settings).accepted_before(shown.chosen.start) if acceptances else {},
+        accepted=baselines.accepted_before(shown.chosen.start) if acceptances else {},
     )
 
 
@@ -110,3 +124,13 @@ def _window_results(monitor: ShownMonitor, span: ResultSpan, request: MonitorReq
     page = page_of([row.result for row in ranked], request.results_page, request.list_length)
     rows = result_rows(queries.detailed(span.store, page.items), monitor.feature_names, alerts)
     return ResultsInWindow(page, rows, Counter("held" if row.is_held else row.result.score.status for row in ranked))
+
+
+def _slow_changes(baselines: BaselineReader, results: ResultsInWindow, most: int) -> SlowChanges:
+    """Return the slow changes among the features that seem calm, since the others are being looked at anyway."""
+    if not baseline_of(baselines.monitor).moves:
+        return SlowChanges()
+    calm = sorted((row.result for row in results.rows if row.is_calm), key=lambda result: result.feature_id)
+    found = [(result, change) for result in calm[:most] if (change := baselines.long_run(result))]
+    found.sort(key=lambda each: each[1].kl or 0, reverse=True)
+    return SlowChanges(found, results.counts["ok"] + results.counts["inconclusive"] - len(calm[:most]))

@@ -36,6 +36,14 @@ LIMITS = {
     "chance": "what sampling alone can reach",
     "usual": "what this feature usually varies by",
 }
+SIGNALS = {
+    "missing": "the share of missing values",
+    "alien": "values unlike any in the baseline",
+    "new": "a new value",
+    "spike": "a surge of one value",
+    "gone": "a value that all but vanished",
+    "whole": "the distribution as a whole",
+}
 # Names and labels are cut to so many characters where they stand in a list.
 NAME_LENGTH = 72
 

@@ -51,13 +51,13 @@ class ReportSection(NamedTuple):
 def report(store: Store, config: Config, monitors: Sequence[str] = ()) -> str:
     """Return the report on the named monitors, or on all."""
     health = health_line(store, [config.monitor(name) for name in monitors] or config.monitors, None)
-    request = MonitorRequest(Period(length=MOST_WINDOWS), list_length=_MOST_LISTED)
-    views = [monitor_view(store, monitor, request) for monitor in by_urgency(health.monitors)]
+    request = MonitorRequest(Period(length=MOST_WINDOWS), list_length=_MOST_LISTED, slow_features=_MOST_LISTED)
+    baselines = {each.name: BaselineReader(store, each.settings) for each in health.monitors}
+    views = [monitor_view(baselines[monitor.name], monitor, request) for monitor in by_urgency(health.monitors)]
     findings = sorted((each for view in views for each in _findings(view)), key=lambda each: each[:2], reverse=True)
     drifted = [finding for finding in findings if finding.level]
     # Calm features get sections only if all do, since any few of them would be a matter of chance.
     chosen = findings if len(findings) <= MOST_SECTIONS else drifted[:MOST_SECTIONS]
-    baselines = {each.name: BaselineReader(store, each.settings) for each in health.monitors}
     sections = [_section(baselines[finding.monitor.name], finding) for finding in chosen]
     places: list[tuple[str, str | None]] = [(view.monitor.name, None) for view in views]
     places += [(finding.monitor.name, finding.feature) for finding in chosen]

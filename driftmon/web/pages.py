@@ -34,7 +34,8 @@ def pages(store: Store, config: Callable[[], Config], process: Callable[[], Proc
 
     @routes.get("/monitor")
     def monitor_page() -> str:
-        health = health_line(store, [config().monitor(parameters.required("monitor"))], process())
+        monitor = config().monitor(parameters.required("monitor"))
+        health = health_line(store, [monitor], process())
         asked = MonitorRequest(
             period=_period(),
             segment=_segment(),
@@ -43,7 +44,7 @@ def pages(store: Store, config: Callable[[], Config], process: Callable[[], Proc
             heat_page=_page("page"),
             results_page=_page("results"),
         )
-        view = monitor_view(store, health.monitors[0], asked)
+        view = monitor_view(BaselineReader(store, monitor), health.monitors[0], asked)
         return render("monitor", Links("monitor", request.args), health=health, view=view)
 
     @routes.get("/feature")

@@ -22,7 +22,7 @@ from driftmon.errors import DriftmonError
 from driftmon.formatting import clock, counted, percent
 
 if TYPE_CHECKING:
-    from driftmon.queries.long_run import LongRun
+    from driftmon.queries.baselines import LongRun
     from driftmon.results import Bin, Detail, Result
     from driftmon.tasks.explain import Explanation
 
@@ -50,7 +50,7 @@ def explain(
     """Show what moved, since when, and in which segment."""
     from driftmon.cli import selecting
     from driftmon.config import parse_moment
-    from driftmon.queries.long_run import long_runs
+    from driftmon.queries.baselines import BaselineReader
     from driftmon.tasks import explain as task
 
     with reading(config) as (settings, store):
@@ -59,7 +59,7 @@ def explain(
         if found is None:
             raise DriftmonError(f"{monitor}: {selecting.why_none(store, monitor, config)}")
         configured = next((each for each in settings.monitors if each.name == monitor), None)
-        long_run = long_runs(store, configured, [found.result])[0] if configured else None
+        long_run = BaselineReader(store, configured).long_run(found.result) if configured else None
     if json:
         exports.print_json([{**found.result.to_json(), "long_run": long_run and long_run.to_json()}])
     else:

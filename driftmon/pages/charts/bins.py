@@ -68,12 +68,8 @@ class Panel:
 
 def raw_shares(detail: Detail) -> dict[str, Shares]:
     """Return each bin's shares by its label. They are unsmoothed, so that a bin with no rows shows none."""
-    current = sum(each.current for each in detail.bins) or 1
-    baseline = sum(each.baseline for each in detail.bins)
-    return {
-        each.label: Shares(each.current / current, each.baseline / baseline if baseline else each.baseline_share)
-        for each in detail.bins
-    }
+    observed = zip(detail.bins, detail.observed_shares, strict=True)
+    return {each.label: Shares(current, baseline) for each, (baseline, current) in observed}
 
 
 def panel(result: Result, counts: FineCounts | None = None) -> Panel:

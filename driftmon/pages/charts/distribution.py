@@ -107,7 +107,7 @@ def distribution_chart(counts: FineCounts) -> DistributionChart | None:
 
 
 def _shape(side: _Cumulative, shares: Sequence[float], bounds: Sequence[float], top: float) -> Shape:
-    steps = (f"V{100 - 100 * share / top:.1f}H{100 * at / len(shares):.2f}" for at, share in enumerate(shares, 1))
+    steps = (f"V{100 - 100 * share / top:.2f}H{100 * at / len(shares):.2f}" for at, share in enumerate(shares, 1))
     values = Spread(*map(side.quantile, (0.05, 0.25, 0.5, 0.75, 0.95)))
     places = Spread(*(_place(value, bounds) for value in values))
     return Shape(f"M0 100{''.join(steps)}V100", values, places, max(1 - sum(shares), 0))

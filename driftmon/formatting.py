@@ -26,6 +26,12 @@ def percent(share: float) -> str:
     return f"{share:.0%}" if share in (0, 1) else f"{share:.1%}"
 
 
+def points(change: float, margin: float | None = None) -> str:
+    """Return a change in share in percentage points, with its margin of error, as in "-17.0 ± 6.3"."""
+    text = f"{100 * change:+z.1f}"
+    return text if margin is None else f"{text} ± {100 * margin:.1f}"
+
+
 def clock(instant: float, zone: str = "UTC") -> str:
     """Return an instant to the minute, with its zone."""
     return to_moment(instant, zone).strftime("%Y-%m-%d %H:%M %Z")

@@ -92,10 +92,13 @@ def read_results(
         if number in segments
     )
     monitor = found.history.monitor
-    return [
-        Result(monitor, features[place].name, segments[number], by_start[window], score, None, features[place].id)
-        for window, place, number, score in scores
-    ]
+    results = []
+    for window, place, number, score in scores:
+        feature = features[place]
+        results.append(
+            Result(monitor, feature.name, segments[number], by_start[window], score, None, feature.id, feature.title)
+        )
+    return results
 
 
 def _results_of(store: Store, monitor: str, selection: Selection) -> Iterator[Result]:

@@ -19,11 +19,11 @@ from driftmon.cli.result_tables import figure
 from driftmon.cli.tables import MOST_ROWS, Row, table, tell_left_out, widest_cell
 from driftmon.cli.terminal import Styled, say, say_wrapped
 from driftmon.errors import DriftmonError
-from driftmon.formatting import clock, counted, percent
+from driftmon.formatting import clock, counted, percent, points
 
 if TYPE_CHECKING:
     from driftmon.queries.baselines import LongRun
-    from driftmon.results import Bin, Detail, Result
+    from driftmon.results import Bin, Detail, Result, ScaleSummary
     from driftmon.tasks.explain import Explanation
 
 
@@ -72,10 +72,14 @@ def _show(found: Explanation, long_run: LongRun | None, show_all: bool) -> None:
     segment = f", {result.segment.label}" if result.segment.values else ""
     place = f" in {result.monitor}{segment}, {result_tables.window_name(result.window)}: "
     say(Styled(result.feature, "bold"), place, result_tables.status_of(result))
+    if result.title:
+        say_wrapped(result.title)
     say_wrapped(result.detail.summary)
     say()
     if result.detail.cause:
         _say_fact("cause", result.detail.cause.sentence)
+    if result.detail.scale:
+        _say_scale(result.detail.scale)
     _say_score(result)
     _say_history(found)
     if long_run:
@@ -97,7 +101,16 @@ def _say_fact(name: str, fact: str) -> None:
         name = ""
 
 
+def _say_scale(scale: ScaleSummary) -> None:
+    if scale.mean is None or scale.top_two is None or scale.baseline_mean is None or scale.baseline_top_two is None:
+        return
+    change = points(scale.top_two - scale.baseline_top_two)
+    _say_fact("mean", f"{scale.mean:.2f}, against {scale.baseline_mean:.2f}")
+    _say_fact("top two", f"{percent(scale.top_two)}, against {percent(scale.baseline_top_two)} ({change} points)")
+
+
 def _say_score(result: Result) -> None:
+    from driftmon.histograms.grids import MISSING_LABEL
     from driftmon.pages.wording import LIMITS, MEASURES
 
     score = result.score
@@ -109,6 +122,8 @@ def _say_score(result: Result) -> None:
     )
     _say_fact("threshold", f"{figure(score.threshold)} nats: {LIMITS[score.threshold_from]}")
     _say_fact("rows", f"{score.rows:,}, against {against}")
+    if score.missing_ratio and result.detail and all(each.label != MISSING_LABEL for each in result.detail.bins):
+        _say_fact("base", f"those who answered; {percent(score.missing_ratio)} did not")
 
 
 def _say_history(found: Explanation) -> None:
@@ -156,29 +171,27 @@ def _say_alert(found: Explanation) -> None:
 
 
 def _draw_bins(detail: Detail, most: int | None) -> None:
+    shares = dict(zip(detail.bins, detail.observed_shares, strict=True))
     moved = sorted(detail.bins, key=_movement, reverse=True)[:most]
     bins = sorted(moved, key=detail.bins.index) if detail.ordered else moved
     # The figures and the gaps between columns take the rest.
-    room = (terminal.width() or _WIDTH_IN_A_PIPE) - min(widest_cell(), max(len(each.label) for each in bins)) - 38
-    scale = min(max(room // 2, 5), 25) / (max(max(_shares(each)) for each in bins) or 1)
+    room = (terminal.width() or _WIDTH_IN_A_PIPE) - min(widest_cell(), max(len(each.label) for each in bins)) - 52
+    scale = min(max(room // 2, 5), 25) / (max(max(shares[each]) for each in bins) or 1)
 
     def row(each: Bin) -> Row:
-        before, now = _shares(each)
+        before, now = shares[each]
         sides = percent(before), Styled(_bar(before * scale), "dim"), percent(now), Styled(_bar(now * scale), "blue")
-        return Row([each.label, *sides, f"{each.contribution:+z.4f}"])
+        is_beyond_margin = each.margin is not None and abs(now - before) > each.margin
+        change = Styled(points(now - before, each.margin), "bold" if is_beyond_margin else "")
+        return Row([each.label, *sides, change, f"{each.contribution:+z.4f}"])
 
-    table(["bin", ">baseline", "", ">current", "", ">adds"], map(row, bins))
+    table(["bin", ">baseline", "", ">current", "", ">points", ">adds"], map(row, bins))
     tell_left_out(len(detail.bins) - len(bins), "steadier bin")
 
 
 def _movement(each: Bin) -> tuple[float, float]:
     """Return how far a bin moved, on the scale of square roots: a rare bin that doubles outranks a wobble."""
     return round(abs(math.sqrt(each.current_share) - math.sqrt(each.baseline_share)), 9), each.contribution
-
-
-def _shares(each: Bin) -> tuple[float, float]:
-    """Return the baseline's share and the window's. An empty bin has one only through smoothing, so it gets 0."""
-    return each.baseline_share if each.baseline else 0, each.current_share if each.current else 0
 
 
 def _bar(length: float) -> str:

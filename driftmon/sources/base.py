@@ -21,6 +21,8 @@ WHOLE = 0
 Column = tuple[str, ...]
 # A label for each `segment_by` column; `MISSING_LABEL` for a missing value.
 SegmentKey = tuple[str, ...]
+# By column, what it is declared to hold: "numbers", "text", "times" or "lists"; or "" where that is not declared.
+Schema = dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,8 @@ class SourceIndex:
     codebooks: Sequence[Codebook] = ()
     # A sentence for each reason why many of its rows cannot be checked. The monitor fails while there is one.
     faults: Sequence[str] = ()
+    # The columns of the newest window.
+    schema: Schema = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from driftmon.errors import SourceError
 from driftmon.histograms.codebook import Codebook
 from driftmon.sources.arrivals import MOST_SEGMENTS, Arrival, in_order_of_arrival
-from driftmon.sources.base import Scope, SourceIndex, WindowContents
+from driftmon.sources.base import Schema, Scope, SourceIndex, WindowContents
 from driftmon.sources.names import find_column, no_such_column
 from driftmon.windows import to_iso
 
@@ -80,6 +80,8 @@ class TableContents:
     future_rows: int = 0
     nearest_future: int | None = None
     codebook: Codebook = field(default_factory=dict)
+    # What its columns are declared to hold, if its format says so.
+    types: Schema = field(default_factory=dict)
 
     @staticmethod
     def of_parts(columns: Sequence[str], parts: Sequence["TableContents"]) -> "TableContents":
@@ -139,7 +141,8 @@ def index_of(tables: Sequence[IndexedTable], scope: Scope, place: str, warnings:
     segments = [arrival.key for arrival in whole.arrivals[:MOST_SEGMENTS]]
     codebooks = [each.codebook for each in reversed(oldest_first(contents)) if each.codebook]
     faults = [*_unreadable_in(tables, sorted(windows), scope, place), *_lacking_in_newest(holders, lacking)]
-    return SourceIndex(windows, min(windows, default=None), segments, set_aside, codebooks, faults)
+    schema = _schema_of(holders[max(holders)]) if holders else {}
+    return SourceIndex(windows, min(windows, default=None), segments, set_aside, codebooks, faults, schema)
 
 
 def too_many_unreadable(place: str, scope: Scope, unreadable: SetAside, readable: int) -> list[str]:
@@ -173,6 +176,15 @@ def no_readable_time(place: str, scope: Scope, unreadable: SetAside) -> SourceEr
     return SourceError(
         f"No value of {scope.time!r} in {place} can be read as a time, {seen}. Check `time`, or set `time_format`."
     )
+
+
+def _schema_of(tables: Sequence[IndexedTable]) -> Schema:
+    """Return the columns that any of these tables has, each with the type that the last to declare one gives it."""
+    headers = dict.fromkeys(tuple(table.contents.columns) for table in tables)
+    types: Schema = {}
+    for table in tables:
+        types |= table.contents.types
+    return {name: types.get(name, "") for name in chain.from_iterable(headers)}
 
 
 def _window_contents(rows: int, tables: Sequence[IndexedTable], lacking: _Lacking) -> WindowContents:

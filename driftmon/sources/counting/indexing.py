@@ -96,7 +96,7 @@ def _index(tables: Sequence[InputTable], deadline: Deadline) -> Iterator[InputTa
         if isinstance(found, TableContents):
             parts.append(found)
         else:
-            contents = replace(TableContents.of_parts(found.columns, parts), codebook=found.codebook)
+            contents = replace(TableContents.of_parts(found.columns, parts), codebook=found.codebook, types=found.types)
             yield replace(found.table, contents=contents)
             parts = []
 

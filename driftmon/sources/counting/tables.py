@@ -11,7 +11,7 @@ import pyarrow as pa
 from driftmon.deadline import Deadline
 from driftmon.errors import SourceError
 from driftmon.histograms.codebook import Codebook
-from driftmon.sources.base import Column, Scope
+from driftmon.sources.base import Column, Schema, Scope
 from driftmon.sources.counting.contents import Extent, TableContents
 from driftmon.sources.counting.workers import in_order
 from driftmon.sources.formats.base import Part, TableFile
@@ -81,6 +81,11 @@ class OpenTable:
     def codebook(self) -> Codebook:
         """What the file says of its columns."""
         return self._file.codebook
+
+    @property
+    def types(self) -> Schema:
+        """What the file declares that its columns hold."""
+        return {name: kind for name, kind in self._file.types().items() if kind and not self.table.constant([name])}
 
     def parts(self, only: Collection[int] | None = None) -> Iterator["TablePart"]:
         """Yield the table's parts, or those with these numbers."""

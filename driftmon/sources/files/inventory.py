@@ -104,6 +104,7 @@ class Inventory:
             future_rows,
             nearest_future,
             self._codebook(note),
+            self._stored[_COLUMNS + note["types"]] if "types" in note else {},
         )
         return IndexedFile(note["version"], contents, note["form"], note["ending"], note.get("cut"))
 
@@ -128,6 +129,9 @@ class Inventory:
         if contents.codebook:
             note["codebook"] = digest(contents.codebook)
             self._change(_COLUMNS + note["codebook"], contents.codebook)
+        if contents.types:
+            note["types"] = digest(contents.types)
+            self._change(_COLUMNS + note["types"], contents.types)
         if record.cut:
             note["cut"] = record.cut
         self._change(_FILE + file.name, [self._grouping, note])
@@ -138,7 +142,7 @@ class Inventory:
         """Forget all files but these."""
         kept = {_FILE + file.name for file in files}
         notes = [self._stored[key][1] for key in kept if key in self._stored]
-        kept |= {_COLUMNS + note[key] for note in notes for key in ("columns", "codebook") if key in note}
+        kept |= {_COLUMNS + note[key] for note in notes for key in ("columns", "codebook", "types") if key in note}
         for key in [key for key in self._stored if key.startswith((_FILE, _COLUMNS)) and key not in kept]:
             self._change(key, None)
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from driftmon.errors import SourceError
 from driftmon.sources.formats.base import Part, TableFile, leaf
-from driftmon.values.arrow import is_list
+from driftmon.values.arrow import is_list, is_number, is_text
 
 FieldPath = tuple[str, ...]
 PART_ROWS = 1 << 18
@@ -24,6 +24,19 @@ def leaves(fields: Iterable[pa.Field], above: FieldPath = ()) -> Iterator[tuple[
             yield from leaves(kind, path)
         elif not pa.types.is_nested(kind.value_type if is_list(kind) else kind):
             yield path, kind
+
+
+def type_name(kind: pa.DataType) -> str:
+    """Return what a type holds, in the words of a `Schema`. Whole numbers become floats with their first gap."""
+    if pa.types.is_dictionary(kind):
+        return type_name(kind.value_type)
+    if is_number(kind) or pa.types.is_boolean(kind) or pa.types.is_duration(kind):
+        return "numbers"
+    if pa.types.is_temporal(kind):
+        return "times"
+    if is_list(kind):
+        return "lists"
+    return "text" if is_text(_plain_type(kind)) else ""
 
 
 def plain(array: pa.Array) -> pa.Array:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from driftmon.histograms.codebook import NO_CODEBOOK, Codebook
+from driftmon.sources.base import Schema
 from driftmon.sources.names import ColumnNames
 
 if TYPE_CHECKING:
@@ -70,6 +71,10 @@ class TableFile(ABC):
         if self._index is None or len(self._index) != len(self.columns):
             self._index = ColumnNames(self.columns)
         return self._index.find(names, by_wording=by_wording)
+
+    def types(self) -> Schema:
+        """Return what its columns are declared to hold. Text and workbooks declare nothing."""
+        return {}
 
     @abstractmethod
     def parts(self, columns: Sequence[str], only: Container[int] | None = None) -> Iterator[Part]:

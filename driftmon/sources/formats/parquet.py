@@ -10,7 +10,8 @@ from itertools import count, islice
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from driftmon.sources.formats.arrow import leaves, plain
+from driftmon.sources.base import Schema
+from driftmon.sources.formats.arrow import leaves, plain, type_name
 from driftmon.sources.formats.base import PLACES, Decoded, Part, TableFile, WholePart, leaf
 from driftmon.sources.formats.headers import check_width
 from driftmon.sources.formats.limits import MB
@@ -82,6 +83,10 @@ class Parquet(TableFile):
             if field_id := (field.metadata or {}).get(b"PARQUET:field_id"):
                 names[int(field_id)] = name
         return names
+
+    def types(self) -> Schema:
+        """Return what its columns are declared to hold."""
+        return {name: type_name(self._leaves[path]) for name, path in self._paths.items()}
 
     def parts(self, columns: Sequence[str], only: Container[int] | None = None) -> Iterator[Part]:
         """Yield a small file as one part, and otherwise its row groups, joined or sliced to a handy size."""

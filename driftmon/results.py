@@ -109,6 +109,15 @@ class Scored(NamedTuple):
     basis: Comparison | str
 
 
+class Volume(NamedTuple):
+    """A closed window's rows, beside the number that was expected. Without a forecast, its status is `no_data`."""
+
+    window: int
+    rows: int
+    expected_rows: int | None
+    status: Status
+
+
 class Bin(NamedTuple):
     """One bin of a result: its counts, its smoothed shares and what it adds to the score."""
 
@@ -170,6 +179,8 @@ class Window:
     # As people would call it in the monitor's zone: 2024, or 2024-07-01.
     name: str
     provisional: bool = False
+    # The name of the planned event that it overlaps.
+    event: str | None = None
 
 
 @dataclass(frozen=True)
@@ -215,6 +226,7 @@ class Result(NamedTuple):
             "window_start": window and to_iso(window.start),
             "window_end": window and to_iso(window.end),
             "provisional": bool(window and window.provisional),
+            "event": window and window.event,
             "status": score.status,
             "kl": score.kl,
             "measure": score.measure,

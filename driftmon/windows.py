@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 if TYPE_CHECKING:
@@ -160,3 +161,8 @@ def local_to_instants(clock_seconds: Ints, zone: str) -> Ints:
 @lru_cache(maxsize=16384)
 def _offset(clock_seconds: int, zone: str) -> int:
     return clock_seconds - to_instant(_EPOCH.replace(tzinfo=None) + timedelta(seconds=clock_seconds), zone)
+
+
+def event_in(events: Iterable[Sequence[Any]], start: int, end: int) -> str | None:
+    """Return the name of the first event that overlaps a window. Each is a name, a first instant and a last."""
+    return next((name for name, first, last in events if first < end and start <= last), None)

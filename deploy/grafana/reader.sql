@@ -7,4 +7,4 @@ SELECT 'CREATE ROLE driftmon_reader' WHERE to_regrole('driftmon_reader') IS NULL
 ALTER ROLE driftmon_reader LOGIN PASSWORD :'password';
 ALTER ROLE driftmon_reader SET default_transaction_read_only = on;
 ALTER ROLE driftmon_reader SET statement_timeout = '30s';
-GRANT SELECT ON driftmon_results, driftmon_bins TO driftmon_reader;
+GRANT SELECT ON driftmon_results, driftmon_bins, driftmon_volumes TO driftmon_reader;

@@ -33,6 +33,8 @@ class AlertKind:
     words: str
     # The name and help text of a gauge that is 1 for a monitor while any alert of this kind fires.
     gauge: tuple[str, str] | None = None
+    # Whether `accept` ends it though it is about no feature. Its acceptances go by its `alertname`.
+    can_be_accepted: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from driftmon.alerts.alert import Alert, AlertKind, monitor_link
 from driftmon.config import Monitor
 from driftmon.results import ALL_ROWS_LABEL
-from driftmon.store.alerts import StoredAlert
+from driftmon.store.alerts import Finding, StoredAlert
 
 
 class AlertKey(NamedTuple):
@@ -32,6 +32,7 @@ class AlertChanges:
         self._rows = dict(self._before)
         # What receivers are to hear. They know an alert by its labels, so each set of labels is told once.
         self._news: dict[tuple[tuple[str, str], ...], Alert] = {}
+        self.findings: list[Finding] = []
 
     def known(self, kind: AlertKind | None = None) -> list[AlertKey]:
         """Return the alerts, of one kind or of all, that fire or have something to remember."""
@@ -51,6 +52,14 @@ class AlertChanges:
         if memory or key in self._rows:
             self._rows[key] = replace(self._row(key), state=memory)
 
+    def keep(self, finding: Finding) -> None:
+        """Have something else that a check worked out stored with the alerts."""
+        self.findings.append(finding)
+
+    def were_interrupted(self, kind: AlertKind) -> bool:
+        """Return whether an alert remembers a fault but does not fire, as after its monitor was removed for a time."""
+        return any(row.state and not row.notice for key, row in self._rows.items() if key.kind == kind)
+
     def about_monitor(self, kind: AlertKind, monitor: Monitor, summary: str, **fields: Any) -> Alert:
         """Return a new alert that concerns no one feature, with the monitor's labels and a link to its page."""
         link = monitor_link(self.base_url, monitor.name)
@@ -62,14 +71,22 @@ class AlertChanges:
         standing = self.firing(key)
         if standing and standing.identity == alert.identity:
             alert = replace(alert, since=standing.since)
-            if alert.identity in self._news:
-                self._news[alert.identity] = alert
+            if news := self._news.get(alert.identity):
+                is_told_again = news.since != standing.since
+                self._news[alert.identity] = (
+                    replace(alert, summary=news.summary, since=news.since) if is_told_again else alert
+                )
         else:
             if standing:
                 how = "under new labels" if standing.severity == alert.severity else f"as {alert.severity}"
                 self.resolve(key, f"it goes on {how}")
             self._news[alert.identity] = alert
         self._rows[key] = replace(self._row(key), notice=alert.encode())
+
+    def tell_again(self, key: AlertKey, summary: str) -> None:
+        """Tell receivers of a further fault under an alert that fires. Its new start shows that it is no repeat."""
+        if standing := self.firing(key):
+            self._news[standing.identity] = replace(standing, summary=summary, since=self.now)
 
     def resolve(self, key: AlertKey, reason: str) -> None:
         """End an alert, if it fires."""

@@ -1,87 +1,155 @@
-"""The state machine of a drift alert. It is handed each window's verdict, and does no I/O and reads no clock."""
+"""The state machine of an alert that follows results. It is handed scores, and does no I/O and reads no clock.
+
+Each window has two scores. Its `own` is against the configured baseline. The `held` one is against the baseline as it
+stood when the change began, which a moving baseline cannot absorb. Where nothing is held, they are the same.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from enum import Enum, auto
+from typing import Any, Literal
 
 from driftmon.config import AlertPolicy
 from driftmon.results import Score
 
-
-class Verdict(Enum):
-    DRIFT = auto()
-    RECOVERED = auto()
-    UNKNOWN = auto()
-    ACCEPTED = auto()
-
-
-def verdict_of(score: Score | None) -> Verdict:
-    if score is None or score.score is None or score.threshold is None:
-        return Verdict.UNKNOWN
-    if score.status == "drift":
-        return Verdict.DRIFT
-    # Small segments seldom reach `ok`, and would otherwise fire for ever.
-    return Verdict.RECOVERED if score.status == "ok" or score.score <= score.threshold / 2 else Verdict.UNKNOWN
-
-
-def unseen_fault(drifts: Mapping[int, bool]) -> int | None:
-    """Where the last stretch of drifting windows began, unless it looks like a fault's end rather than its start."""
-    windows, flags = list(drifts), list(drifts.values())
-    starts = [at for at, flag in enumerate(flags) if flag and not (at and flags[at - 1])]
-    if not starts or (len(starts) > 1 and starts[-1] - starts[-2] <= len(flags) - starts[-1]):
-        return None
-    return windows[starts[-1]]
+# A score has recovered at this share of its threshold. Any nearer, a lasting change would cross it back and forth.
+_WELL_INSIDE = 0.5
+# So many `ok` windows in a row are a recovery too, however near their threshold.
+_PATIENCE = 7
+# One fault can show by any of these from window to window, so a move between them is no second fault.
+_GENERAL_SIGNALS = (None, "whole", "spike", "gone")
+# A fault has stepped anew once its held score is so many times what was told.
+_WORSE = 2.0
+# Below this share of the held score before it, a further change is a fault's easing, and no news.
+_EASED = 0.8
 
 
 @dataclass(frozen=True)
-class DriftState:
-    firing: bool = False
-    # Windows in a row that spoke against the present state.
-    streak: int = 0
-    # Later windows are judged against this window's baseline and `usual`.
+class Told:
+    """What receivers last heard of a firing alert, against which a second fault is recognised."""
+
+    window: int
+    score: float
+    # Empty until a result drifts, for an alert that fired under other settings.
+    signals: tuple[str | None, ...]
+    # Whether the configured baseline has since absorbed the change, so that any result that drifts is a new one.
+    absorbed: bool = False
+
+
+@dataclass(frozen=True)
+class AlertState:
+    """Where one alert stands after a window."""
+
+    # The window in which the change began. Later windows are judged against its baseline and its usual.
     held_from: int | None = None
-    last_drift: int | None = None
-    # A fault that began in this window, before the alert was following, may still be going on.
-    unseen_from: int | None = None
-
-    def released(self, policy: AlertPolicy, baseline_reaches: int | None) -> "DriftState":
-        """Without its hold, once the fault is over and a moving baseline no longer reaches back to it."""
-        tainted = baseline_reaches is not None and self.last_drift is not None and baseline_reaches <= self.last_drift
-        if policy.hold and (self.firing or self.streak or tainted):
-            return self
-        return replace(self, held_from=None, last_drift=None)
-
-    def after(self, window: int, verdict: Verdict, policy: AlertPolicy) -> "DriftState":
-        if verdict is Verdict.UNKNOWN:
-            return self
-        if verdict is Verdict.ACCEPTED:
-            return DriftState()
-        drifts = verdict is Verdict.DRIFT
-        streak = 0 if drifts == self.firing else self.streak + 1
-        flips = streak >= ((policy.resolve_after if self.firing else policy.after) or 1)
-        state = replace(self, firing=self.firing != flips, streak=0 if flips else streak)
-        if drifts and policy.hold:
-            return replace(state, held_from=window if self.held_from is None else self.held_from, last_drift=window)
-        return state
-
-
-@dataclass(frozen=True)
-class TrackedState:
-    """A state, and the one before its newest window, so that judging that window again does not count it twice."""
-
-    now: DriftState = DriftState()
-    before: DriftState = DriftState()
-    window: int | None = None
-
-    def entering(self, window: int) -> DriftState:
-        return self.before if window == self.window else self.now
-
-    def after(self, window: int, entering: DriftState, verdict: Verdict, policy: AlertPolicy) -> "TrackedState":
-        # A window that stops saying anything does not take back what it said.
-        if verdict is Verdict.UNKNOWN and window == self.window:
-            return self
-        return TrackedState(entering.after(window, verdict, policy), entering, window)
+    # Windows in a row that spoke for firing or, while it fires, for resolving.
+    streak: int = 0
+    # The window in which it fired, and what was told, for as long as it fires.
+    fired: int | None = None
+    told: Told | None = None
+    # The window in which it stopped firing, stopped short of it, or was found to be dormant.
+    ended: int | None = None
+    # Why it does not fire though the change never ended: that is older than the monitor, or new settings allow it.
+    dormant: Literal["preexisting", "suspended"] | None = None
 
     @property
-    def is_blank(self) -> bool:
-        return self.now == self.before == DriftState()
+    def firing(self) -> bool:
+        """Whether the alert fires."""
+        return self.fired is not None
+
+    @property
+    def active(self) -> bool:
+        """Whether it fires or is about to. If not, only a result that drifts can change it."""
+        return self.firing or self.streak > 0
+
+    def after(self, window: int, own: Score | None, held: Score | None, policy: AlertPolicy) -> "AlertState":
+        """Return the state after one more window. One that neither drifts nor is well changes nothing."""
+        if held is not None and is_well(held):
+            return self._after_well(window, held, policy)
+        if not self.active:
+            return self._begin(window, own, held, policy) if own is not None and drifts(own) else self
+        if held is None or not drifts(held):
+            return self
+        if self.told is None:
+            return replace(self, streak=self.streak + 1)._fire_if_due(window, held, policy)
+        return replace(self, streak=0, told=_told_after(self.told, window, own, held))
+
+    def firing_from(self, window: int, held: Score | None) -> "AlertState":
+        """Return the state of the same change, firing from this window on."""
+        told = Told(window, held.score or 0, (held.signal,)) if held else Told(window, 0, ())
+        return AlertState(self.held_from, fired=window, told=told)
+
+    def encode(self) -> dict[str, Any]:
+        """Return the form in which the store keeps it."""
+        told = self.told
+        return {
+            "held_from": self.held_from,
+            "streak": self.streak,
+            "fired": self.fired,
+            "told": told and [told.window, told.score, list(told.signals), told.absorbed],
+            "ended": self.ended,
+            "dormant": self.dormant,
+        }
+
+    @classmethod
+    def decode(cls, stored: Mapping[str, Any]) -> "AlertState":
+        """Return the state that `encode` stored."""
+        told = None
+        if stored["told"]:
+            window, score, signals, absorbed = stored["told"]
+            told = Told(window, score, tuple(signals), absorbed)
+        return cls(stored["held_from"], stored["streak"], stored["fired"], told, stored["ended"], stored["dormant"])
+
+    def _begin(self, window: int, own: Score, held: Score | None, policy: AlertPolicy) -> "AlertState":
+        # Soon after a recovery a moving baseline still holds the last fault, so the one from before that serves again.
+        relapses = self.held_from is not None and not self.dormant and drifts(held)
+        pending = AlertState(self.held_from if relapses else window, streak=1)
+        return pending._fire_if_due(window, held if relapses and held else own, policy)
+
+    def _fire_if_due(self, window: int, held: Score, policy: AlertPolicy) -> "AlertState":
+        return self.firing_from(window, held) if self.streak >= (policy.after or 1) else self
+
+    def _after_well(self, window: int, held: Score, policy: AlertPolicy) -> "AlertState":
+        if not self.firing:
+            return AlertState(self.held_from, ended=window) if self.active or self.dormant else self
+        streak = self.streak + 1
+        is_sure = has_recovered(held) or streak >= _PATIENCE or not policy.hold
+        if is_sure and streak >= (policy.resolve_after or 1):
+            return AlertState(self.held_from, ended=window)
+        # A relapse before it has resolved is the same fault, though its result drifts from the window that was well.
+        return replace(self, streak=streak, told=self.told and replace(self.told, absorbed=False))
+
+
+def drifts(score: Score | None) -> bool:
+    """Return whether there is a score, and it is drift."""
+    return score is not None and score.status == "drift"
+
+
+def has_recovered(score: Score | None) -> bool:
+    """Return whether there is a score, and it is well inside its threshold."""
+    if score is None or score.score is None or score.threshold is None:
+        return False
+    return score.score <= _WELL_INSIDE * score.threshold
+
+
+def is_well(score: Score | None) -> bool:
+    """Return whether a score speaks for recovery. Small segments seldom reach `ok`, so a low one does too."""
+    return score is not None and (score.status == "ok" or has_recovered(score))
+
+
+def _told_after(told: Told, window: int, own: Score | None, held: Score) -> Told:
+    """Return what has been told after a window in which the fault goes on. A second fault gives it that window."""
+    size = held.score or 0
+    if has_recovered(own):
+        return told if told.absorbed else replace(told, score=size, absorbed=True)
+    if own is None or not drifts(own):
+        return told
+    if not told.signals:
+        return Told(told.window, size, (own.signal,))
+    is_new_signal = own.signal not in told.signals
+    if told.absorbed:
+        is_second_fault = is_new_signal or size > _EASED * told.score
+    else:
+        is_second_fault = (is_new_signal and own.signal not in _GENERAL_SIGNALS) or size > _WORSE * told.score
+    if not is_second_fault:
+        return replace(told, absorbed=False)
+    return Told(window, size, (*told.signals, own.signal) if is_new_signal else told.signals)

@@ -1,95 +1,209 @@
-"""Following one feature's alerts, a segment each, through a run of windows: for a run, and for a backtest."""
+"""Taking one feature's results into its alerts, a segment each, window by window: for a run, and for a backtest."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol
 
-from driftmon.alerts.state import DriftState, TrackedState, Verdict, unseen_fault, verdict_of
+from driftmon.alerts.log import Moment, StateLog, Step
+from driftmon.alerts.state import AlertState, drifts, is_well
 from driftmon.config import AlertPolicy
-from driftmon.results import Scored
-from driftmon.scoring.baselines import RECENT
+from driftmon.results import Score, Scored
+from driftmon.scoring.baselines import RECENT, Chooser
 from driftmon.scoring.holds import Hold
 
-if TYPE_CHECKING:
-    from driftmon.scoring.scorer import Scorer
+# Results by window, oldest first, and then by segment.
+Results = Mapping[int, Mapping[int, Scored]]
 
-# A window's results, by segment.
-Results = Mapping[int, Scored]
-
-
-@dataclass
-class FiringPeriod:
-    """A stretch of firing. `fired` is None if it began before the windows that were followed."""
-
-    fired: int | None
-    # The first and the latest result that the alert judged drifting, if any among those windows.
-    first_cause: Scored | None = None
-    cause: Scored | None = None
-    resolved: int | None = None
-    accepted: bool = False
+# A call to score held windows costs as much as dozens of them, so each asks ahead: the further, the longer it has held.
+_FEWEST_AHEAD = 4
+_MOST_AHEAD = 128
 
 
-@dataclass
-class DriftTracker:
-    scorer: "Scorer"
-    policy: AlertPolicy
-    # By segment.
-    memories: dict[int, TrackedState] = field(default_factory=dict)
-    periods: dict[int, list[FiringPeriod]] = field(init=False)
+class HoldScorer(Protocol):
+    """What a tracker needs of scoring."""
 
-    def __post_init__(self) -> None:
-        self.periods = {segment: [FiringPeriod(None)] for segment, memory in self.memories.items() if memory.now.firing}
+    @property
+    def chooser(self) -> Chooser:
+        """The baseline, the timeline and the accepted windows."""
 
-    def pass_over(self, windows: Iterable[tuple[int, Results]]) -> None:
-        """Notes a fault that began before following did, so that its end is not taken for a new one."""
-        if not (self.policy.hold and self.scorer.chooser.moves):
-            return
-        earlier = list(windows)
-        for segment in {segment for _, results in earlier for segment in results} - self.memories.keys():
-            drifts = {window: _drifts(results.get(segment)) for window, results in earlier}
-            if (began := unseen_fault(drifts)) is not None:
-                self.memories[segment] = TrackedState(DriftState(unseen_from=began), DriftState(), earlier[-1][0])
+    def score_held(self, holds: Iterable[Hold]) -> dict[Hold, Scored]:
+        """Score windows as of earlier moments. Some may have no result."""
 
-    def follow(self, window: int, results: Results, *, accepted: bool = False) -> None:
-        segments = {*self.memories, *(segment for segment, each in results.items() if _drifts(each))}
-        if not segments or (self.scorer.chooser.stands_in(window) and not accepted):
-            return
-        entering = {segment: self._entering(segment, window, results.get(segment)) for segment in segments}
-        holds = [
-            Hold(window, segment, state.held_from) for segment, state in entering.items() if state.held_from is not None
-        ]
-        judged = {**results, **{scored.segment: scored for scored in self.scorer.score_held(holds).values()}}
-        for segment, state in entering.items():
-            scored, memory = judged.get(segment), self.memories.pop(segment, TrackedState())
-            verdict = Verdict.ACCEPTED if accepted else verdict_of(scored and scored.score)
-            after = memory.after(window, state, verdict, self.policy)
-            if not after.is_blank:
-                self.memories[segment] = after
-            self._note(segment, window, memory.now.firing, after.now.firing, verdict, scored)
 
-    def _entering(self, segment: int, window: int, own: Scored | None) -> DriftState:
-        state, chooser = self.memories.get(segment, TrackedState()).entering(window), self.scorer.chooser
-        if (began := state.unseen_from) is not None:
-            recent = chooser.timeline.before(window, RECENT)
-            if not _drifts(own):
-                return state if began in recent else replace(state, unseen_from=None)
-            is_over = not any(map(_drifts, self.scorer.score_held([Hold(window, segment, began)]).values()))
-            return DriftState(held_from=began, last_drift=recent[-1]) if is_over and recent else DriftState()
-        return (
-            state if state.held_from is None else state.released(self.policy, chooser.earliest_moving(window, segment))
+class Tracker:
+    """Keeps a `StateLog` for each segment, and scores the windows that its alerts hold."""
+
+    def __init__(self, scorer: HoldScorer, policy: AlertPolicy, logs: Mapping[int, StateLog] | None = None) -> None:
+        self._scorer = scorer
+        self._chooser = scorer.chooser
+        self._policy = policy
+        self.logs = defaultdict(StateLog, logs or {})
+        # By segment and each window in which receivers are told: the result that says what is new.
+        self.news: dict[tuple[int, int], Scored] = {}
+        # By segment and the window in which its alert fired: the latest result that the alert judged drifting.
+        self.latest_drift: dict[tuple[int, int], Scored] = {}
+        self._rewound: dict[int, StateLog] = {}
+        self._held: dict[Hold, Scored | None] = {}
+
+    def rewind(self, window: int) -> None:
+        """Take back this window and all later ones, so that they can be tracked again."""
+        self._rewound = dict(self.logs)
+        for segment, log in self._rewound.items():
+            self.logs[segment] = log.before(Moment(window, Step.NEW_SETTINGS))
+
+    def track(self, results: Results) -> None:
+        """Take in the windows that follow those tracked so far."""
+        windows = list(results)
+        active = {segment for segment, log in self.logs.items() if log.state.active}
+        self._held = {}
+        for place, window in enumerate(windows):
+            active |= self._restore(Moment(window, Step.NEW_SETTINGS), self._rewound)
+            own = self._believable(window, results[window])
+            due = active | {segment for segment, each in own.items() if drifts(each.score)}
+            if due and window not in self._chooser.timeline.excluded:
+                self._judge(windows[place : place + _MOST_AHEAD], due, own)
+            if window in self._chooser.accepted:
+                for log in self.logs.values():
+                    log.add(Moment(window, Step.ACCEPTANCE), AlertState())
+            active = {segment for segment in due if self.logs[segment].state.active}
+
+    def forget_past(self, window: int, newest: int) -> None:
+        """Keep of the windows up to this one only what stops an old change's end from counting as a new change."""
+        for segment, log in self.logs.items():
+            state = log.state
+            if state.firing:
+                state = AlertState(state.held_from, ended=newest, dormant="preexisting")
+            self.logs[segment] = StateLog()
+            self.logs[segment].add(Moment(window, Step.RESULT), state)
+
+    def review(self, newest: int, firing_before: Mapping[int, int]) -> None:
+        """After a change of settings, let each unended change fire just if the newest window still shows it.
+
+        `firing_before` gives the `held_from` of each segment whose alert fired under the settings before.
+        """
+        for segment in {*self.logs, *firing_before}:
+            tracked = self.logs[segment].state
+            if segment in firing_before:
+                state = tracked if tracked.firing else AlertState(firing_before[segment]).firing_from(newest, None)
+            elif tracked.dormant == "suspended" and self._ended_lately(tracked, newest):
+                state = tracked
+            else:
+                continue
+            reviewed = self._reviewed(state, segment, newest)
+            if reviewed is not None and reviewed != tracked:
+                moment = Moment(newest, Step.NEW_SETTINGS)
+                self.logs[segment] = self.logs[segment].before(moment)
+                self.logs[segment].add(moment, reviewed)
+
+    def judged(self, segment: int, window: int) -> Scored | None:
+        """Return a window's result as the segment's alert now judges it."""
+        return self._score_one(self.logs[segment].state, segment, window)
+
+    def _reviewed(self, state: AlertState, segment: int, newest: int) -> AlertState | None:
+        """Return a state as the newest window bears it out, or None if its change has been accepted."""
+        assert state.held_from is not None
+        if any(window >= state.held_from for window in self._chooser.accepted):
+            return None
+        # Planned events say nothing either way, so an alert that rests on them alone has no window here.
+        windows = self._chooser.timeline.between(state.held_from, newest)
+        held = _score_of(self._score_one(state, segment, windows[-1])) if windows else None
+        if state.firing and (not windows or is_well(held)):
+            return AlertState(state.held_from, ended=newest, dormant="suspended")
+        return state.firing_from(newest, held) if drifts(held) and not state.firing else state
+
+    def _score_one(self, state: AlertState, segment: int, window: int) -> Scored | None:
+        as_of = state.held_from if self._policy.hold and state.held_from is not None else window
+        hold = Hold(window, segment, as_of)
+        return self._scorer.score_held([hold]).get(hold)
+
+    def _believable(self, window: int, results: Mapping[int, Scored]) -> Mapping[int, Scored]:
+        """Return a window's results, without drift that may only be a Sunday's difference from an accepted Monday.
+
+        Such drift is believed if the Sundays from before show it by the same signal, and the Monday did not.
+        """
+        drifting = [segment for segment, each in results.items() if drifts(each.score)]
+        if not drifting or not self._chooser.stands_in(window):
+            return results
+        accepted = max(each for each in self._chooser.accepted if each < window)
+        held = self._scorer.score_held(
+            Hold(each, segment, accepted) for each in (window, accepted) for segment in drifting
         )
+        signals = {(hold.window, hold.segment): scored.score.signal for hold, scored in held.items()}
+        believable = dict(results)
+        for segment in drifting:
+            signal = results[segment].score.signal
+            if signal != signals.get((window, segment)) or signal == signals.get((accepted, segment)):
+                del believable[segment]
+        return believable
 
-    def _note(
-        self, segment: int, window: int, fired: bool, fires: bool, verdict: Verdict, scored: Scored | None
-    ) -> None:
-        if fires and not fired:
-            self.periods.setdefault(segment, []).append(FiringPeriod(window, scored))
-        if fires and verdict is Verdict.DRIFT:
-            self.periods[segment][-1].cause = scored
-        if fired and not fires:
-            period = self.periods[segment][-1]
-            period.resolved, period.accepted = window, verdict is Verdict.ACCEPTED
+    def _judge(self, ahead: Sequence[int], segments: Iterable[int], results: Mapping[int, Scored]) -> None:
+        """Take the first of the windows `ahead` into these segments' logs."""
+        window = ahead[0]
+        states = {segment: self._state_in_force(segment, window) for segment in segments}
+        holds = {
+            segment: Hold(window, segment, state.held_from)
+            for segment, state in states.items()
+            if self._policy.hold and state.held_from is not None
+        }
+        self._score_ahead([hold for hold in holds.values() if hold not in self._held], ahead)
+        moment = Moment(window, Step.RESULT)
+        for segment, state in states.items():
+            own = results.get(segment)
+            held = self._held.pop(holds[segment]) if segment in holds else own
+            # A window that stops saying anything, as when its feature fails, does not take back what it said.
+            if not _speaks(held) and self._restore(moment, [segment]):
+                continue
+            after = state.after(window, _score_of(own), _score_of(held), self._policy)
+            if after != state:
+                self.logs[segment].add(moment, after)
+            if after.held_from == window:
+                held = own
+            if after.fired is not None and held and drifts(held.score):
+                self.latest_drift[segment, after.fired] = held
+                if after.told and after.told.window == window:
+                    self.news[segment, window] = own if own and drifts(own.score) else held
+
+    def _restore(self, moment: Moment, segments: Iterable[int]) -> set[int]:
+        """Put back what these segments' logs had at a moment that was rewound, and return those that had anything."""
+        restored = set()
+        for segment in segments:
+            if segment in self._rewound and (state := self._rewound[segment].entries.get(moment)):
+                self.logs[segment].add(moment, state)
+                restored.add(segment)
+        return restored
+
+    def _state_in_force(self, segment: int, window: int) -> AlertState:
+        """Return a segment's state, without a hold that has outlived its use."""
+        state = self.logs[segment].state
+        if state.active or state.ended is None:
+            return state
+        if not self._policy.hold or state.dormant == "suspended":
+            return AlertState()
+        if state.dormant:
+            return state if self._ended_lately(state, window) else AlertState()
+        # While a moving baseline reaches back into the fault, a result can drift for being well again.
+        earliest = self._chooser.earliest_moving(window, segment)
+        return state if earliest is not None and earliest < state.ended else AlertState()
+
+    def _ended_lately(self, state: AlertState, window: int) -> bool:
+        recent = self._chooser.timeline.before(window, RECENT)
+        return state.ended is not None and (not recent or state.ended >= recent[0])
+
+    def _score_ahead(self, holds: Sequence[Hold], ahead: Sequence[int]) -> None:
+        timeline = self._chooser.timeline.windows
+        wanted: list[Hold] = []
+        for hold in holds:
+            age = bisect_left(timeline, hold.window) - bisect_left(timeline, hold.as_of)
+            wanted += [hold._replace(window=window) for window in ahead[: max(_FEWEST_AHEAD, 4 * age)]]
+        if wanted:
+            self._held |= dict.fromkeys(wanted)
+            self._held |= self._scorer.score_held(wanted)
 
 
-def _drifts(scored: Scored | None) -> bool:
-    return scored is not None and scored.score.status == "drift"
+def _score_of(scored: Scored | None) -> Score | None:
+    return scored.score if scored else None
+
+
+def _speaks(scored: Scored | None) -> bool:
+    return drifts(_score_of(scored)) or is_well(_score_of(scored))

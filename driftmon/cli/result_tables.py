@@ -26,8 +26,9 @@ def figure(score: float | None) -> str:
 
 
 def window_name(window: Window) -> str:
-    """Return a window's name, marked if it is provisional."""
-    return f"{window.name} (provisional)" if window.provisional else window.name
+    """Return a window's name, with its planned event and whether it is provisional."""
+    marks = [mark for mark in (window.event, "provisional" if window.provisional else None) if mark]
+    return f"{window.name} ({', '.join(marks)})" if marks else window.name
 
 
 def span(results: Sequence[Result]) -> str:

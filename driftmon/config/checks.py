@@ -16,6 +16,7 @@ from driftmon.windows import LENGTHS, to_instant
 Location = tuple[str | int, ...]
 NEED_TIME = ("window", "time_format", "start")
 _NOT_FOR_JOINT = ("type", "column", "edges", "special", "labels", "map", "order", "split", "options", "expect")
+_ONLY_FOR_MONITORS = {"stale_after", "rows", "schema_"}
 _KERNEL = "`smoothing: kernel` suits only a joint feature of two continuous columns."
 
 
@@ -40,8 +41,9 @@ def check_feature(feature: Feature) -> Iterator[Violation]:
     if len(feature.edges) + len(feature.special) > MOST_EDGES:
         key = "edges" if feature.edges else "special"
         yield Violation((key,), f"A feature takes at most {MOST_EDGES} edges and special codes.")
-    if feature.alert and feature.alert.stale_after:
-        yield Violation(("alert", "stale_after"), "`stale_after` belongs in the monitor's `alert`, not a feature's.")
+    for name in sorted(feature.alert.model_fields_set & _ONLY_FOR_MONITORS) if feature.alert else ():
+        key = name.removesuffix("_")
+        yield Violation(("alert", key), f"`{key}` belongs in the monitor's `alert`, not a feature's.")
 
 
 def _check_joint(feature: Feature) -> Iterator[Violation]:
@@ -79,6 +81,7 @@ def check_monitor(monitor: Monitor, receivers: Collection[str]) -> Iterator[Viol
     yield from _check_source(monitor.source, ("source",))
     yield from _check_time(monitor)
     yield from _check_baseline(monitor)
+    yield from _check_events(monitor)
     yield from _check_no_repeats("segment_by", monitor.segment_by)
     if monitor.smoothing == "kernel" and not _suits_kernel(monitor.features):
         yield Violation(("smoothing",), f"{_KERNEL} Set it on that feature.", ("features",))
@@ -133,6 +136,12 @@ def _check_baseline(monitor: Monitor) -> Iterator[Violation]:
             yield Violation((*at, "to"), "`to` is before `from`.")
         elif isinstance(monitor.start, datetime) and end < to_instant(monitor.start, monitor.timezone):
             yield Violation((*at, "to"), "The baseline ends before `start`, so it can never be filled.")
+
+
+def _check_events(monitor: Monitor) -> Iterator[Violation]:
+    for place, event in enumerate(monitor.events):
+        if to_instant(event.to, monitor.timezone) < to_instant(event.from_, monitor.timezone):
+            yield Violation(("events", place, "to"), "`to` is before `from`.")
 
 
 def check_receiver(receiver: Receiver) -> Iterator[Violation]:

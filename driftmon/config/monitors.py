@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from driftmon.config.baselines import TypedBaseline
+from driftmon.config.events import Event
 from driftmon.config.features import Feature, TypedFeature
 from driftmon.config.sources import Source
 from driftmon.config.times import Duration, Interval, Schedule, Seconds, Start, TimeFormat, Window, Zone
@@ -70,6 +71,9 @@ class Monitor(Model):
         default=None, description="Whether the unfinished window may alert. By default it is only shown, but for years."
     )
     alert: AlertPolicy = Field(default=AlertPolicy.model_construct(), description="When results become an alert.")
+    events: Many[Event] = Field(
+        default=(), description="Planned events, such as a sale, which raise no drift alert and enter no baseline."
+    )
     timeout: Interval = Field(default=1800, description="When a run is given up.")
     retention: Interval | None = Field(
         default=None, description="How far back from the newest window history is kept. By default nothing is deleted."
@@ -104,10 +108,10 @@ class Monitor(Model):
         """Return the feature's `base`, or else the monitor's."""
         return feature.base or self.base
 
-    def alert_for(self, feature: Feature) -> AlertPolicy:
+    def alert_for(self, feature: Feature | None) -> AlertPolicy:
         """Return the monitor's `alert` under the feature's own, with `after` and `resolve_after` filled in."""
         in_a_row = 2 if isinstance(self.window, int) else 1
-        own = feature.alert or AlertPolicy()
+        own = (feature and feature.alert) or AlertPolicy()
         stated = {**self.alert.model_dump(exclude_unset=True), **own.model_dump(exclude_unset=True)}
         stated["labels"] = {**self.alert.labels, **own.labels}
         stated["annotations"] = {**self.alert.annotations, **own.annotations}

@@ -106,8 +106,12 @@ class AlertPolicy(Model):
     annotations: dict[Annotated[str, AfterValidator(_annotation_name)], str] = Field(
         default={}, description="Further annotations, such as a `runbook`. They go with every alert."
     )
+    rows: bool = Field(default=True, description="Whether a window with far more or fewer rows than expected alerts.")
+    schema_: bool = Field(
+        default=True, alias="schema", description="Whether a column that goes, comes or changes its type alerts."
+    )
     stale_after: Staleness | None = Field(
         default=None,
         description="How long after the end of the newest window with rows the data is stale, or `never`. "
-        "By default three windows, or twice the longest gap so far if that is more.",
+        "By default three windows, or twice the source's usual pause if that is more.",
     )

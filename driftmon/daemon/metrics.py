@@ -41,6 +41,8 @@ HELP = {
     "driftmon_bin_ratio": "A bin's share of all rows, on the current or the baseline side.",
     **dict(kind.gauge for kind in KINDS if kind.gauge),
     "driftmon_window_end_timestamp_seconds": "The end of the window that the scores are from.",
+    "driftmon_window_rows": "Rows in the newest closed window.",
+    "driftmon_expected_rows": "The rows that were forecast for the newest closed window.",
     "driftmon_last_success_timestamp_seconds": "When a run last succeeded.",
     "driftmon_run_duration_seconds": "How long the last run took.",
     "driftmon_runs_total": "Runs, over the life of the store.",
@@ -159,9 +161,12 @@ def _of_monitors(
 ) -> Iterator[Series]:
     for health in healths:
         window = next((result.window for result in current[health.name].results), None)
+        volume = current[health.name].volume
         values = {
             **{kind.gauge[0]: (health.name, kind) in firing_kinds for kind in KINDS if kind.gauge},
             "driftmon_window_end_timestamp_seconds": window.end if window else None,
+            "driftmon_window_rows": volume.rows if volume else None,
+            "driftmon_expected_rows": volume.expected_rows if volume else None,
             "driftmon_last_success_timestamp_seconds": health.last_success,
             "driftmon_run_duration_seconds": health.seconds,
             "driftmon_runs_total": health.runs,

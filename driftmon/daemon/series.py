@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from driftmon import queries
 from driftmon.alerts.alert import Alert
 from driftmon.histograms.grids import MISSING_LABEL, OTHER_LABEL
-from driftmon.results import ALL_ROWS_LABEL, Detail, Result
+from driftmon.results import ALL_ROWS_LABEL, Detail, Result, Volume
 from driftmon.store import Store
+from driftmon.store.volumes import read_newest_volume
 
 
 class Series(NamedTuple):
@@ -34,15 +35,20 @@ class CurrentResults:
 
     results: list[Result]
     bins: list[list[Series]]
+    # Of its newest closed window.
+    volume: Volume | None
 
 
 def read_current(store: Store, monitor: str, before: CurrentResults | None) -> CurrentResults:
     """Return a monitor's current results. Bins are costly, so those from `before` are kept if nothing changed."""
     results = queries.newest(store, queries.Selection([monitor]), may_alert=True)
+    with store.read() as db:
+        volume = read_newest_volume(db, monitor)
     if before and before.results == results:
-        return before
+        return replace(before, volume=volume)
     whole = [result for result in results if not result.segment.values and result.score.score is not None]
-    return CurrentResults(results, [_bins(each, each.detail) for each in queries.detailed(store, whole) if each.detail])
+    bins = [_bins(each, each.detail) for each in queries.detailed(store, whole) if each.detail]
+    return CurrentResults(results, bins, volume)
 
 
 def held_scores(firing: Iterable[Alert]) -> dict[SeriesLabels, float]:

@@ -24,7 +24,8 @@ def messages_for(
     just_ended = [mute for mute in mutes if health.unmuted < mute.until <= changes.now]
     news = {alert.fingerprint: alert for alert in changes.news()}
     firing = {alert.fingerprint: alert for alert in changes.all_firing()}
-    alerts = {**news, **firing}
+    # The news comes first and has the last word, since it may tell of a second fault under an alert that fires.
+    alerts = {**news, **firing, **news}
     muted = _covered(alerts, in_force)
     to_repeat = _covered(firing, just_ended)
     fired_before = {alert.fingerprint for alert in changes.fired_before()}

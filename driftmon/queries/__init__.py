@@ -1,6 +1,6 @@
 """What is true now and what was: the readings of the store that the command line, the pages and the metrics share."""
 
-from driftmon.queries.alerts import firing
+from driftmon.queries.alerts import alert_periods, firing, volumes
 from driftmon.queries.catalog import MonitorContents, Selection, acceptances, contents, health, windows
 from driftmon.queries.drift import DriftStart, LatestDrift, drift_periods, drifting_since, latest_drift
 from driftmon.queries.history import Version, detailed, results, results_in, versions
@@ -18,6 +18,7 @@ __all__ = [
     "Undelivered",
     "Version",
     "acceptances",
+    "alert_periods",
     "contents",
     "current",
     "current_window",
@@ -33,5 +34,6 @@ __all__ = [
     "status",
     "undelivered",
     "versions",
+    "volumes",
     "windows",
 ]

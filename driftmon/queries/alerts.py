@@ -6,8 +6,11 @@ from typing import Any
 
 from driftmon.alerts.alert import Alert
 from driftmon.alerts.stored import firing_alerts
+from driftmon.results import Volume
 from driftmon.store import Store
 from driftmon.store.mutes import Mute, mute_of, mutes_in_force
+from driftmon.store.tracking import read_periods
+from driftmon.store.volumes import read_volumes
 from driftmon.windows import to_iso
 
 
@@ -53,3 +56,18 @@ def grouped(alerts: Iterable[Alert]) -> list[list[Alert]]:
     for alert in sorted(alerts, key=lambda alert: alert.rank):
         groups.setdefault((alert.monitor, alert.feature, alert.kind.alertname), []).append(alert)
     return list(groups.values())
+
+
+def alert_periods(store: Store, history_id: int, feature_id: int, segment: int = 0) -> dict[int, int | None]:
+    """Return each window in which a drift alert fired, oldest first, with the one in which it resolved or None.
+
+    The `feature_id` `store.tracking.ROW_COUNTS` gives those of the row alert.
+    """
+    with store.read() as db:
+        return read_periods(db, history_id, feature_id, segment)
+
+
+def volumes(store: Store, history_id: int, span: range | None = None) -> list[Volume]:
+    """Return the rows and expected rows of closed windows, oldest first: all, or those that start in a span."""
+    with store.read() as db:
+        return list(read_volumes(db, history_id, span).values())

@@ -146,4 +146,4 @@ def read_windows(db: sa.Connection, history: History, selection: Selection) -> S
 def named_window(history: History, row: WindowRow) -> Window:
     """Return one of a history's windows with its name."""
     start, end, provisional = row
-    return Window(start, end, history.window_name(start), bool(provisional))
+    return history.window(start, end, bool(provisional))

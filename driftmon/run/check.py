@@ -41,7 +41,7 @@ def check_alerts(state: MonitorState, config: Config, seconds: float | None) -> 
     messages, health = messages_for(
         changes, config.receivers_of(monitor), health, read_mutes(state.store, monitor.name)
     )
-    state.record_alerts(changes.changed_rows(), messages, health, judged if has_news else None)
+    state.record_alerts(changes.changed_rows(), messages, health, judged if has_news else None, changes.findings)
     return changes.news()
 
 
@@ -70,7 +70,7 @@ def _annotate(changes: AlertChanges, monitor: Monitor, features: Mapping[str, Fe
     for alert in changes.all_firing():
         if alert.feature and alert.feature not in features:
             continue
-        policy = monitor.alert_for(features[alert.feature]) if alert.feature else monitor.alert
+        policy = monitor.alert_for(features.get(alert.feature))
         if alert.extra_annotations != policy.annotations:
             changes.fire(replace(alert, extra_annotations=policy.annotations))
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from driftmon.scoring.baselines import RECENT, Timeline
 from driftmon.sources.base import SourceIndex
 from driftmon.state.monitor_state import MonitorState
-from driftmon.store.alerts import alerts
+from driftmon.store.tracking import held_windows
 
 
 def expire(state: MonitorState) -> None:
@@ -14,7 +14,9 @@ def expire(state: MonitorState) -> None:
     if cutoff is None or min(state.windows) >= cutoff:
         return
     rows = {start: window.rows for start, window in state.windows.items()}
-    kept = _kept(state, rows, _held_windows(state))
+    with state.store.read() as db:
+        held = held_windows(db, state.history.id, since=cutoff)
+    kept = _kept(state, rows, held)
     state.expire([start for start in state.windows if start not in kept], results_before=cutoff)
 
 
@@ -36,18 +38,11 @@ def worth_counting(state: MonitorState, index: SourceIndex) -> Collection[int]:
     return _kept(state, dict(sorted(rows.items())), held=())
 
 
-def _held_windows(state: MonitorState) -> set[int]:
-    """Return the windows at which alerts hold their baselines still."""
-    with state.store.read() as db:
-        states = [alert.state["now"] for alert in alerts.find(db, monitor=state.monitor.name) if alert.state]
-    return {each["held_from"] for each in states if each["held_from"] is not None}
-
-
 def _kept(state: MonitorState, rows: Mapping[int, int], held: Collection[int]) -> set[int]:
     cutoff = oldest_kept(state, max(rows, default=None))
     if cutoff is None:
         return set(rows)
-    timeline = Timeline(state.monitor.calendar, rows, {})
+    timeline = Timeline(state.monitor.calendar, rows, {}, excluded=state.event_windows(rows))
     kept = {start for start in rows if start >= cutoff}
     pinned = {start for _, stored in state.watched for windows in stored.pins.values() for start in windows}
     for as_of in (min(kept), *held):

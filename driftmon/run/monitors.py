@@ -22,7 +22,7 @@ def retire_monitors(store: Store, config: Config) -> None:
     """Resolve the alerts of monitors that are no longer configured, and delete those that were to be forgotten."""
     configured = {monitor.name for monitor in config.monitors}
     with store.read() as db:
-        with_alerts = {alert.monitor for alert in alerts.find(db)}
+        with_alerts = {alert.monitor for alert in alerts.find(db) if alert.notice}
         to_forget = {request.monitor for request in catalog.requests.find(db, action=FORGET)}
     for name in sorted(to_forget - configured):
         forget_monitor(store, config, name)
@@ -49,8 +49,9 @@ def rename_monitor(store: Store, config: Config, old: str, new: str) -> None:
 def _end_alerts(store: Store, config: Config, name: str, reason: str) -> tuple[AlertChanges, list[StoredMessage]]:
     """Return the changes that end all of a monitor's alerts, and the messages for those who heard of them."""
     changes = open_changes(store, config, name, time.time())
+    # What their checks remember stays, so that they fire again if the monitor comes back.
     for key in changes.known():
-        changes.clear(key, reason)
+        changes.resolve(key, reason)
     health = read_health(store, name)
     receivers = [receiver for receiver in config.receivers if receiver.name in health.receivers]
     messages, _ = messages_for(changes, receivers, health, read_mutes(store, name))

@@ -146,6 +146,7 @@ def _plan_and_count(state: MonitorState, source: Source, report: RunReport) -> N
     # Only now that the source can be read under these settings do they replace what was shown.
     state.activate()
     state.source_faults = index.faults
+    state.schema = index.schema
     due = plan(state, index, since)
     report.due = report.windows + len(due)
     if due or not index.windows:

@@ -83,11 +83,14 @@ def scoring_settings(
     *,
     baseline: str,
     start: int | None,
+    events: Sequence[object],
     reference: ReferenceStamp | None,
     acceptances: Sequence[int],
 ) -> str:
     """Fingerprint all that a feature's results depend on, apart from the monitor's own snapshots."""
     labelling: dict[str, object] = {"bins": feature.bins, "map": feature.map, "labels": feature.labels}
+    if events:
+        labelling["events"] = events
     if feature.order:
         labelling["order"] = feature.order
     if monitor.base_for(feature) != "all":

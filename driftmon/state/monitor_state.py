@@ -19,11 +19,12 @@ from driftmon.state.fingerprints import ReferenceStamp
 from driftmon.state.reader import MonitorReader
 from driftmon.state.watching import Watched, mark_watched, match_features
 from driftmon.store import Store, catalog, deleting
-from driftmon.store.alerts import StoredAlert
+from driftmon.store.alerts import Finding, StoredAlert
 from driftmon.store.catalog import RECOUNT, Acceptance, Health, Request, StoredFeature, StoredSegment, StoredWindow
 from driftmon.store.notes import StoredNotes
 from driftmon.store.outbox import StoredMessage
 from driftmon.store.results import Rescored, ResultKey, write_causes, write_results
+from driftmon.store.tracking import note_changed_results
 
 if TYPE_CHECKING:
     from driftmon.histograms.codebook import Question
@@ -66,8 +67,9 @@ class MonitorState(MonitorReader):
         self.features += [stored for _, stored in self.watched if not stored.id]
         mark_watched(self.features, self.watched)
         changed = [feature for feature in self.features if feature != before.get(feature.id)]
-        if self.history.shown and not changed:
+        if self.history.shown and not changed and (self.history.events or []) == self.events:
             return
+        self.history.events = self.events
         watched_before = {feature.id for feature in before.values() if feature.watched}
         with self.store.write() as db:
             for feature in changed:
@@ -124,16 +126,16 @@ class MonitorState(MonitorReader):
             catalog.requests.remove(db, self.requests)
             self._check_again(db)
 
-    def accept(self, window: int, names: Collection[str], *, who: str, note: str) -> list[Acceptance]:
-        """Make a window the new normal of the features and options of these names, and return the acceptances."""
-        accepted = []
+    def accept(self, windows: Mapping[str, int], *, who: str, note: str) -> list[Acceptance]:
+        """Make a window the new normal of each feature, option or kind of alert named, and return the acceptances."""
+        baselines = {}
         for watched in self.watched:
-            baseline = self.baseline_fingerprint(watched.config)
             for feature in self.scored_features(watched):
-                if feature.name in names:
-                    accepted.append(
-                        Acceptance(0, self.history.id, feature.name, window, baseline, who, note, int(self.now))
-                    )
+                baselines[feature.name] = self.baseline_fingerprint(watched.config)
+        accepted = [
+            Acceptance(0, self.history.id, name, window, baselines.get(name, ""), who, note, int(self.now))
+            for name, window in windows.items()
+        ]
         if accepted:
             with self.store.write() as db:
                 for acceptance in accepted:
@@ -294,6 +296,7 @@ class MonitorState(MonitorReader):
             write_results(db, results, int(self.now))
             catalog.features.save(db, {each.feature.id: each.feature for each in progress}.values())
             if results:
+                note_changed_results(db, self.history.id, ((each.feature_id, each.window) for each in results))
                 self._check_again(db)
 
     def record_causes(self, causes: Mapping[ResultKey, Cause]) -> None:
@@ -308,6 +311,7 @@ class MonitorState(MonitorReader):
         messages: Iterable[StoredMessage],
         health: Health,
         judged: tuple[int | None, str] | None = None,
+        findings: Iterable[Finding] = (),
     ) -> None:
         """Store changed alerts, the messages that tell of them, and the monitor's health.
 
@@ -319,6 +323,8 @@ class MonitorState(MonitorReader):
                 self.history.judged, self.history.judged_under = judged
                 health.judgements += 1
                 catalog.histories.save(db, [self.history])
+            for finding in findings:
+                finding.save(db)
             write_alerts(db, alerts, messages, health)
 
     def expire(self, starts: Collection[int], results_before: int) -> None:

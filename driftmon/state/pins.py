@@ -29,9 +29,10 @@ def find_pins(
     `counted` reads the windows that the feature has snapshots of, and `load` reads snapshots.
     """
     pins = Pins({}, dict(stored))
+    usable = set(timeline.usable)
     for segment in segments:
         pinned = stored.get(f"{count}/{segment}")
-        if pinned and all(window in timeline.rows and segment in timeline.segments[window] for window in pinned):
+        if pinned and all(window in usable and segment in timeline.segments[window] for window in pinned):
             pins.by_segment[segment] = pinned
     unpinned = [segment for segment in segments if segment not in pins.by_segment]
     with_snapshots = counted() if unpinned else ()

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from driftmon.config import Feature, Monitor
 from driftmon.scoring.baselines import Timeline, baseline_of
-from driftmon.sources.base import Scope, SegmentKey
+from driftmon.sources.base import Schema, Scope, SegmentKey
 from driftmon.state import fingerprints
 from driftmon.state.fingerprints import ReferenceStamp
 from driftmon.state.watching import Watched, match_features
 from driftmon.store import Store, catalog
-from driftmon.store.catalog import Health, History, StoredFeature
-from driftmon.windows import DAY, to_instant
+from driftmon.store.catalog import Acceptance, Health, History, StoredFeature
+from driftmon.windows import DAY, event_in, to_instant
 
 if TYPE_CHECKING:
     from driftmon.histograms.grids import Grid
@@ -28,6 +28,13 @@ class MonitorReader:
         self.monitor = monitor
         self.now = now
         self.baseline = baseline_of(monitor)
+        # Each planned event's name, and its first and last instants.
+        self.events = [
+            [each.name, to_instant(each.from_, monitor.timezone), to_instant(each.to, monitor.timezone)]
+            for each in monitor.events
+        ]
+        # The columns of the source's newest window; empty unless this run has read the source.
+        self.schema: Schema = {}
         identity = fingerprints.history_identity(monitor)
         calendar = [monitor.calendar.window, monitor.calendar.zone]
         with store.read() as db:
@@ -113,7 +120,16 @@ class MonitorReader:
             rows={window.window_start: window.rows for window in filled},
             segments={start: window.segments for start, window in self.windows.items()},
             provisional={start for start, window in self.windows.items() if window.provisional},
+            excluded=self.event_windows(self.windows),
         )
+
+    def event_windows(self, starts: Iterable[int]) -> set[int]:
+        """Return those of these windows that overlap a planned event."""
+        if not self.events:
+            return set()
+        calendar = self.monitor.calendar
+        ends = {start: calendar.end_of(start) if self.monitor.time else start + 1 for start in starts}
+        return {start for start, end in ends.items() if event_in(self.events, start, end)}
 
     def scored_features(self, watched: Watched) -> list[StoredFeature]:
         """Return what has results: a multiple-choice feature's options, or else the feature itself."""
@@ -127,8 +143,16 @@ class MonitorReader:
 
     def accepted(self, feature: Feature, name: str) -> list[int]:
         """Return the windows accepted as the new normal of a feature or option, under its present baseline."""
-        standing = [each for each in self.acceptances if each.feature == name and each.undone is None]
+        standing = self._standing(name)
         return sorted({each.window_start for each in standing if each.baseline == self.baseline_fingerprint(feature)})
+
+    def accepted_windows(self, alertname: str) -> list[int]:
+        """Return the windows in which an alert about the whole monitor was accepted."""
+        return sorted({each.window_start for each in self._standing(alertname)})
+
+    def latest_acceptance(self, alertname: str) -> int:
+        """Return the id of the latest acceptance of an alert about the whole monitor, or 0."""
+        return max((each.id for each in self._standing(alertname)), default=0)
 
     def reopened(self, name: str) -> int | None:
         """Return the window of a feature's acceptance that has just been undone, from which its alerts start anew."""
@@ -155,6 +179,10 @@ class MonitorReader:
             feature,
             baseline=self.baseline_fingerprint(feature),
             start=self.start,
+            events=[span for _, *span in self.events],
             reference=self.reference_stamp if self.baseline.source else None,
             acceptances=[each.id for each in standing if each.feature.startswith(feature.name)],
         )
+
+    def _standing(self, name: str) -> list[Acceptance]:
+        return [each for each in self.acceptances if each.feature == name and each.undone is None]

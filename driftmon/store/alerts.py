@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import sqlalchemy as sa
 
@@ -21,6 +21,13 @@ class StoredAlert:
     segment: str = ""
     state: dict[str, Any] | None = None
     notice: dict[str, Any] | None = None
+
+
+class Finding(Protocol):
+    """Something that a check worked out, which is stored in the same transaction as its alerts."""
+
+    def save(self, db: sa.Connection) -> None:
+        """Store it."""
 
 
 alerts = Records(tables.alerts, StoredAlert)

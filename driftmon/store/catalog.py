@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from driftmon.results import Segment
+from driftmon.results import Segment, Window
 from driftmon.store import tables
 from driftmon.store.records import Records
-from driftmon.windows import Calendar
+from driftmon.windows import Calendar, event_in
 
 # Stamps that no source gives: of a window to count again whatever it holds, and of one whose rows have all aged out.
 RECOUNT = ""
@@ -65,6 +65,12 @@ class History:
     piece_windows: int | None = None
     # For each of `columns`, how many values the decision rests on.
     values_seen: dict[str, int] | None = None
+    # The planned events that it last ran under, each as its name and its first and last instants.
+    events: list[list[Any]] | None = None
+
+    def window(self, start: int, end: int, provisional: bool) -> Window:
+        """Return a stored window as readers see it, with its name and its planned event."""
+        return Window(start, end, self.window_name(start), provisional, event_in(self.events or (), start, end))
 
     def window_name(self, start: int) -> str:
         """Return what people would call the window that starts then."""

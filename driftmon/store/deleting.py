@@ -18,6 +18,7 @@ def delete_windows(db: sa.Connection, history_id: int, feature_ids: Collection[i
     owned: dict[sa.Table, sa.ColumnElement[bool]] = {table: table.c.feature_id.in_(features) for table in _RESULTS}
     owned[tables.snapshots] = tables.snapshots.c.feature_id.in_(features) & ~tables.snapshots.c.reference
     owned[tables.windows] = tables.windows.c.history_id == history_id
+    owned[tables.volumes] = tables.volumes.c.history_id == history_id
     starts = [{"start": start} for start in windows]
     for table, is_owned in owned.items():
         db.execute(table.delete().where(is_owned, table.c.window_start == sa.bindparam("start")), starts)

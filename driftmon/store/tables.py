@@ -70,6 +70,7 @@ histories = sa.Table(
     _column("windows_left", sa.BigInteger, nullable=True),
     _column("piece_windows", sa.BigInteger, nullable=True),
     _column("values_seen", sa.JSON(none_as_null=True), nullable=True),
+    _column("events", sa.JSON(none_as_null=True), nullable=True),
     sa.UniqueConstraint("monitor", "identity", name="one_history"),
 )
 
@@ -217,6 +218,43 @@ mutes = sa.Table(
     _column("until", sa.Double),
     _column("who", sa.Text),
     _column("note", sa.Text),
+)
+
+# Each closed window's rows. `expected_rows` is null, and `status` is `no_data`, until there is a forecast.
+volumes = sa.Table(
+    "volumes",
+    metadata,
+    _key("history_id", sa.Integer),
+    _key("window_start", sa.BigInteger),
+    _column("rows", sa.BigInteger),
+    _column("expected_rows", sa.BigInteger, nullable=True),
+    _column("status", sa.Text),
+    sqlite_with_rowid=False,
+)
+
+# In this table and the next, the `feature_id` 0 stands for the monitor's row counts.
+tracking = sa.Table(
+    "tracking",
+    metadata,
+    _key("history_id", sa.Integer),
+    _key("feature_id", sa.Integer),
+    _column("since", sa.BigInteger),
+    _column("through", sa.BigInteger),
+    _column("settings", sa.Text),
+    _column("changed_from", sa.BigInteger, nullable=True),
+)
+
+alert_states = sa.Table(
+    "alert_states",
+    metadata,
+    _key("history_id", sa.Integer),
+    _key("feature_id", sa.Integer),
+    _key("segment", sa.Integer),
+    _key("window_start", sa.BigInteger),
+    _key("step", sa.Integer),
+    _column("fired", sa.BigInteger, nullable=True),
+    _column("held_from", sa.BigInteger, nullable=True),
+    _column("state", sa.JSON),
 )
 
 alerts = sa.Table(

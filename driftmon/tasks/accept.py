@@ -16,11 +16,20 @@ from driftmon.store.catalog import Acceptance
 def accept(
     store: Store, monitor: Monitor, features: Sequence[str] = (), *, who: str, note: str = ""
 ) -> list[Acceptance]:
-    """Accept the newest window that may alert for these features, or else for those that fire."""
+    """Accept the newest window that may alert for these features, or else for all that fires and can be accepted."""
     state = MonitorState(store, monitor, time.time())
-    window = _window_to_accept(state)
-    firing = {alert.feature for alert in queries.firing(store, monitor=monitor.name)}
-    accepted = state.accept(window, _named(state, features) if features else firing, who=who, note=note)
+    window = state.history.judged
+    if window is None or window not in state.windows:
+        raise DriftmonError(f"{monitor.name} has no window to accept yet. Run it first: driftmon run --once")
+    firing = [] if features else queries.firing(store, monitor=monitor.name)
+    names = _named(state, features) | {alert.feature for alert in firing if alert.feature}
+    if names:
+        _check_size(state, window)
+    windows = dict.fromkeys(sorted(names), window)
+    # An open window may alert, but only a closed one has all its rows.
+    closed = [start for start, each in state.windows.items() if start <= window and not each.provisional]
+    windows |= {alert.kind.alertname: max(closed, default=window) for alert in firing if alert.kind.can_be_accepted}
+    accepted = state.accept(windows, who=who, note=note)
     if not accepted:
         raise DriftmonError(
             f"Nothing fires in {monitor.name}. To accept a feature all the same, name it with --feature."
@@ -44,17 +53,13 @@ def undo(store: Store, monitor: Monitor, features: Sequence[str] = ()) -> list[A
     return undone
 
 
-def _window_to_accept(state: MonitorState) -> int:
-    window = state.history.judged
-    if window is None or window not in state.windows:
-        raise DriftmonError(f"{state.monitor.name} has no window to accept yet. Run it first: driftmon run --once")
+def _check_size(state: MonitorState, window: int) -> None:
     sizes = [each.rows for start, each in state.windows.items() if start <= window]
     if sizes[-1] < median(sizes[-RECENT:]) / 10:
         raise DriftmonError(
             f"{state.history.window_name(window)} has only {sizes[-1]} rows, too few to be a baseline. "
             "Accept after the next full window."
         )
-    return window
 
 
 def _made_together(one: Acceptance, other: Acceptance) -> bool:

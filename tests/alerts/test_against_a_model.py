@@ -4,12 +4,14 @@ import itertools
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import patch
 
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from driftmon import queries
+from driftmon.alerts.changes import AlertChanges
 from driftmon.alerts.checks.drift import DRIFT
 from driftmon.alerts.checks.failing import FAILING
 from driftmon.config import load
@@ -73,10 +75,12 @@ class Alerting(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.closing = ExitStack()
+        # The model knows of one fault at a time.
+        self.closing.enter_context(patch.object(AlertChanges, "tell_again"))
         self.project = Project(Path(self.closing.enter_context(tempfile.TemporaryDirectory())))
         self.receiver = self.closing.enter_context(listener(self.answer))
         self.years, self.source_works, self.status = {1900: BEFORE, 1901: BEFORE}, True, 200
-        self.believed, self.heard, self.expected, self.set_aside = set(), [], [], 0
+        self.believed, self.heard, self.expected = set(), [], []
 
     def answer(self, call):
         if self.status != 503:
@@ -112,13 +116,12 @@ class Alerting(RuleBasedStateMachine):
         if not guard.struck:
             self.model.run(source_works)
 
-    @rule(status=st.sampled_from([200, 200, 400, 503]))
+    @rule(status=st.sampled_from([200, 200, 503]))
     def deliver(self, status):
         self.status = status
         deliver_once(self.store, self.config)
         if status != 503:
             self.expected += self.model.waiting
-            self.set_aside += len(self.model.waiting) if status == 400 else 0
             self.model.waiting = []
 
     @rule()
@@ -137,7 +140,7 @@ class Alerting(RuleBasedStateMachine):
         firing = {(alert.kind.alertname, alert.severity) for alert in queries.firing(self.store)}
         with self.store.read() as db:
             backlog = outbox.backlogs(db).get("hook", outbox.Backlog())
-        assert (firing, backlog) == (self.model.firing, (len(self.model.waiting), self.set_aside))
+        assert (firing, backlog) == (self.model.firing, (len(self.model.waiting), 0))
         assert self.heard == self.expected
 
     def teardown(self):

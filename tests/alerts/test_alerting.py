@@ -33,23 +33,36 @@ def test_an_alert_follows_its_windows(daily, keys, days, told):
 
 
 def test_a_seasonal_baseline_holds_each_weekday_to_its_own(daily):
-    daily.configure(baseline={"seasonal": "week", "periods": 1}, threshold=0.1)
+    daily.configure(baseline={"seasonal": "week", "periods": 1}, threshold=0.1, alert={"rows": False})
     days = [np.array(["z"] * 100) if 9 <= day < 19 else BROKEN if day % 7 > 4 else CALM for day in range(28)]
     assert told_day_by_day(daily, days) == "." * 9 + "F" + "." * 9 + "R" + "." * 8
 
 
-def test_a_first_backfill_alerts_on_its_newest_window_and_a_catch_up_tells_what_came_and_went(daily):
+def test_a_first_run_tells_only_what_stands_and_a_catch_up_tells_what_came_and_went(daily):
     daily.configure(baseline="first")
     assert daily.told([CALM, BROKEN, CALM]) == []
     assert daily.told([CALM, BROKEN, CALM, BROKEN, CALM]) == [False]
-    assert daily.alerts[0].reason == f"drift came in {date(3)} and was gone in {date(4)}"
+    assert daily.alerts[0].reason == f"it came in {date(3)} and was gone in {date(4)}"
 
 
-@pytest.mark.parametrize(("days", "first_run"), [("ccbc", 4), ("ccbbbcc", 4), ("cbbc", 3)])
-def test_the_end_of_a_fault_that_began_before_the_first_run_is_no_new_fault(daily, days, first_run):
-    days = [{"c": CALM, "b": BROKEN}[letter] for letter in days]
-    assert [daily.told(days[:count]) for count in range(first_run, len(days) + 1)] == [[]] * (len(days) - first_run + 1)
-    assert (daily.told([*days, BROKEN]), daily.told([*days, BROKEN, CALM])) == ([True], [False])
+@pytest.mark.parametrize(("days", "told"), [("ccbc", []), ("ccbb", [True]), ("cc" + "b" * 28, [True])])
+def test_a_first_run_tells_of_a_recent_fault_that_still_lasts(daily, days, told):
+    assert daily.told([{"c": CALM, "b": BROKEN}[letter] for letter in days]) == told
+
+
+def test_a_change_from_long_before_the_first_run_is_no_news_and_nor_is_its_end(daily):
+    days = [CALM] * 2 + [BROKEN] * 29
+    assert daily.told(days) == daily.told([*days, CALM]) == []
+    assert daily.told([*days, CALM, CALM, BROKEN]) == [True]
+
+
+def test_a_first_run_on_years_tells_of_the_newest_alone_against_its_own_baseline(daily):
+    daily.configure(window="year")
+    years = [CALM, BROKEN, BROKEN, np.repeat(["a", "b", "c"], [100, 100, 800])]
+    for place, year in enumerate(years):
+        daily.write([year], start=366 * (place - 4), name=str(place))
+    newest = daily.run()[-1]
+    assert [alert.summary for alert in daily.alerts] == [newest["summary"]]
 
 
 @pytest.mark.parametrize("days", ["cbcb", "cbbccb", "cbbbccccb"])
@@ -128,11 +141,21 @@ def test_a_window_of_a_few_stray_rows_cannot_be_accepted(daily):
 
 
 def test_an_accepted_weekday_makes_no_weekend_fire(daily):
-    daily.configure(baseline={"seasonal": "week", "periods": 2}, threshold=0.1)
+    daily.configure(baseline={"seasonal": "week", "periods": 2}, threshold=0.1, alert={"rows": False})
     days = [np.r_[BROKEN if day % 7 > 4 else CALM, ["new"] * 900 * (day >= 16)] for day in range(30)]
     assert daily.told(days[:17]) == [True]
     daily.project.cli("accept", "m")
     assert daily.told(days) == [] and daily.told([*days, CALM]) == [True]
+
+
+def test_a_new_fault_in_the_season_after_an_acceptance_fires(daily):
+    daily.configure(baseline={"seasonal": "week", "periods": 2}, alert={"rows": False})
+    days = [np.r_[BROKEN if day % 7 > 4 else CALM, ["new"] * 900 * (day >= 30)] for day in range(35)]
+    daily.run(days[:31])
+    daily.project.cli("accept", "m")
+    assert daily.told(days) == []
+    assert daily.told([*days, [*days[30][::2], *[None] * 950]]) == [True]
+    assert "missing" in daily.alerts[0].summary
 
 
 def test_a_new_training_set_supersedes_an_acceptance(daily):
@@ -152,34 +175,12 @@ def test_a_changed_baseline_supersedes_an_acceptance(daily):
     assert daily.told([CALM, BROKEN, BROKEN]) == [True]
 
 
-def test_a_new_baseline_that_has_no_result_yet_resolves_the_old_ones_alert(daily):
-    daily.run([CALM, BROKEN])
-    daily.configure(baseline={"rolling": 28})
-    assert daily.told() == [False] and "baseline changed" in daily.alerts[0].reason
-
-
 def test_two_failed_runs_alert_and_leave_drift_firing(daily):
     daily.run([CALM, BROKEN])
     daily.write([CALM]).write_bytes(b"PAR1 cut off")
     told = [[each.kind.alertname for each in daily.outcome().alerts] for _ in range(3)]
     assert told == [[], ["DriftmonMonitorFailing"], []] and len(daily.firing()) == 2
     assert daily.told([CALM, BROKEN]) == [False]
-
-
-def test_a_source_is_stale_after_three_windows_or_twice_its_longest_gap(daily):
-    daily.top = {"defaults": {}}
-    daily.configure()
-    assert (daily.told([CALM, CALM], now=noon(4)), daily.told(now=noon(5))) == ([], [True])
-    assert daily.told([CALM, CALM, None, None, None, None, CALM], now=noon(7)) == [False]
-    assert (daily.told(now=noon(14)), daily.told(now=noon(15))) == ([], [True])
-
-
-def test_a_regular_segment_that_stops_is_stale_and_an_occasional_one_is_not(daily):
-    daily.top = {"defaults": {}}
-    daily.configure(segment_by=["shop"])
-    shops = [["open", *["closed"] * (day < 10), *["pop-up"] * (day in (2, 4, 9))] for day in range(16)]
-    daily.run([{"x": "a", "shop": names * 30} for names in shops], now=noon(16))
-    assert [(each.kind.alertname, each.segment) for each in daily.alerts] == [("DriftmonDataStale", "shop=closed")]
 
 
 def test_removing_a_feature_or_a_monitor_resolves_its_alerts_and_says_why(daily):

@@ -91,11 +91,11 @@ def test_a_repeated_run_counts_and_changes_nothing(daily):
     assert (outcome.windows, outcome.results, outcome.alerts, daily.results()) == (0, 0, [], results)
 
 
-def test_late_rows_that_change_a_status_leave_a_revision_and_no_alert(daily):
+def test_late_rows_that_change_a_status_leave_a_revision_and_tell_of_a_fault_that_is_over(daily):
     daily.configure(baseline="first")
     daily.run([CALM] * 4)
     daily.write([["c"] * 2000], start=1, name="late")
-    assert daily.told() == [] and drifting(daily.results()) == [1]
+    assert daily.told() == [False] and drifting(daily.results()) == [1]
     with daily.store() as store:
         versions = list(queries.versions(store, queries.Selection(["m"])))
     assert [(each.result.score.status, each.replaced is None) for each in versions[:2]] == [

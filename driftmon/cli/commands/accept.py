@@ -58,11 +58,15 @@ def accept(
 
 def _tell_acceptances(store: Store, monitor: str, acceptances: Sequence[Acceptance]) -> None:
     from driftmon import queries
+    from driftmon.alerts.checks import KINDS
 
+    kinds = {kind.alertname for kind in KINDS}
     contents = queries.contents(store, monitor)
     assert contents
     for each in acceptances:
         window = contents.history.window_name(each.window_start)
-        terminal.say(
-            f"{each.feature}: {window} is {'no longer' if each.undone else 'now'} the baseline of later windows."
+        state = "no longer" if each.undone else "now"
+        role = (
+            "what later windows are expected to be like" if each.feature in kinds else "the baseline of later windows"
         )
+        terminal.say(f"{each.feature}: {window} is {state} {role}.")

@@ -47,26 +47,31 @@ def backtest(
         with terminal.progress() as bars:
             found = task.backtest(store, chosen, limit, Deadline(progress=bars(monitor)))
         if json:
-            _export(found)
+            _export(monitor, found)
         elif found.results:
             _show(monitor, found, show_all)
         else:
             selecting.say_why_none(store, monitor, config)
 
 
-def _export(found: Backtest) -> None:
-    segments = {result.segment.label: result.segment.values for result in found.results}
+def _export(monitor: str, found: Backtest) -> None:
     alerts = [
         {
-            "feature": episode.feature,
-            "segment": segments[episode.segment],
+            "alertname": episode.kind.alertname,
+            "feature": episode.feature or None,
+            "segment": episode.segment.values,
             "fired": to_iso(episode.fired.start),
             "resolved": episode.resolved and to_iso(episode.resolved.start),
+            "told_again": [to_iso(window.start) for window in episode.told_again],
             "summary": episode.summary,
         }
         for episode in found.episodes
     ]
-    exports.print_json((result.to_json() for result in found.detailed()), alerts=alerts)
+    volumes = [
+        {"monitor": monitor, "window_start": to_iso(window), "rows": rows, "expected_rows": expected, "status": status}
+        for window, rows, expected, status in found.volumes
+    ]
+    exports.print_json((result.to_json() for result in found.detailed()), alerts=alerts, volumes=volumes)
 
 
 def _show(monitor: str, found: Backtest, show_all: bool) -> None:
@@ -102,13 +107,14 @@ def _list_features(found: Backtest, most: int | None) -> None:
 
 
 def _list_episodes(episodes: list[Episode]) -> None:
-    from driftmon.results import ALL_ROWS_LABEL
-
-    segmented = any(episode.segment != ALL_ROWS_LABEL for episode in episodes)
+    segmented = any(episode.segment.values for episode in episodes)
 
     def row(episode: Episode) -> Row:
         ended = episode.resolved.name if episode.resolved else Styled("still firing", "bold red")
-        segment = episode.segment if segmented else ""
-        return Row([episode.fired.name, ended, episode.feature, segment], episode.summary)
+        subject = episode.feature or f"({episode.kind.state})"
+        segment = episode.segment.label if segmented else ""
+        again = ", ".join(window.name for window in episode.told_again)
+        summary = f"{episode.summary}; changed again in {again}" if again else episode.summary
+        return Row([episode.fired.name, ended, subject, segment], summary)
 
     table(["fired", "resolved", "feature", "segment"], map(row, episodes))

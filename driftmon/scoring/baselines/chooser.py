@@ -35,7 +35,7 @@ class Chooser:
         An accepted window replaces a fixed baseline, and a moving one starts anew from it.
         """
         choice = self.baseline.select(self.timeline, window, as_of, self.stored)
-        accepted = self._accepted_before(window)
+        accepted = self._accepted_before(as_of)
         if choice is None or accepted is None:
             return choice
         if not self.moves:

@@ -18,7 +18,9 @@ class RollingBaseline(Baseline[Rolling]):
     def select(self, timeline: Timeline, window: int, as_of: int, stored: FeatureWindows) -> Choice | None:
         count = self.settings.rolling
         earlier = timeline.before(as_of, count + RECENT)
-        if len(earlier) < min(count, _ENOUGH_TO_START):
+        # An alert that fired under another baseline must be able to see its recovery in whatever came before.
+        needed = min(count, _ENOUGH_TO_START) if as_of == window else 1
+        if len(earlier) < needed:
             return None
         return Choice(earlier, most=count)
 

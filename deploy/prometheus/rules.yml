@@ -1,5 +1,5 @@
-# What driftmon cannot say of itself. It sends drift, failing and stale alerts on its own, so a rule for any of
-# those would notify twice. Every rule gives one alert however many replicas there are.
+# What driftmon cannot say of itself. It sends the alerts about its monitors on its own, so their rules are
+# apart, in alerts.yml. Every rule gives one alert however many replicas there are.
 groups:
   - name: driftmon
     rules:
@@ -47,16 +47,3 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.receiver }} refused a message for good. Try `driftmon test-alert`."
-
-      # Unlike the metric itself, this lasts when a daemon's `instance` changes. An open window is still filling.
-      - record: monitor:driftmon_rows:closed
-        expr: |
-          max by (job, monitor) (driftmon_rows{segment="all"})
-          and max by (job, monitor) (driftmon_window_end_timestamp_seconds) <= time()
-
-      - alert: DriftmonFewRows
-        expr: monitor:driftmon_rows:closed / quantile_over_time(0.5, monitor:driftmon_rows:closed[14d]) < 0.25
-        for: 5m
-        labels: {severity: warning}
-        annotations:
-          summary: "The newest window of {{ $labels.monitor }} has {{ $value | humanizePercentage }} of its usual rows."

@@ -90,25 +90,3 @@ tests:
         exp_alerts:
           - exp_labels: {job: driftmon, receiver: team, severity: warning}
             exp_annotations: {summary: "3 of driftmon's messages are waiting for team."}
-
-  - name: a tenth of the usual rows alerts, across a new instance, but half does not, nor an open window
-    interval: 1m
-    input_series:
-      - series: driftmon_rows{job="driftmon", instance="a", monitor="orders", feature="x", segment="all"}
-        values: 1000x29 stale
-      - series: driftmon_rows{job="driftmon", instance="b", monitor="orders", feature="x", segment="all"}
-        values: _x30 100x10
-      - series: driftmon_rows{job="driftmon", instance="b", monitor="weekend", feature="x", segment="all"}
-        values: 1000x29 500x10
-      - series: driftmon_rows{job="driftmon", instance="b", monitor="survey", feature="x", segment="all"}
-        values: 1000x29 10x10
-      - {series: 'driftmon_window_end_timestamp_seconds{job="driftmon", monitor="orders"}', values: 0x40}
-      - {series: 'driftmon_window_end_timestamp_seconds{job="driftmon", monitor="weekend"}', values: 0x40}
-      - {series: 'driftmon_window_end_timestamp_seconds{job="driftmon", monitor="survey"}', values: 0x29 9999x10}
-    alert_rule_test:
-      - {eval_time: 29m, alertname: DriftmonFewRows}
-      - eval_time: 38m
-        alertname: DriftmonFewRows
-        exp_alerts:
-          - exp_labels: {job: driftmon, monitor: orders, severity: warning}
-            exp_annotations: {summary: The newest window of orders has 10% of its usual rows.}

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from driftmon.alerts.checks import KINDS
 from driftmon.config import load
 from driftmon.daemon.metrics import HELP
 from tests.deploy.grafana import DEPLOY, Dashboard
@@ -111,11 +112,18 @@ def test_systemd_accepts_the_unit_and_finds_it_hardened(tmp_path):
     assert "OK" in call("systemd-analyze", "security", "--offline=true", "--threshold=20", unit).stdout
 
 
-def test_the_rules_pass_their_unit_tests():
-    assert "SUCCESS" in call("promtool", "test", "rules", DEPLOY / "prometheus" / "rules_test.yml").stdout
+@pytest.mark.parametrize("name", ["rules", "alerts"])
+def test_the_rules_pass_their_unit_tests(name):
+    assert "SUCCESS" in call("promtool", "test", "rules", DEPLOY / "prometheus" / f"{name}_test.yml").stdout
 
 
-def test_every_rule_has_a_unit_test_and_reads_real_metrics():
-    rules, tests = ((DEPLOY / "prometheus" / name).read_text("utf-8") for name in ("rules.yml", "rules_test.yml"))
+def test_each_of_driftmons_own_alerts_has_a_rule():
+    rules = (DEPLOY / "prometheus" / "alerts.yml").read_text("utf-8")
+    assert set(re.findall(r"- alert: (\w+)", rules)) == {kind.alertname for kind in KINDS}
+
+
+@pytest.mark.parametrize("name", ["rules", "alerts"])
+def test_every_rule_has_a_unit_test_and_reads_real_metrics(name):
+    rules, tests = ((DEPLOY / "prometheus" / f"{name}{end}.yml").read_text("utf-8") for end in ("", "_test"))
     assert set(re.findall(r"- alert: (\w+)", rules)) == set(re.findall(r"alertname: (\w+)", tests))
     assert set(re.findall(r"driftmon_\w+", rules)) <= HELP.keys()

@@ -146,5 +146,5 @@ def test_the_examples_drift_reaches_alertmanager_once(stack):
     assert {"DistributionDrift", "DriftmonMonitorFailing", "DriftmonDataStale"}.isdisjoint(
         rule["name"] for rule in rules
     )
-    eventually(lambda: stack.metrics.rows('monitor:driftmon_rows:closed{monitor="fruit"} == 100'))
+    eventually(lambda: stack.metrics.rows('driftmon_rows_unusual{monitor="fruit"} == 0'))
     eventually(lambda: not stack.metrics.rows("ALERTS"))

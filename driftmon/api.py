@@ -3,14 +3,15 @@
 import json
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, get_args, overload
 
 from driftmon.config import Base, FileSource, Measure, parse_threshold
 from driftmon.errors import DriftmonError, UnknownName
-from driftmon.results import Result, Segment
+from driftmon.results import Segment
 from driftmon.sources.formats import TableFile
 from driftmon.sources.frames import table_of
-from driftmon.tasks.compare import compare, file_source
+from driftmon.tasks.compare import ComparedTables, compare, file_source
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,9 +47,10 @@ class Fields(dict[str, Any]):
 class Results(Sequence[Fields]):
     """A result for each feature and segment, found by its place or, for all rows, by the feature's name."""
 
-    def __init__(self, results: list[Result]) -> None:
-        self._results = results
-        self._fields: list[Fields] = json.loads(json.dumps([each.to_json() for each in results]), object_hook=Fields)
+    def __init__(self, compared: ComparedTables) -> None:
+        self._compared = compared
+        text = json.dumps([each.to_json() for each in compared.results])
+        self._fields: list[Fields] = json.loads(text, object_hook=Fields)
 
     @property
     def drift(self) -> bool:
@@ -67,7 +69,7 @@ class Results(Sequence[Fields]):
         """Return a self-contained page, as `driftmon compare --html` writes it."""
         from driftmon.tasks.report import comparison
 
-        return comparison(self._results, "baseline", "current")
+        return comparison(self._compared, "baseline", "current")
 
     def __len__(self) -> int:
         return len(self._fields)
@@ -80,7 +82,7 @@ class Results(Sequence[Fields]):
 
     def __getitem__(self, which: int | str | slice) -> "Fields | Results":
         if isinstance(which, slice):
-            return Results(self._results[which])
+            return Results(replace(self._compared, results=self._compared.results[which]))
         if not isinstance(which, str):
             return self._fields[which]
         by_feature = {result.feature: result for result in self._fields if not result.segment}
@@ -154,7 +156,7 @@ def compare_tables(
         raise UnknownName("measure", measure, get_args(Measure))
     if base not in get_args(Base):
         raise UnknownName("base", base, get_args(Base))
-    results = compare(
+    compared = compare(
         _side("baseline", baseline),
         _side("current", current),
         features=_names(features),
@@ -164,7 +166,7 @@ def compare_tables(
         weight=weight,
         base=base,
     )
-    return Results(results)
+    return Results(compared)
 
 
 def _side(argument: str, data: object) -> FileSource | TableFile:

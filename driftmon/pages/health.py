@@ -7,8 +7,8 @@ from functools import cached_property
 
 from driftmon import queries
 from driftmon.config import Monitor
-from driftmon.formatting import command, distinct
-from driftmon.pages.wording import NAME_LENGTH
+from driftmon.formatting import command
+from driftmon.pages.wording import list_names
 from driftmon.queries import MonitorStatus, ProcessStatus
 from driftmon.queries.alerts import mutes
 from driftmon.queries.present import STATE_ORDER
@@ -46,9 +46,9 @@ class ShownMonitor:
 
     @cached_property
     def feature_names(self) -> dict[str, str]:
-        """Each feature's name as a list shows it."""
+        """What each feature is called in a list, by its name."""
         features = self.status.contents.features if self.status.contents else []
-        return distinct([feature.name for feature in features], NAME_LENGTH)
+        return list_names({feature.name: feature.title for feature in features})
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from math import floor, inf, log10
 
 from driftmon.alerts.checks import KINDS
 from driftmon.config import Feature, Monitor
+from driftmon.formatting import distinct
 from driftmon.results import Score, Segment
 from driftmon.scoring.baselines import baseline_of
 from driftmon.windows import HOUR
@@ -45,7 +46,7 @@ SIGNALS = {
     "whole": "the distribution as a whole",
 }
 # Names and labels are cut to so many characters where they stand in a list.
-NAME_LENGTH = 72
+NAME_LENGTH = 80
 
 
 def nats(value: float | None) -> str:
@@ -87,6 +88,18 @@ def times(multiple: float) -> str:
     if multiple < 1.1:
         return "just above its threshold"
     return f"{multiple:,.{int(multiple < 10)}f} times its threshold"
+
+
+def titled(feature: str, title: str | None) -> str:
+    """Return a feature's name, followed by the text of its question if it has one."""
+    return f"{feature}: {title}" if title else feature
+
+
+def list_names(titles: Mapping[str, str | None]) -> dict[str, str]:
+    """Return what to call some features in a list, given their titles by their names."""
+    whole = {feature: titled(feature, title) for feature, title in titles.items()}
+    short = distinct(whole.values(), NAME_LENGTH)
+    return {feature: short[text] for feature, text in whole.items()}
 
 
 def segment_name(segment: Segment) -> str:

@@ -25,6 +25,7 @@ from driftmon.results import Comparison, Result, Scored, Segment
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, log_left_out
 from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, FeatureWindows, ReferenceBaseline, Timeline
 from driftmon.scoring.details import describe
+from driftmon.scoring.fine_counts import FineCounts, sides_of
 from driftmon.scoring.relabelling import labels_seen, option_of, relabelled, without_private
 from driftmon.scoring.scales import Answers, steps_seen
 from driftmon.scoring.scorer import Scorer
@@ -48,6 +49,22 @@ class _Column(NamedTuple):
 
     feature: Feature
     grid: Grid
+
+
+@dataclass(frozen=True)
+class ComparedTables:
+    """The results of a comparison, and the columns that only one side has."""
+
+    results: list[Result]
+    gone: list[str]
+    new: list[str]
+    # By the name of each feature or option.
+    scorers: Mapping[str, Scorer]
+
+    def fine_counts(self, result: Result) -> FineCounts | None:
+        """Return the cells behind a result, if it is of numbers."""
+        sides = sides_of(self.scorers[result.feature], WHOLE, result.segment.number)
+        return sides.counts if sides else None
 
 
 @dataclass(frozen=True)
@@ -87,7 +104,7 @@ def compare(
     weight: str | None = None,
     base: Base = "all",
     deadline: Deadline | None = None,
-) -> list[Result]:
+) -> ComparedTables:
     """Score each feature of `current` against `baseline`, in all rows and in each segment.
 
     Types and edges come from the baseline. Without `features`, every usable column of it is compared.
@@ -108,20 +125,25 @@ def compare(
     ):
         before = _indexed(baseline, "The baseline", MatchedSource(old, new.columns))
         now = _indexed(current, "The current data", MatchedSource(new, old.columns))
-        grids = _place_grids(monitor, before, now, list(dict.fromkeys(features)))
+        gone = [] if features else _only_in(monitor, before, now)
+        gained = [] if features else _only_in(monitor, now, before)
+        grids = _place_grids(monitor, before, now, list(dict.fromkeys(features)), gained)
         keys = list(dict.fromkeys([*now.index.segments, *before.index.segments]))[:MOST_SEGMENTS]
         sides = {WHOLE: now.count(grids, keys), _BASELINE: before.count(grids, keys)}
         columns = {name: each.feature.reads[0] for name, each in grids.items()}
         questions = find_questions(columns, [*now.index.codebooks, *before.index.codebooks])
-        compared = _score(monitor, list(_parts(grids, sides)), questions)
+        parts = list(_parts(grids, sides))
+        scorers = _scorers(monitor, parts, questions)
+        compared = [_scored(part, scorers[part.name]) for part in parts]
         scored = _with_causes(CauseFinder(now.rows, before.rows, compared, monitor.segment_by, keys))
     details = describe([(each.score, each.basis) for _, each in scored])
     titles = {part.name: questions.get(part.config.name, Question()).title for part in compared}
     segments = _segments(monitor.segment_by, keys)
-    return [
+    results = [
         Result(_NAME, name, segments[each.segment], None, each.score, detail, title=titles[name])
         for (name, each), detail in zip(scored, details, strict=True)
     ]
+    return ComparedTables(results, gone, gained, scorers)
 
 
 def file_source(path: str, **options: str | int | None) -> FileSource:
@@ -158,17 +180,21 @@ def _indexed(table: FileSource | TableFile, role: str, source: MatchedSource) ->
     return _Side(name, source, index)
 
 
-def _place_grids(monitor: Monitor, before: _Side, now: _Side, named: Sequence[str]) -> dict[str, _Column]:
+def _only_in(monitor: Monitor, side: _Side, other: _Side) -> list[str]:
+    """Return the columns of one side that the other lacks."""
+    return [name for name in candidate_columns(monitor, side.source.columns()) if not other.source.has(name)]
+
+
+def _place_grids(
+    monitor: Monitor, before: _Side, now: _Side, named: Sequence[str], gained: Sequence[str]
+) -> dict[str, _Column]:
     """Return the grid of each named feature or, if none is, of each usable column."""
     for name, side in product(named, (before, now)):
         if not side.source.has(name):
             raise SourceError(no_such_column(name, side.source.columns(), side.name))
     names = named or candidate_columns(monitor, before.source.columns())
     grids: dict[str, Grid] = {}
-    reasons: dict[str, str | None] = {}
-    if not named:
-        new = [name for name in candidate_columns(monitor, now.source.columns()) if name not in before.source.matches]
-        reasons |= dict.fromkeys(new, "the baseline lacks it")
+    reasons: dict[str, str | None] = dict.fromkeys(gained, "the baseline lacks it")
     for at in range(0, len(names), COLUMNS_A_SAMPLE):
         waiting = names[at : at + COLUMNS_A_SAMPLE]
         # A column that the baseline leaves empty takes its type from the other side.
@@ -207,25 +233,29 @@ def _has_gaps(snapshots: Mapping[int, Snapshot], feature: Feature) -> bool:
     return WHOLE not in snapshots or YES in labels_seen({}, snapshots, feature)
 
 
-def _score(monitor: Monitor, parts: Sequence[ScoredFeature], questions: Mapping[str, Question]) -> list[ScoredFeature]:
-    """Return the parts with their results."""
+def _scorers(monitor: Monitor, parts: Sequence[ScoredFeature], questions: Mapping[str, Question]) -> dict[str, Scorer]:
+    """Return a scorer for each part, by its name."""
     current = [part.snapshots[WHOLE] for part in parts if WHOLE in part.snapshots]
     segments = {ALL_ROWS}.union(*(snapshot.segments.tolist() for snapshot in current))
     timeline = Timeline(monitor.calendar, {WHOLE: 1}, {WHOLE: segments})
     chooser = Chooser(ReferenceBaseline(None, monitor.calendar), timeline, stored=FeatureWindows(reference=[_BASELINE]))
 
-    def score(part: ScoredFeature) -> ScoredFeature:
+    def scorer(part: ScoredFeature) -> Scorer:
         snapshots = part.snapshots
         if part.option is not None:
             snapshots = {window: option_of(each, part.option) for window, each in snapshots.items()}
         feature = Feature(name=part.name)
         rules = rules_for(monitor, feature)
         answers = Answers(questions.get(part.name, Question()).answers, steps_seen({}, snapshots))
-        scorer = Scorer(feature, rules, chooser, lambda _: snapshots, lambda _: len(parts), answers=answers)
-        ((results,),) = scorer.score([WHOLE])
-        return part._replace(results=sorted(results.scored, key=lambda each: each.segment))
+        return Scorer(feature, rules, chooser, lambda _: snapshots, lambda _: len(parts), answers=answers)
 
-    return list(map(score, parts))
+    return {part.name: scorer(part) for part in parts}
+
+
+def _scored(part: ScoredFeature, scorer: Scorer) -> ScoredFeature:
+    """Return a part with its results."""
+    ((results,),) = scorer.score([WHOLE])
+    return part._replace(results=sorted(results.scored, key=lambda each: each.segment))
 
 
 def _with_causes(finder: CauseFinder) -> list[tuple[str, Scored]]:

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from driftmon.config import Config
-from driftmon.formatting import distinct
-from driftmon.pages.charts.bins import panel
+from driftmon.pages.charts.bins import Panel, panel
 from driftmon.pages.charts.scores import urgency
 from driftmon.pages.feature import FeatureRequest, FeatureView, feature_view
 from driftmon.pages.health import ShownMonitor, health_line
@@ -15,15 +14,17 @@ from driftmon.pages.monitor import MonitorRequest, MonitorView, monitor_view
 from driftmon.pages.overview import by_urgency
 from driftmon.pages.period import MOST_WINDOWS, Period
 from driftmon.pages.render import render
-from driftmon.pages.tables import result_rows
-from driftmon.pages.wording import NAME_LENGTH, multiple
+from driftmon.pages.tables import ResultRow, result_rows
+from driftmon.pages.wording import list_names, multiple
 from driftmon.queries.baselines import BaselineReader
 from driftmon.results import ALL_ROWS_LABEL, Result
 from driftmon.store import Store
+from driftmon.tasks.compare import ComparedTables
 from driftmon.windows import to_moment
 
 # So that a report fits in a mail, only so many features get a section of their own.
 MOST_SECTIONS = 40
+_MOST_COMPARED = 100
 _MOST_LISTED = 500
 # No more fit on a printed page under a feature's bins and scores.
 _SHARE_ROWS = 4
@@ -48,6 +49,13 @@ class ReportSection(NamedTuple):
     view: FeatureView
 
 
+class ComparedFeature(NamedTuple):
+    """A feature of two files in full, and in each segment."""
+
+    panel: Panel
+    segments: list[ResultRow]
+
+
 def report(store: Store, config: Config, monitors: Sequence[str] = ()) -> str:
     """Return the report on the named monitors, or on all."""
     health = health_line(store, [config.monitor(name) for name in monitors] or config.monitors, None)
@@ -65,14 +73,26 @@ def report(store: Store, config: Config, monitors: Sequence[str] = ()) -> str:
     return render("report", Anchors(places), health=health, views=views, sections=sections, levels=levels)
 
 
-def comparison(results: Sequence[Result], baseline_name: str, current_name: str) -> str:
-    """Return the report on two files, from results in detail."""
-    names = distinct({result.feature for result in results}, NAME_LENGTH)
-    worst = {result.feature: result for result in sorted(results, key=urgency)}
-    rows = result_rows(worst.values(), names)
-    panels = [panel(row.result) for row in rows if row.result.score.score is not None]
-    links = Anchors((each.result.monitor, each.result.feature) for each in panels)
-    return render("comparison", links, rows=rows, panels=panels, baseline=baseline_name, current=current_name)
+def comparison(compared: ComparedTables, baseline_name: str, current_name: str) -> str:
+    """Return the report on two files."""
+    names = list_names({result.feature: result.title for result in compared.results})
+    by_feature: dict[str, list[Result]] = {}
+    for result in compared.results:
+        by_feature.setdefault(result.feature, []).append(result)
+    rows = result_rows(map(_most_telling, by_feature.values()), names)
+    scored = [row.result for row in rows if row.result.score.score is not None]
+    sections = [
+        ComparedFeature(panel(result, compared.fine_counts(result)), result_rows(by_feature[result.feature], names))
+        for result in scored[:_MOST_COMPARED]
+    ]
+    links = Anchors((result.monitor, result.feature) for result in scored[:_MOST_COMPARED])
+    files = {"baseline": baseline_name, "current": current_name}
+    return render("comparison", links, compared=compared, rows=rows, sections=sections, **files)
+
+
+def _most_telling(results: list[Result]) -> Result:
+    """Return a feature's result for all rows, unless only a segment drifts."""
+    return max(results, key=lambda result: (result.score.status == "drift", not result.segment.values, urgency(result)))
 
 
 def _findings(view: MonitorView) -> Iterator[Finding]:

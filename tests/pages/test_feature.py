@@ -80,8 +80,8 @@ def test_the_command_on_a_daemons_page_accepts_that_feature_alone(project):
     rows = answers({2023: BEFORE, 2024: AFTER})
     project.write("fruit.csv", {"year": rows["year"], "it's $pay": rows["fruit"], "ship": rows["fruit"]})
     project.configure({**FRUIT, "features": ["it's $pay", "ship"]})
-    project.cli("run", "--once")
     live = project.config.rename(project.folder / "my live.yaml")
+    project.cli("run", "--once", "-c", live)
     with project.daemon("-c", live):
         text = Reading(project.get("/feature", params={"monitor": "fruit", "feature": "it's $pay"}).text).text
     command = shlex.split(text[text.index("driftmon accept") :].partition(".yaml'")[0] + ".yaml'")

@@ -1,6 +1,7 @@
 import re
 
 import numpy as np
+import pytest
 
 from tests.daily import CALM, date
 from tests.pages.shop import wide_days
@@ -82,3 +83,27 @@ def test_the_first_page_says_what_could_not_be_checked(project):
     project.cli("run", "--once", status=2)
     first_page = Reading(report_on(project).html.partition("<section")[0]).text
     assert "1 monitor needs a look" in first_page and "lost.csv" in first_page
+
+
+@pytest.mark.parametrize(
+    ("kept", "headline"),
+    [(["a"], "2 columns are gone, and none of 1 other feature drifted"), ([], "Nothing could be compared")],
+)
+def test_a_comparison_leads_with_the_columns_that_are_gone_and_names_the_new(project, kept, headline):
+    project.write("old.csv", dict.fromkeys("abc", CALM))
+    project.write("new.csv", {name if name in kept else f"new_{name}": CALM for name in "abc"})
+    project.cli("compare", "old.csv", "new.csv", "--html", "page.html", status=2)
+    text = standing_alone(project.folder / "page.html").text
+    assert headline in text and "b, c. Only the current data has" in text and "new_b, new_c." in text
+    assert not kept or text.index("b No data") < text.index("a OK")
+
+
+def test_a_comparison_shows_the_segment_that_drifts_and_draws_numbers(project, rng):
+    shop = np.repeat(["north", "south"], [500, 20_000])
+    for name, shift in (("old.csv", 0), ("new.csv", 1)):
+        project.write(name, {"shop": shop, "price": rng.normal(50, 10, len(shop)) + 10 * shift * (shop == "north")})
+    project.cli("compare", "old.csv", "new.csv", "--segment-by", "shop", "--html", "page.html", status=1)
+    text = standing_alone(project.folder / "page.html").text
+    assert "1 of 1 feature drifted" in text and "price for shop=north Drift" in text and "shop=south OK" in text
+    medians = re.search(r"Median, about([\d.]+) against ([\d.]+)", text).groups()
+    assert list(map(float, medians)) == pytest.approx([60, 50], abs=2)

@@ -62,7 +62,7 @@ def compare(
     limit = parse_threshold(threshold)
     with keys_as_options(), terminal.progress() as bars:
         deadline = Deadline(progress=bars("compare"))
-        results = score(
+        compared = score(
             before,
             after,
             features=feature or (),
@@ -73,10 +73,11 @@ def compare(
             base=base,
             deadline=deadline,
         )
+    results = compared.results
     if html:
         from driftmon.tasks.report import comparison
 
-        html.write_text(comparison(results, baseline, current), encoding="utf-8")
+        html.write_text(comparison(compared, baseline, current), encoding="utf-8")
     if json:
         exports.print_json(result.to_json() for result in results)
     else:

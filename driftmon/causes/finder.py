@@ -64,7 +64,7 @@ class CauseFinder:
         leaders = features[: max(budget // max(len(columns), 1), 1)]
         votes: Counter[str] = Counter()
         for drift, cause in self._search(wanted, leaders, columns[:budget], segments):
-            votes.update([*cause.where, *cause.moved_with])
+            votes.update(list(cause.where))
             # That no column explains a change is said only when every column was tried.
             if cause.where or len(columns) <= budget:
                 yield drift, cause
@@ -72,7 +72,7 @@ class CauseFinder:
         if suspects := [column for column in columns if column.name in favourites]:
             others = features[len(leaders) :][: budget // len(suspects)]
             for drift, cause in self._search(wanted, others, suspects, segments):
-                if cause.where or cause.moved_with:
+                if cause.where:
                     yield drift, cause
 
     def _columns(self, variables: Sequence[Variable]) -> list[Variable]:

@@ -9,7 +9,9 @@ from driftmon.alerts.checks import CHECKS, KINDS
 from driftmon.alerts.checks.base import CompletedRun
 from driftmon.alerts.checks.failing import check_failed_run, feature_errors
 from driftmon.config import Config, Feature, Monitor
+from driftmon.deadline import Deadline
 from driftmon.notify.queueing import messages_for
+from driftmon.run.incidents import explain_alerts
 from driftmon.run.provisional import may_alert
 from driftmon.state import fingerprints
 from driftmon.state.alerts import read_health, record_alerts
@@ -20,7 +22,7 @@ from driftmon.store.alerts import alerts
 from driftmon.store.catalog import Health
 
 
-def check_alerts(state: MonitorState, config: Config, seconds: float | None) -> list[Alert]:
+def check_alerts(state: MonitorState, config: Config, seconds: float | None, deadline: Deadline) -> list[Alert]:
     """Run every check after a run that got through, and return the alerts that began or ended.
 
     `seconds` is how long the run took, or None if it did not read the source and so says nothing of its health.
@@ -34,6 +36,8 @@ def check_alerts(state: MonitorState, config: Config, seconds: float | None) -> 
     changes = open_changes(state.store, config, monitor.name, state.now)
     for check in CHECKS:
         check.evaluate(run, changes)
+    if has_news and windows:
+        explain_alerts(state, changes, windows[-1], deadline if run.read_source else None)
     features = {each.name: watched.config for watched in state.watched for each in state.scored_features(watched)}
     _annotate(changes, monitor, features)
 

@@ -79,7 +79,8 @@ def run_monitor(
                 return replace(report, unfinished=True)
             raise
         state.record_backlog(None, None)
-        report.alerts += check_alerts(state, config, time.monotonic() - started if read_source else None)
+        seconds = time.monotonic() - started if read_source else None
+        report.alerts += check_alerts(state, config, seconds, deadline)
         report.error = state.health.error if read_source else None
         expire(state)
     except Stopped:

@@ -1,17 +1,23 @@
 """Gathering what is known of one feature's result: what moved, since when, and in which segments."""
 
+import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from driftmon import queries
 from driftmon.alerts.alert import Alert
-from driftmon.errors import DriftmonError, UnknownName
+from driftmon.config import Monitor
+from driftmon.deadline import Deadline
+from driftmon.errors import DriftmonError, StoreError, UnknownName
 from driftmon.queries import DriftStart, Selection
 from driftmon.queries.alerts import firing_by_monitor, mutes
 from driftmon.results import Result
+from driftmon.state.monitor_state import MonitorState
 from driftmon.store import Store
 from driftmon.store.catalog import Acceptance
 from driftmon.store.mutes import Mute, mute_of
+from driftmon.store.results import ResultKey
 from driftmon.windows import to_moment
 
 
@@ -54,6 +60,21 @@ def explain(
     mute = mute_of(mutes(store, monitor), monitor, result.feature)
     since = queries.drifting_since(store, result)
     return Explanation(result, list(queries.results(store, course)), beside, alert, acceptance, mute, since)
+
+
+def with_cause(store: Store, monitor: Monitor, result: Result) -> Result:
+    """Return a result in detail with its cause, which is looked for now if it drifts and its rows are still there."""
+    if result.score.status != "drift" or not result.window or not result.detail or result.detail.cause:
+        return result
+    from driftmon.run.causes import find_causes
+
+    state = MonitorState(store, monitor, time.time())
+    causes = find_causes(state, result.window.start, Deadline(monitor.timeout))
+    # A store that may only be read still gives its answer.
+    with suppress(StoreError):
+        state.record_causes(causes)
+    cause = causes.get(ResultKey(result.feature_id, result.window.start, result.segment.number))
+    return result._replace(detail=replace(result.detail, cause=cause))
 
 
 def _current(store: Store, selection: Selection) -> list[Result]:

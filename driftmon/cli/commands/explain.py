@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -38,7 +39,8 @@ def explain(
         str | None, typer.Argument(metavar="FEATURE", help="By default, one that drifts.", show_default=False)
     ] = None,
     window: Annotated[
-        str | None, typer.Option(metavar="DATE", help="The window that holds this date. By default, the newest.")
+        str | None,
+        typer.Option(metavar="DATE", help="The window that holds this date. By default, the newest."),
     ] = None,
     segment: Annotated[
         str | None, typer.Option(metavar="LABEL", help="all, or like origin=JFK. By default, one that drifts.")
@@ -59,6 +61,8 @@ def explain(
         if found is None:
             raise DriftmonError(f"{monitor}: {selecting.why_none(store, monitor, config)}")
         configured = next((each for each in settings.monitors if each.name == monitor), None)
+        if configured and window:
+            found = replace(found, result=task.with_cause(store, configured, found.result))
         long_run = BaselineReader(store, configured).long_run(found.result) if configured else None
     if json:
         exports.print_json([{**found.result.to_json(), "long_run": long_run and long_run.to_json()}])

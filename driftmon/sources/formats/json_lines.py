@@ -35,6 +35,8 @@ class JsonLines(TextFile):
         self._uses = Counter[str]()
         self._records_seen = 0
         self._searched: set[str] = set()
+        # The start of the last block that was sampled as it was read.
+        self._sampled_to = -1
         # A file that is one JSON value, rewritten as lines.
         self._document: Block | None = None
         if self._is_document():
@@ -64,15 +66,18 @@ class JsonLines(TextFile):
     def _learn_from_sample(self) -> None:
         head = self.head(_HEAD)
         if not head.data:
-            head = next(self.body())
+            head = next(self.blocks())
         if not head.data.strip():
             raise SourceError(f"{self.file.path} is empty. {UNFINISHED}")
         self._learn(self._records(head))
         if self.can_seek and not head.last:
             for piece in self.pieces(_PIECE):
-                # A fault is told when the file is read, with its line.
-                with suppress(SourceError):
-                    self._learn(self._records(piece))
+                self._learn_from_piece(piece)
+
+    def _learn_from_piece(self, piece: Block, only: str | None = None) -> None:
+        # A fault is told when the file is read, with its line.
+        with suppress(SourceError):
+            self._learn(self._records(piece), only)
 
     def _learn(self, records: Iterable[Record], only: str | None = None) -> None:
         """Note each field's first type, which says only how to try reading it."""
@@ -118,15 +123,22 @@ class JsonLines(TextFile):
         for block in self.body():
             if name not in self._fields and has_keys(block.data):
                 lines = [line for line in block.data.splitlines() if has_keys(line)]
-                with suppress(SourceError):
-                    self._learn(self._records(Block(b"\n".join(lines))), name)
+                self._learn_from_piece(Block(b"\n".join(lines)), name)
             if name in self._fields:
-                self.columns = [*self.columns, name]
+                self.columns = list(dict.fromkeys([*self.columns, name]))
                 return
 
     def body(self) -> Iterator[Block]:
-        """Yield all lines."""
-        return iter([self._document]) if self._document else self.blocks()
+        """Yield all lines. Where the file cannot seek, this is when the fields of its later lines are learnt."""
+        if self._document:
+            yield self._document
+            return
+        for block in self.blocks():
+            if not self.can_seek and block.start > self._sampled_to:
+                self._sampled_to = block.start
+                self._learn_from_piece(Block(block.data[-_PIECE:].partition(b"\n")[2]))
+                self.columns = list(dict.fromkeys([*self.columns, *self._listed()]))
+            yield block
 
     def decode(self, block: Block, columns: Sequence[str]) -> Decoded:
         """Parse a block into columns: typed ones where Arrow can read it, and otherwise text."""

@@ -81,7 +81,7 @@ def _text(cell: object) -> str | None:
         return cell
     if isinstance(cell, float):
         # A spreadsheet shows 15 digits, so that 0.1 + 0.2 is 0.3.
-        return f"{cell:.15g}"
+        return f"{cell:.0f}" if cell.is_integer() else f"{cell:.15g}"
     if isinstance(cell, bool):
         return str(cell).lower()
     return cell.value if isinstance(cell, CellError) else str(cell)

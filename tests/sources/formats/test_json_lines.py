@@ -44,6 +44,12 @@ def test_the_keys_of_a_map_are_not_listed_but_can_be_named(opened):
     assert file.find(["scores.user 7"]) == "scores.user 7"
 
 
+def test_a_field_that_begins_late_in_a_compressed_file_is_listed_once_that_is_read(opened):
+    file = opened(gzip.compress((lines({"a": "x" * 200}) * 10_000 + lines({"b": 1})).encode()), "a.jsonl.gz")
+    assert sum(part.rows for part in file.parts(["a"])) == 10_001
+    assert file.columns == ["a", "b"]
+
+
 def test_half_a_character_does_no_harm(read):
     assert read(lines({"a\ud800": "x\ud800"}), "a.jsonl") == {"a?": ["x?"]}
 

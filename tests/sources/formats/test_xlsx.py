@@ -109,6 +109,11 @@ def test_the_zero_that_xlsxwriter_stores_for_a_formula_is_no_result(read, tmp_pa
             read(name="a.xlsx")
 
 
+def test_long_whole_numbers_stay_apart(read):
+    codes = [2**52, 2**52 + 1]
+    assert read(workbook(Data=[["x"], *([code] for code in codes)]), "a.xlsx") == {"x": list(map(str, codes))}
+
+
 def test_notes_below_the_table_are_no_rows(read):
     assert read(workbook(Data=[*ROWS, [], ["Figures are provisional"], ["Ask Sales"]]), "a.xlsx") == TABLE
 

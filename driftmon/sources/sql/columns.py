@@ -54,3 +54,12 @@ class SqlColumn:
     def as_quantity(self) -> "SqlColumn":
         """Return the column to read where numbers are wanted."""
         return self.duration or self
+
+    @property
+    def type_name(self) -> str:
+        """What it holds, in the words of a `Schema`."""
+        if self.type in NUMBERS or self.type is ColumnType.BOOLEAN:
+            return "numbers"
+        if self.type in TIMES:
+            return "times"
+        return {ColumnType.TEXT: "text", ColumnType.LIST: "lists"}.get(self.type, "")

@@ -45,7 +45,8 @@ class SqlTableSource:
         """Return what the table holds now."""
         self._index = index_table(self._scoped, since, recheck, self._notes)
         self._segments = TableSegments(self._scoped, self._index)
-        return replace(self._index.source_index, segments=self._segments)
+        schema = {name: column.type_name for name, column in self._relation.columns.items()}
+        return replace(self._index.source_index, segments=self._segments, schema=schema)
 
     def sample(self, columns: Sequence[Column], windows: Collection[int] | None = None) -> Sample:
         """Return a sample from all over the table, or from some windows."""

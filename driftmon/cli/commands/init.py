@@ -20,9 +20,10 @@ from driftmon.cli.options import (
     suggested,
 )
 from driftmon.cli.terminal import Styled
+from driftmon.formatting import counted
 
 if TYPE_CHECKING:
-    from driftmon.tasks.init import Draft
+    from driftmon.tasks.init import Draft, FirstConfig
 
 
 def init(
@@ -37,18 +38,34 @@ def init(
     sheet: Sheet = None,
     skip_rows: SkipRows = 0,
 ) -> None:
-    """Write a first configuration for files or a table."""
+    """Write a first configuration for files, a table or a whole database."""
     from driftmon.tasks import init as task
 
     reading = {"table": table, "query": query, "encoding": encoding, "decimal": decimal, "sheet": sheet}
     with keys_as_options("time_format"):
         pattern = task.one_pattern(source)
-        draft = task.init(pattern, config, time=time, time_format=time_format, skip_rows=skip_rows, **reading)
-    _show_draft(draft, config)
+        chosen = task.init(pattern, config, time=time, time_format=time_format, skip_rows=skip_rows, **reading)
+    _show(chosen, config)
 
 
-def _show_draft(draft: "Draft", config: Path) -> None:
-    terminal.say("Wrote ", Styled(str(config), "bold"), f", with the monitor {draft.name}.")
+def _show(chosen: "FirstConfig", config: Path) -> None:
+    first, *others = chosen.drafts
+    monitors = f"{len(chosen.drafts):,} monitors" if others else f"the monitor {first.name}"
+    terminal.say("Wrote ", Styled(str(config), "bold"), f", with {monitors}.")
+    for draft in chosen.drafts:
+        if others:
+            terminal.say(Styled(draft.name, "bold"))
+        _show_draft(draft)
+    if chosen.other_tables:
+        terminal.say(f"{counted(len(chosen.other_tables), 'other table')} got none, for reasons given in the file.")
+    if first.source.variable and first.source.variable not in os.environ:
+        terminal.say(f"The URL holds a secret and was not written. Set {first.source.variable} to it before you run.")
+    terminal.hint(
+        f"Next: {suggested(config, 'run', '--once')} to score it now, or {suggested(config, 'run')} to keep watch."
+    )
+
+
+def _show_draft(draft: "Draft") -> None:
     if "path" in draft.source.keys:
         terminal.say(f"  source    {draft.source.keys['path']}")
     if draft.passed_over:
@@ -65,11 +82,8 @@ def _show_draft(draft: "Draft", config: Path) -> None:
     if left_out:
         features += f", and {left_out:,} left out, for reasons given in the file"
     terminal.say(f"  features  {features}")
-    if draft.source.variable and draft.source.variable not in os.environ:
-        terminal.say(f"The URL holds a secret and was not written. Set {draft.source.variable} to it before you run.")
-    terminal.hint(
-        f"Next: {suggested(config, 'run', '--once')} to score it now, or {suggested(config, 'run')} to keep watch."
-    )
+    if draft.pairs:
+        terminal.say(f"  pairs     {', '.join(' with '.join(pair) for pair in draft.pairs)}")
 
 
 def _weighting(draft: "Draft") -> str:

@@ -36,7 +36,7 @@ class SqlAxis:
         assert self.numbers is not None and isinstance(self.grid, Edges)
         numbers = self.numbers.read_unparsed(unparsed)
         is_number = ~np.isnan(numbers.values)
-        codes[is_number] = np.searchsorted(self.grid.array, numbers.values[is_number], side="right")
+        codes[is_number] = np.searchsorted(self.grid.cuts, numbers.values[is_number], side="right")
         if numbers.text is not None:
             codes[numbers.text] = self.size + UNNAMED
 
@@ -59,7 +59,7 @@ class SqlAxes:
 
     def _of_numbers(self, column: SqlColumn, grid: Edges) -> SqlAxis:
         numbers = as_numbers(column, self._relation)
-        edges = grid.narrowed.astype(np.float64) if column.type is ColumnType.FLOAT32 else grid.array
+        edges = grid.narrowed.astype(np.float64) if column.type is ColumnType.FLOAT32 else grid.cuts
         finite = edges.clip(-sys.float_info.max, sys.float_info.max).tolist()
         cell = numbers.where_readable(self._dialect.search(numbers.double, finite))
         code = sa.func.coalesce(cell, grid.cells + 2 + MISSING)

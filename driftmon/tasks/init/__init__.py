@@ -2,54 +2,69 @@
 
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from driftmon.config import FileSource, SqlSource, parse_source, source_keys
+from driftmon.deadline import Deadline
 from driftmon.errors import DriftmonError, SourceError
 from driftmon.histograms.samples import Sample
 from driftmon.sources import open_source
 from driftmon.sources.base import Scope
 from driftmon.tasks.init.baselines import choose_baseline
 from driftmon.tasks.init.columns import choose_features, count_column, segment_column
+from driftmon.tasks.init.databases import SourceKeys, draft_database
 from driftmon.tasks.init.naming import PlacedSource, dated_pattern, monitor_name, one_pattern, place_source
+from driftmon.tasks.init.pairs import choose_pairs
 from driftmon.tasks.init.surveys import find_weights, is_survey, tool_columns
 from driftmon.tasks.init.timing import Timing, choose_timing
-from driftmon.tasks.init.writing import Draft, to_yaml
+from driftmon.tasks.init.writing import Draft, FirstConfig, to_yaml
 
-__all__ = ["Draft", "init", "one_pattern"]
+__all__ = ["Draft", "FirstConfig", "init", "one_pattern"]
 
 
 def init(
     source: str, output: Path, *, time: str | None = None, time_format: str | None = None, **options: str | int | None
-) -> Draft:
+) -> FirstConfig:
     """Write a configuration for a source to `output`, and return what was chosen.
 
     `source` is a path or a database's URL. `options` are further keys of a `source`, such as `table` or `sheet`.
+    A database with neither `table` nor `query` gets a monitor for each table that has a time column.
     """
     if output.exists():
         raise _exists(output)
     keys = source_keys(source, **options)
-    dated = dated_pattern(source, _columns(parse_source(keys))) if "path" in keys else None
+    draft_source = partial(_draft_source, folder=output.parent, time=time, time_format=time_format)
+    if "url" in keys and not keys.keys() & {"table", "query"}:
+        first_config = draft_database(keys, draft_source)
+    else:
+        first_config = FirstConfig([draft_source(keys, Deadline())])
+    try:
+        with output.open("x", encoding="utf-8") as file:
+            file.write(to_yaml(first_config))
+    except FileExistsError:
+        raise _exists(output) from None
+    return first_config
+
+
+def _draft_source(
+    keys: SourceKeys, deadline: Deadline, *, folder: Path, time: str | None, time_format: str | None
+) -> Draft:
+    """Look at one source, and choose a monitor for a configuration in `folder`. The deadline is for its sample."""
+    dated = dated_pattern(str(keys["path"]), _columns(parse_source(keys))) if "path" in keys else None
     widened = {**keys, "path": dated.path} if dated else keys
     config = parse_source(widened)
-    names, sample = _read_sample(config)
+    names, sample = _read_sample(config, deadline)
     timing = choose_timing(config, sample, time, time_format, dated.column if dated else None)
     if dated and not (timing and timing.column == dated.column):
         names.remove(dated.column)
         # A folder or glob takes in more than the pattern would, which is of no use once the rows date themselves.
-        if not Path(source).is_file():
+        if not Path(str(keys["path"])).is_file():
             widened = keys
             dated = None
-    placed = place_source(widened, output.parent)
+    placed = place_source(widened, folder)
     draft = _draft(monitor_name(widened), placed, names, sample, timing)
-    if dated:
-        draft = replace(draft, passed_over=dated.passed_over)
-    try:
-        with output.open("x", encoding="utf-8") as file:
-            file.write(to_yaml(draft))
-    except FileExistsError:
-        raise _exists(output) from None
-    return draft
+    return replace(draft, passed_over=dated.passed_over) if dated else draft
 
 
 def _draft(name: str, source: PlacedSource, names: list[str], sample: Sample, timing: Timing | None) -> Draft:
@@ -72,6 +87,7 @@ def _draft(name: str, source: PlacedSource, names: list[str], sample: Sample, ti
         baseline,
         segment=segment_column(columns, sample),
         weights=weights,
+        pairs=[] if survey else choose_pairs(columns, sample),
         is_survey=survey,
         codebook=sample.codebook,
         count=count_column(sample),
@@ -87,9 +103,9 @@ def _exists(output: Path) -> DriftmonError:
     return DriftmonError(f"{output} exists already, and is never overwritten. Name another file with -c.")
 
 
-def _read_sample(config: FileSource | SqlSource) -> tuple[list[str], Sample]:
+def _read_sample(config: FileSource | SqlSource, deadline: Deadline) -> tuple[list[str], Sample]:
     """Return the source's column names, and a sample of all its columns."""
-    with closing(open_source(config, Scope())) as source:
+    with closing(open_source(config, Scope(), deadline=deadline)) as source:
         names = source.columns()
         sample = source.sample([(name,) for name in names])
     if not names:

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import yaml
 
@@ -12,6 +12,7 @@ from driftmon.histograms.codebook import Codebook
 from driftmon.tasks.init.baselines import ChosenBaseline
 from driftmon.tasks.init.columns import ColumnChoice
 from driftmon.tasks.init.naming import PlacedSource
+from driftmon.tasks.init.pairs import pair_name
 from driftmon.tasks.init.surveys import Weights
 from driftmon.tasks.init.timing import Timing
 
@@ -33,6 +34,8 @@ class Draft:
     timing: Timing | None
     columns: Sequence[ColumnChoice]
     baseline: ChosenBaseline
+    # The columns of each joint feature.
+    pairs: Sequence[tuple[str, str]]
     is_survey: bool
     codebook: Codebook
     weights: Weights | None
@@ -57,11 +60,27 @@ class Draft:
         return self.timing.calendar.window if isinstance(self.timing.calendar.window, str) else "hour"
 
 
-def to_yaml(draft: Draft) -> str:
+@dataclass(frozen=True)
+class FirstConfig:
+    """All that `init` chose."""
+
+    drafts: Sequence[Draft]
+    # By name, why a database's other tables got no monitor.
+    other_tables: Mapping[str, str] = field(default_factory=dict)
+
+
+def to_yaml(config: FirstConfig) -> str:
     """Return the text of the configuration file."""
-    keys = "".join(f"    {line}\n" for line in _monitor_lines(draft))
-    opening = "# After a change, check this file with `driftmon validate --sources`.\n"
-    return f"{opening}monitors:\n  - name: {_scalar(draft.name)}\n{keys}\n{_RECEIVERS}"
+    lines = ["# After a change, check this file with `driftmon validate --sources`.", "monitors:"]
+    for draft in config.drafts:
+        lines.append(f"  - name: {_scalar(draft.name)}")
+        lines.extend(f"    {line}" for line in _monitor_lines(draft))
+        lines.append("")
+    if config.other_tables:
+        lines.append("# These tables have no monitor. `init --table NAME` takes a table without times too.")
+        lines.extend(f"#   {_printable(f'{table}: {reason}')}" for table, reason in config.other_tables.items())
+        lines.append("")
+    return "\n".join([*lines, _RECEIVERS])
 
 
 def _monitor_lines(draft: Draft) -> Iterator[str]:
@@ -91,6 +110,9 @@ def _monitor_lines(draft: Draft) -> Iterator[str]:
         for column in draft.columns
         if not column.left_out
     )
+    for pair in draft.pairs:
+        joint = f"{{name: {_scalar(pair_name(pair))}, columns: [{', '.join(map(_scalar, pair))}]}}"
+        yield f"  - {joint}  # These go together. A broken join would part them."
     for column in draft.columns:
         if column.left_out:
             yield f"  # - {_scalar(column.name)}  # Left out: {column.left_out}."
@@ -131,11 +153,16 @@ def _feature(column: ColumnChoice) -> str:
 
 def _title_comment(codebook: Codebook, name: str) -> str:
     title = codebook[name].title if name in codebook else None
-    return f"  # {''.join(filter(str.isprintable, title))[:80]}" if title else ""
+    return f"  # {_printable(title)[:80]}" if title else ""
+
+
+def _printable(text: str) -> str:
+    """Return text that cannot end a comment."""
+    return "".join(filter(str.isprintable, text))
 
 
 def _scalar(text: str) -> str:
     """Return text as YAML on one line, quoted unless it is plain enough to read back the same."""
-    if re.fullmatch(r"[\w/][\w./ -]*(?<! )", text) and text.lower() != "null":
+    if re.fullmatch(r"[\w/][\w./+ -]*(?<! )", text) and text.lower() != "null":
         return text
     return yaml.safe_dump(text.replace("${", "$${"), default_style='"', allow_unicode=True, width=math.inf).rstrip()

@@ -58,13 +58,8 @@ class ComparedTables:
     results: list[Result]
     gone: list[str]
     new: list[str]
-    # By the name of each feature or option.
-    scorers: Mapping[str, Scorer]
-
-    def fine_counts(self, result: Result) -> FineCounts | None:
-        """Return the cells behind a result, if it is of numbers."""
-        sides = sides_of(self.scorers[result.feature], WHOLE, result.segment.number)
-        return sides.counts if sides else None
+    # The cells behind the results that a report may draw, by the feature's name and the segment's number.
+    fine_counts: Mapping[tuple[str, int], FineCounts | None]
 
 
 @dataclass(frozen=True)
@@ -143,7 +138,17 @@ def compare(
         Result(_NAME, name, segments[each.segment], None, each.score, detail, title=titles[name])
         for (name, each), detail in zip(scored, details, strict=True)
     ]
-    return ComparedTables(results, gone, gained, scorers)
+    return ComparedTables(results, gone, gained, _fine_counts(results, scorers))
+
+
+def _fine_counts(results: Sequence[Result], scorers: Mapping[str, Scorer]) -> dict[tuple[str, int], FineCounts | None]:
+    """Return the cells behind the results on numbers: of all rows, and of each segment that drifts."""
+    found = {}
+    for result in results:
+        if result.detail and result.detail.edges and (result.score.status == "drift" or not result.segment.values):
+            sides = sides_of(scorers[result.feature], WHOLE, result.segment.number)
+            found[result.feature, result.segment.number] = sides.counts if sides else None
+    return found
 
 
 def file_source(path: str, **options: str | int | None) -> FileSource:

@@ -81,10 +81,10 @@ def comparison(compared: ComparedTables, baseline_name: str, current_name: str) 
         by_feature.setdefault(result.feature, []).append(result)
     rows = result_rows(map(_most_telling, by_feature.values()), names)
     scored = [row.result for row in rows if row.result.score.score is not None]
-    sections = [
-        ComparedFeature(panel(result, compared.fine_counts(result)), result_rows(by_feature[result.feature], names))
-        for result in scored[:_MOST_COMPARED]
-    ]
+    sections = []
+    for result in scored[:_MOST_COMPARED]:
+        counts = compared.fine_counts.get((result.feature, result.segment.number))
+        sections.append(ComparedFeature(panel(result, counts), result_rows(by_feature[result.feature], names)))
     links = Anchors((result.monitor, result.feature) for result in scored[:_MOST_COMPARED])
     files = {"baseline": baseline_name, "current": current_name}
     return render("comparison", links, compared=compared, rows=rows, sections=sections, **files)

@@ -63,6 +63,14 @@ def test_years_in_different_formats_are_all_read_unless_one_would_count_twice(pr
     assert years_of(project.run()) == ["2023", "2024"]
 
 
+def test_ten_points_are_drift_though_earlier_years_swung(project):
+    for year, yes in enumerate([500, 560, 450, 550, 440, 560, 450, 540, 460, 550, 450, 380], 2010):
+        answers = ["Yes"] * 3 * yes + ["No"] * 3 * (1000 - yes)
+        project.write(f"poll_{year}.csv", {"Do you cycle?": answers, "Do you swim?": "No"})
+    initialised(project, "poll_2021.csv")
+    assert [each["status"] for each in project.run() if each["feature"] == "Do you cycle?"][-1] == "drift"
+
+
 def test_a_survey_that_runs_all_year_is_still_dated_by_its_files(project):
     for year in (2023, 2024):
         project.write(f"poll_{year}.csv", poll(year, submitted=pd.date_range(f"{year}-01-02", periods=300)))

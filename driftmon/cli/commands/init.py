@@ -60,9 +60,11 @@ def _show(chosen: "FirstConfig", config: Path) -> None:
         terminal.say(f"{counted(len(chosen.other_tables), 'other table')} got none, for reasons given in the file.")
     if first.source.variable and first.source.variable not in os.environ:
         terminal.say(f"The URL holds a secret and was not written. Set {first.source.variable} to it before you run.")
-    terminal.hint(
-        f"Next: {suggested(config, 'run', '--once')} to score it now, or {suggested(config, 'run')} to keep watch."
-    )
+    once = suggested(config, "run", "--once")
+    if first.is_survey:
+        terminal.hint(f"Next: {once} to score it, then {suggested(config, 'report')} for a page to forward.")
+    else:
+        terminal.hint(f"Next: {once} to score it now, or {suggested(config, 'run')} to keep watch.")
 
 
 def _show_draft(draft: "Draft") -> None:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from textwrap import shorten
 
 import yaml
 
@@ -93,7 +94,10 @@ def _monitor_lines(draft: Draft) -> Iterator[str]:
         yield f"  rename: {{{pairs}}}  # Earlier files call the weights so."
     yield from _timing_lines(draft)
     yield f"baseline: {_baseline(draft.baseline)}  # {draft.baseline.reason}"
-    yield "threshold: auto  # Or a number of nats. `driftmon backtest` shows what it would have alerted on."
+    if draft.is_survey and draft.window == "year":
+        yield "threshold: {usual: false}  # A real change is news, however much earlier years differed."
+    else:
+        yield "threshold: auto  # Or a number of nats. `driftmon backtest` shows what it would have alerted on."
     if draft.segment:
         yield f"# segment_by: {_scalar(draft.segment)}  # Would also score each of its values apart."
     if draft.is_survey:
@@ -153,7 +157,7 @@ def _feature(column: ColumnChoice) -> str:
 
 def _title_comment(codebook: Codebook, name: str) -> str:
     title = codebook[name].title if name in codebook else None
-    return f"  # {_printable(title)[:80]}" if title else ""
+    return f"  # {shorten(_printable(title), 80, placeholder='…')}" if title else ""
 
 
 def _printable(text: str) -> str:

@@ -14,14 +14,14 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @pytest.mark.parametrize(
-    ("guide", "feature", "segments"),
+    ("guide", "features", "segments"),
     [
-        ("survey.md", "Clubs[Choir]", [{}]),
-        ("model-inputs.md", "amount", [{}, {"app": "android"}]),
-        ("warehouse.md", "payment", [{}, {"channel": "phone"}]),
+        ("survey.md", ["trust", "cycles", "age"], [{}]),
+        ("model-inputs.md", ["amount"], [{}, {"app": "android"}]),
+        ("warehouse.md", ["payment"], [{}, {"channel": "phone"}]),
     ],
 )
-def test_a_guide_finds_the_drift_that_it_promises(project, monkeypatch, guide, feature, segments):
+def test_a_guide_finds_the_drift_that_it_promises(project, monkeypatch, guide, features, segments):
     text = (ROOT / "docs/guides" / guide).read_text(encoding="utf-8")
     for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
         if block.startswith("monitors:"):
@@ -34,7 +34,7 @@ def test_a_guide_finds_the_drift_that_it_promises(project, monkeypatch, guide, f
             else:
                 project.cli(*arguments, status=int(arguments[0] == "compare"))
     drifts = [(each["feature"], each["segment"]) for each in project.results("status") if each["status"] == "drift"]
-    assert drifts == [(feature, segment) for segment in segments]
+    assert drifts == [(feature, segment) for feature in features for segment in segments]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -17,19 +17,39 @@ def times(days_ago: int, rows: int) -> pd.DatetimeIndex:
 
 
 def survey() -> None:
-    """In the last year a question is reworded, an answer renamed, and the choir takes off."""
-    for ago in (3, 2, 1):
-        last, pupils = ago == 1, 400
-        ticks = rng.random((pupils, 3)) < [0.3, 0.55 if last else 0.2, 0.5]
+    """In the last year trust falls, more of the staff are young, and more skip the question on pay."""
+    import pyreadstat
+
+    agree = ["Strongly disagree", "Disagree", "Neither", "Agree", "Strongly agree", "Don't know"]
+    titles = {
+        "trust": "I trust the leadership",
+        "pay": "My pay is fair",
+        "cycles": "Do you cycle to work?",
+        "age": "How old are you?",
+    }
+    labels = {"trust": agree, "pay": agree, "cycles": ["Yes", "No"], "age": ["Under 35", "35 to 49", "50 or over"]}
+    Path("staff").mkdir(exist_ok=True)
+    for ago, name in ((3, "Staff survey {} FINAL"), (2, "{}_staff_v2"), (1, "staff{} (1)")):
+        last = ago == 1
+        rows = 1500
+        age = rng.choice([1, 2, 3], rows, p=[0.55, 0.25, 0.2] if last else [0.25, 0.4, 0.35])
+        trust = [0.13, 0.22, 0.2, 0.28, 0.12, 0.05] if last else [0.05, 0.12, 0.2, 0.38, 0.2, 0.05]
+        skips_pay = rng.random(rows) < (0.4 if last else 0.05)
         answers = {
-            "Email": [f"pupil{number}@example.org" for number in range(pupils)],
-            "How do you get to school?" if last else "Travel": rng.choice(
-                ["Bus", "Walk", "Bicycle" if last else "Bike"], pupils
-            ),
-            "Clubs": [";".join(np.array(["Chess", "Choir", "Football"])[row]) or "None" for row in ticks],
-            "Hours of sleep": rng.normal(8, 1, pupils).round(1),
+            "id": np.arange(rows),
+            "trust": rng.choice(6, rows, p=trust) + 1,
+            "pay": np.where(skips_pay, np.nan, rng.choice(5, rows, p=[0.1, 0.25, 0.25, 0.3, 0.1]) + 1),
+            "cycles": np.where(rng.random(rows) < np.where(age == 1, 0.7, 0.15), 1, 2),
+            "age": age,
+            "weight": rng.uniform(0.5, 1.5, rows),
         }
-        pd.DataFrame(answers).to_csv(f"survey_{TODAY.year - ago}.csv", index=False)
+        pyreadstat.write_sav(
+            pd.DataFrame(answers),
+            f"staff/{name.format(TODAY.year - ago)}.sav",
+            column_labels=titles,
+            variable_value_labels={column: dict(enumerate(own, 1)) for column, own in labels.items()},
+            missing_ranges={"trust": [6], "pay": [6]},
+        )
 
 
 def model() -> None:

@@ -12,7 +12,7 @@ from driftmon.histograms.derivations import NO, YES
 from driftmon.histograms.grids import MISSING, MISSING_LABEL, OTHER_LABEL, UNNAMED, Choices, Labels
 from driftmon.histograms.snapshots import MOST_LABELS, Snapshot, fewest_ticks
 from driftmon.privacy import HIDDEN_LABEL, is_private
-from driftmon.values.spellings import usual_spelling
+from driftmon.values.spellings import are_usual, usual_spelling
 
 _MOST_OPTIONS = 100
 
@@ -40,7 +40,9 @@ def relabelled(snapshot: Snapshot, feature: Feature) -> Snapshot:
     Among numbers or booleans, true is 1 and NA is missing. A label goes by the spelling that `map` or `expect` has.
     """
     kind = snapshot.grid.kind if isinstance(snapshot.grid, Labels) else "text"
-    if kind == "text" and not (feature.map or feature.labels):
+    # An option's label is part of its feature's name, and so stays as it is.
+    is_as_usual = isinstance(snapshot.grid, Choices) or are_usual(snapshot.labels, kind)
+    if is_as_usual and not (feature.map or feature.labels):
         return snapshot
     shares = feature.expect.shares if feature.expect else None
     stated = {*feature.map, *(shares or ())}
@@ -48,7 +50,7 @@ def relabelled(snapshot: Snapshot, feature: Feature) -> Snapshot:
     rename = renamer(feature)
     renamed = []
     for label in snapshot.labels:
-        meaning = usual_spelling(label, kind)
+        meaning = label if is_as_usual else usual_spelling(label, kind)
         renamed.append(rename(label if label in stated else by_meaning.get(meaning, meaning)))
     return snapshot if tuple(renamed) == snapshot.labels else _renamed(snapshot, renamed)
 

@@ -1,15 +1,27 @@
-"""Words that mean the same as another value in a column of numbers or of booleans. It imports nothing."""
+"""Labels that mean the same as another, such as true and 1 among numbers. It imports no library."""
 
-# In lower case. \N is how MySQL and Hive export a null.
-MISSING_WORDS = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "\\n")
+from collections.abc import Sequence
+
+# As MySQL and Hive write it.
+_EXPORTED_NULL = "\\N"
+_NO_BREAK_SPACE = "\u00a0"
+# In lower case.
+MISSING_WORDS = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", _EXPORTED_NULL.lower())
 _MISSING = dict.fromkeys(MISSING_WORDS, "")
 _BY_KIND = {
     "number": {**_MISSING, "true": "1", "false": "0"},
-    "boolean": {**_MISSING, "true": "true", "false": "false", "1": "true", "0": "false"},
+    "boolean": {**_MISSING, "true": "true", "false": "false", "1": "true", "0": "false", "t": "true", "f": "false"},
     "text": {},
 }
 
 
 def usual_spelling(label: str, kind: str) -> str:
     """Return a label as a column of this kind spells it, or empty text if it stands for a missing value there."""
-    return _BY_KIND[kind].get(label.lower(), label)
+    if label == _EXPORTED_NULL:
+        return ""
+    return _BY_KIND[kind].get(label.lower(), label).replace(_NO_BREAK_SPACE, " ")
+
+
+def are_usual(labels: Sequence[str], kind: str) -> bool:
+    """Return True if a quick look shows that `usual_spelling` would change none of these labels."""
+    return kind == "text" and _EXPORTED_NULL not in labels and _NO_BREAK_SPACE not in "".join(labels)

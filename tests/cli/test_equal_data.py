@@ -16,6 +16,7 @@ WAYS = {
     "booleans": [PAID, PAID.astype(int), PAID.astype(float), np.where(PAID, "TRUE", "FALSE")],
     "missing ratings": [[1, 2, None] * 200, ["1", "2", "NA"] * 200, ["1.0", "2.0", "\\N"] * 200],
     "missing booleans": [[True, False, None] * 200, ["TRUE", "FALSE", "NA"] * 200, ["1", "0", "null"] * 200],
+    "words": [["New York", "Oslo", None] * 200, ["New\u00a0York", " Oslo", "\\N"] * 200],
     "floats": [FRACTIONS, FRACTIONS.astype("f4"), FRACTIONS.astype("f4").astype("f8")],
 }
 

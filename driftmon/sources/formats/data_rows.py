@@ -16,7 +16,11 @@ from driftmon.values.numbers import read_numbers
 # Notes are looked for among so many of a table's last rows.
 TAIL_ROWS = 60
 _TOTAL = re.compile(r"(?:grand )?totals?|sum|average|mean|summe|gesamt|totaal|totale|合計|合计|итого", re.IGNORECASE)
-_NOTE = re.compile(r"(?:sources?|notes?|quelle|fuente|fonte|bron) ?:|[*†©#]+ ?\w+ |\(\d+ rows?\b", re.IGNORECASE)
+_NOTE = re.compile(
+    r"(?:sources?|notes?|quelle|fuente|fonte|bron) ?:|[^\W\d][\w ]*:$|[*†©#]+ \w|[*†]+\w+ |\(\d+ rows?\b"
+    r"|(?:generated|exported|downloaded|printed) (?:at|by|from|on) ",
+    re.IGNORECASE,
+)
 
 
 def count_note_rows(tail: Sequence[Row], width: int, file: StoredFile) -> int:
@@ -35,7 +39,11 @@ def count_note_rows(tail: Sequence[Row], width: int, file: StoredFile) -> int:
 def _may_be_note(row: Row, width: int) -> bool:
     """Return whether a row is empty, or is text that does not fill the table's columns."""
     cells = [cell for cell in row if cell]
-    return not cells or (is_word(cells[0]) and (len(cells) == 1 or len(row) != width))
+    if not cells:
+        return True
+    if _NOTE.match(cells[0]):
+        return len(row) != width or len(cells) < min(width, 3)
+    return is_word(cells[0]) and (len(row) != width or len(cells) == 1)
 
 
 def _begins_notes(row: Row, previous: Row, table: Sequence[Row]) -> bool:

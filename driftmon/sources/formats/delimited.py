@@ -36,8 +36,8 @@ _TAIL = MB // 64
 _ENOUGH_ROWS = 16
 # Old DOS programs end a file with Ctrl-Z.
 _PADDING = " \t\x1a"
-# Where two fit equally well, the earlier is less likely to be part of a value.
-_SEPARATORS = "\t;,|"
+# Where two fit equally well, the earlier is less likely to be part of a value. The first is Hive's.
+_SEPARATORS = "\x01\t;,|"
 # A file of one column is read with a separator that text does not hold.
 _NO_SEPARATOR = "\x1f"
 _STATED_SEPARATOR = re.compile(r'"?sep=([\t -~])"?[;,\t]*(?=[\r\n])', re.IGNORECASE)

@@ -16,6 +16,7 @@ from driftmon.sources.formats.stored import StoredFile
 HEAD_ROWS = 100
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _DATE = re.compile(r"\d[-/:]\d|\d\.\d+\.\d")
+_RULE = re.compile(r"[-=]+")
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]")
 _UNIT = re.compile(
     r"[-%$€£#]|(?:°|deg ?)[CF]?|USD|EUR|GBP|(?:unit|year|day|hour|minute|second|lb)s?"
@@ -49,7 +50,7 @@ def read_header(rows: Sequence[Row], file: StoredFile) -> Header:
         file.log_once("the header is read as two rows, the first of merged cells.")
     elif below and not extra and not file.config.skip_rows and _holds_units(below[0], below[1:]):
         extra = 1
-        file.log_once("the row below the header holds units, and is left out.")
+        file.log_once("the row below the header holds units or a rule, and is left out.")
     if any(map(filled, rows[:place])):
         file.log_once(f"row {place + 1} is read as the header, and what stands above it is left out.")
     if any(is_value(cell) for row in below[extra : file.config.skip_rows] for cell in row):
@@ -201,11 +202,14 @@ def _question_texts(header: Row, texts: Row) -> Codebook:
 
 
 def _holds_units(row: Row, below: Sequence[Row]) -> bool:
-    """Return whether a row has only known units over numbers, or a word of its own over every column of them."""
+    """Return whether a row is a rule of dashes, has units over numbers and no more, or a word over all of them."""
     if any(map(is_value, row)):
         return False
+    if _RULE.fullmatch("".join(row)) and max(map(len, row)) > 2:
+        return True
     over_values = [cell for place, cell in enumerate(row) if are_values(cells_at(below, place))]
-    units = [cell for cell in over_values if _is_unit(cell, len(row))]
+    # With its first cell empty, a row has no name or time of its own, and any word will do for a unit.
+    units = [cell for cell in over_values if _is_unit(cell, len(row)) or (is_word(cell) and not row[0])]
     # A dash is also how people mark a missing number.
     if len(units) == filled(row) and set(units) - {"-"}:
         return True

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import count, islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -17,7 +18,8 @@ from driftmon.sources.formats.headers import check_width
 from driftmon.sources.formats.limits import MB
 from driftmon.sources.formats.marks import DecimalMarks
 from driftmon.sources.formats.stored import StoredFile
-from driftmon.values.arrow import is_text
+from driftmon.values.arrow import from_numpy, is_null, is_text
+from driftmon.windows import DAY
 
 # Most writers' row groups are no larger than this.
 _MOST_ROWS = 1 << 20
@@ -74,6 +76,7 @@ class Parquet(TableFile):
         self.columns = list(self._paths)
         self.rows = self._metadata.num_rows
         self._in_utc = _utc_columns(self._metadata)
+        self._intervals = {column.path for column in self._metadata.schema if column.converted_type == "INTERVAL"}
 
     def columns_by_id(self) -> dict[int, str]:
         """Return the names of the columns that have a field id, by which lake tables know them."""
@@ -160,6 +163,8 @@ class Parquet(TableFile):
 
     def _leaf(self, table: pa.Table, name: str) -> pa.Array:
         array = plain(leaf(table, self._paths[name]))
+        if name in self._intervals:
+            return _interval_seconds(array)
         if name in self._in_utc:
             return array.cast(pa.timestamp("us", "UTC"))
         return self._marks.settle(name, array)
@@ -176,6 +181,12 @@ def _utc_columns(metadata: pq.FileMetaData) -> set[str]:
     if not by_spark and not (metadata.created_by or "").startswith("parquet-mr"):
         return set()
     return {column.path for column in metadata.schema if column.physical_type == "INT96"}
+
+
+def _interval_seconds(intervals: pa.Array) -> pa.Array:
+    """Return intervals as seconds, at 30 days a month. Arrow gives their months, days and milliseconds as bytes."""
+    fields = np.frombuffer(intervals.buffers()[1], "<u4", 3 * len(intervals), 12 * intervals.offset).reshape(-1, 3)
+    return from_numpy(fields[:, :2] @ [30.0 * DAY, DAY] + fields[:, 2] / 1000, is_null(intervals))
 
 
 def _go_together(first: _GroupRange, second: _GroupRange) -> bool:

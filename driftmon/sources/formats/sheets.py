@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from io import BytesIO
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -31,9 +31,16 @@ class Sheet(NamedTuple):
     # By column from 0, a cell whose formula has no stored result, and which would pass for empty or 0.
     uncalculated: dict[int, str]
 
-    def rows(self, most: int | None = None) -> Sequence[Cells]:
+    def rows(self, most: int | None = None) -> Sequence[list[Any]]:
         """Return all rows, or the first few. An empty cell is None."""
         return self.cells.to_python(skip_empty_area=False, nrows=most, preserve_errors=True, empty_as_none=True)
+
+    def fill_merged(self, rows: Sequence[list[Any]], first: int) -> None:
+        """Give the value of a cell that is merged downwards to each row that it spans, from the row `first` on."""
+        for (top, left), (bottom, right) in self.cells.merged_cell_ranges:
+            if first <= top < len(rows) and left == right < len(rows[top]):
+                for row in rows[top + 1 : bottom + 1]:
+                    row[left] = rows[top][left]
 
 
 def open_sheet(file: StoredFile) -> Sheet:
@@ -68,7 +75,7 @@ class _Book:
     def sheet(self, title: str) -> Sheet:
         """Read a sheet, unless it is too large."""
         self._check_size(title)
-        cells = self._book.get_sheet_by_name(title, load_merged_cells=False)
+        cells = self._book.get_sheet_by_name(title, load_merged_cells=True)
         return Sheet(title, cells, self._uncalculated(title))
 
     def _check_size(self, title: str) -> None:

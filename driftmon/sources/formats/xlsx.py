@@ -38,6 +38,7 @@ class Workbook(TableFile):
         self.columns = column_names(header)
         self._uncalculated = dict(zip(self.columns, map(sheet.uncalculated.get, places), strict=True))
 
+        sheet.fill_merged(rows, skipped)
         rows = rows[skipped:]
         if len(places) > 1:
             notes = count_note_rows(_trimmed(rows[-TAIL_ROWS:]), len(head[0]), file)

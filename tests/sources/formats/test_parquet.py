@@ -2,6 +2,7 @@ import gzip
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -79,6 +80,12 @@ def test_the_int96_times_of_spark_are_in_utc(read, tmp_path, either_way, writer,
         file.write_table(table)
         file.add_key_value_metadata({writer: "3.5.1"})
     assert read(name="a.parquet") == {"at": [datetime(2024, 3, 1, 5, tzinfo=zone)]}
+
+
+def test_an_interval_is_its_seconds(read, tmp_path, either_way):
+    rows = duckdb.sql("SELECT unnest([INTERVAL '1 day 1.5 seconds', NULL]) AS wait")
+    rows.write_parquet(str(tmp_path / "a.parquet"))
+    assert read(name="a.parquet") == {"wait": [86_401.5, None]}
 
 
 def test_a_file_without_rows_has_no_parts(read):

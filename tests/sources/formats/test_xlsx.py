@@ -4,6 +4,7 @@ import zipfile
 from datetime import datetime
 
 import openpyxl
+import pandas as pd
 import pytest
 import xlsxwriter
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
@@ -112,6 +113,12 @@ def test_the_zero_that_xlsxwriter_stores_for_a_formula_is_no_result(read, tmp_pa
 def test_long_whole_numbers_stay_apart(read):
     codes = [2**52, 2**52 + 1]
     assert read(workbook(Data=[["x"], *([code] for code in codes)]), "a.xlsx") == {"x": list(map(str, codes))}
+
+
+def test_a_cell_that_is_merged_downwards_holds_for_each_of_its_rows(read, tmp_path):
+    table = {"land": ["NO", "NO", "SE"], "town": ["Oslo", "Alta", "Lund"], "x": ["a", "b", None]}
+    pd.DataFrame(table).set_index(["land", "town"]).to_excel(tmp_path / "a.xlsx")
+    assert read(name="a.xlsx") == table
 
 
 def test_notes_below_the_table_are_no_rows(read):

@@ -1,26 +1,36 @@
-"""`retention`: which windows are kept, and so counted, and deleting the others. A baseline in use is always kept."""
+"""`retention`: which windows are counted and scored, and deleting the others.
 
-from collections.abc import Collection, Mapping
+It must change no verdict. So a window is scored and taken in by the alerts before it is deleted, and counts outlive
+their results for as long as later results depend on them.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
 
 from driftmon.scoring.baselines import RECENT, Timeline
 from driftmon.sources.base import SourceIndex
 from driftmon.state.monitor_state import MonitorState
+from driftmon.state.reader import MonitorReader
 from driftmon.store.tracking import held_windows
+from driftmon.windows import DAY, WEEK
+
+# In a first run, alerts look for a lasting change in `RECENT` windows, and for its start in twice as many before them.
+_WINDOWS_OF_A_FIRST_CHECK = 3 * RECENT
+# A window's rows are forecast from the same time in the four weeks before. The clocks may have changed since.
+_ROW_FORECAST_REACH = 4 * WEEK + DAY
 
 
 def expire(state: MonitorState) -> None:
-    """Delete the windows and results that are older than `retention`, but for windows that scoring still needs."""
-    cutoff = oldest_kept(state, state.newest)
+    """Delete the results that are older than `retention`, and the counts that no later result depends on."""
+    cutoff = retention_cutoff(state, state.newest)
     if cutoff is None or min(state.windows) >= cutoff:
         return
-    rows = {start: window.rows for start, window in state.windows.items()}
     with state.store.read() as db:
         held = held_windows(db, state.history.id, since=cutoff)
-    kept = _kept(state, rows, held)
-    state.expire([start for start in state.windows if start not in kept], results_before=cutoff)
+    needed = _needed(state, {start: window.rows for start, window in state.windows.items()}, held)
+    state.expire([start for start in state.windows if start not in needed], results_before=cutoff)
 
 
-def oldest_kept(state: MonitorState, newest: int | None) -> int | None:
+def retention_cutoff(state: MonitorReader, newest: int | None) -> int | None:
     """Return the instant from which results are kept, or None if all are."""
     if state.monitor.retention is None or newest is None:
         return None
@@ -29,26 +39,35 @@ def oldest_kept(state: MonitorState, newest: int | None) -> int | None:
     return min(newest, present) - state.monitor.retention
 
 
-def worth_counting(state: MonitorState, index: SourceIndex) -> Collection[int]:
-    """Return the windows that would be kept if they were counted."""
-    if state.monitor.retention is None:
+def worth_scoring(state: MonitorReader, windows: Sequence[int]) -> list[int]:
+    """Return those of a monitor's windows whose results are kept, or are yet to be taken in by the alerts."""
+    cutoff = retention_cutoff(state, windows[-1] if windows else None)
+    if cutoff is None:
+        return list(windows)
+    judged = state.history.judged
+    unchecked_from = windows[-_WINDOWS_OF_A_FIRST_CHECK:][0] if judged is None else judged
+    return [start for start in windows if start >= min(cutoff, unchecked_from)]
+
+
+def worth_counting(state: MonitorReader, index: SourceIndex) -> Collection[int]:
+    """Return the windows that are worth scoring, and those that their results depend on."""
+    if state.monitor.retention is None or not index.windows:
         return index.windows
     rows = {start: contents.rows for start, contents in index.windows.items()}
     rows.update(state.timeline().rows)
-    return _kept(state, dict(sorted(rows.items())), held=())
+    return _needed(state, dict(sorted(rows.items())), held=())
 
 
-def _kept(state: MonitorState, rows: Mapping[int, int], held: Collection[int]) -> set[int]:
-    cutoff = oldest_kept(state, max(rows, default=None))
-    if cutoff is None:
-        return set(rows)
+def _needed(state: MonitorReader, rows: Mapping[int, int], held: Collection[int]) -> set[int]:
+    """Return the windows worth scoring, with their baselines and their usual windows, and those of `held` windows."""
     timeline = Timeline(state.monitor.calendar, rows, {}, excluded=state.event_windows(rows))
-    kept = {start for start in rows if start >= cutoff}
+    scored = worth_scoring(state, list(rows))
+    reach = _ROW_FORECAST_REACH if state.monitor.time else 0
+    needed = {start for start in rows if start >= scored[0] - reach}
     pinned = {start for _, stored in state.watched for windows in stored.pins.values() for start in windows}
-    for as_of in (min(kept), *held):
-        kept.update(state.baseline.windows_to_keep(timeline, as_of, pinned))
-    for as_of in held:
-        # A hold keeps its `usual` too, which it learnt from the windows before it.
-        kept.update(timeline.before(as_of, RECENT + 1))
-    kept.update(each.window_start for each in state.acceptances if each.undone is None)
-    return kept
+    for as_of in (scored[0], *held):
+        usual = timeline.before(as_of, RECENT)
+        needed.update(usual, state.baseline.windows_to_keep(timeline, as_of, pinned))
+        needed.update(state.baseline.season_before(window) or window for window in usual)
+    needed.update(each.window_start for each in state.acceptances if each.undone is None)
+    return needed

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from driftmon.errors import DriftmonError
 from driftmon.run.ageing import aged_windows
-from driftmon.run.expire import oldest_kept, worth_counting
+from driftmon.run.expire import retention_cutoff, worth_counting
 from driftmon.sources.base import Recheck, SourceIndex, WindowContents
 from driftmon.state.monitor_state import MonitorState
 from driftmon.store.catalog import GONE, RECOUNT, SHRANK, StoredWindow
@@ -43,7 +43,7 @@ def recheck_of(state: MonitorState) -> Recheck:
     if monitor.features is not None:
         columns = [column for feature in monitor.features for column in feature.reads]
     stored_rows = {start: 0 if each.stamp == GONE else each.source_rows for start, each in state.windows.items()}
-    return Recheck(columns, monitor.looks_back, stored_rows, oldest_kept(state, state.newest))
+    return Recheck(columns, monitor.looks_back, stored_rows, retention_cutoff(state, state.newest))
 
 
 def plan(state: MonitorState, index: SourceIndex, since: int | None) -> list[DueWindow]:

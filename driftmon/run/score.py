@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from driftmon.deadline import Deadline
 from driftmon.histograms.snapshots import ALL_ROWS
 from driftmon.results import Score, Scored
-from driftmon.run.expire import oldest_kept
+from driftmon.run.expire import worth_scoring
 from driftmon.scoring.cases import Changes
 from driftmon.scoring.details import describe
 from driftmon.scoring.scorer import WindowResults
@@ -29,8 +29,7 @@ def score_pending(state: MonitorState, deadline: Deadline, until: int | None = N
 
     With `until`, later windows are still to be counted, so what depends on changed windows waits.
     """
-    cutoff = oldest_kept(state, state.newest)
-    windows = [start for start in state.windows if cutoff is None or start >= cutoff]
+    windows = worth_scoring(state, list(state.windows))
     if until is not None:
         windows = windows[: bisect_right(windows, until)]
     pending = [each for each in state.watched if windows and each.stored.is_behind(windows[-1])]

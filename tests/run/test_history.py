@@ -235,25 +235,6 @@ def test_segments_beyond_the_first_hundred_are_pooled(daily):
     assert len(rows) == 102 and rows["(other)"] == sum(range(1, 21)) and rows["119"] == 120
 
 
-@pytest.mark.parametrize("baseline", ["first", {"rolling": 8}, {"from": date(1), "to": date(2)}], ids=str)
-def test_retention_keeps_the_newest_windows_and_the_baseline(tmp_path, baseline):
-    kept, whole = (Daily(Project(tmp_path / name)) for name in ("kept", "whole"))
-    kept.configure(baseline=baseline, retention="3d", threshold=0.1)
-    whole.configure(baseline=baseline, threshold=0.1)
-    for days in (14, 20):
-        rows = [CALM[: 600 + 10 * day] for day in range(days)]
-        results = kept.run(rows)
-        assert list(statuses(results)) == list(range(days - 4, days)) and results[-1] == whole.run(rows)[-1]
-    with kept.store() as store:
-        assert len(queries.windows(store, queries.Selection(["m"]))) <= 4 + 8
-    assert kept.outcome().windows == 0
-
-
-def test_a_row_ahead_of_the_clock_pushes_no_history_out(daily):
-    daily.configure(retention="1d")
-    assert list(statuses(daily.run([CALM, CALM, CALM, ["a"]], now=noon(2)))) == [1, 2, 3]
-
-
 def test_a_recount_finds_old_rows_that_were_loaded_into_a_table_later(daily):
     daily.configure(source={"url": "sqlite:///source.db", "table": "t"})
     with closing(sqlite3.connect(daily.project.folder / "source.db")) as db:

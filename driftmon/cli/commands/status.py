@@ -61,6 +61,9 @@ def _show(store: Store, selection: Selection, show_all: bool, path: Path) -> Non
     from driftmon import queries
     from driftmon.cli import alert_tables, selecting
 
+    if not selection.monitors:
+        say(f"No monitor is configured in {path}.")
+        return
     firing = [alert for alert in alert_tables.firing_in(store, selection.monitors) if _concerns(alert, selection)]
     listed = firing if show_all else firing[:MOST_ROWS]
     health = queries.health(store)
@@ -102,8 +105,25 @@ def _say_heading(store: Store, monitor: str, results: list[Result], health: Heal
         selecting.say_why_none(store, monitor, path)
     if health and health.error:
         say(Styled(f"Its last run failed. {health.error}", "red"))
+    if pooled := _describe_pooling(store, monitor):
+        say(Styled(pooled, "yellow"))
     for mute in mutes(store, monitor):
         say(Styled(alert_tables.describe_mute(mute), "yellow"))
+
+
+def _describe_pooling(store: Store, monitor: str) -> str | None:
+    """Return a sentence if the monitor has more segments than are scored apart."""
+    from driftmon import queries
+    from driftmon.sources.arrivals import MOST_SEGMENTS
+
+    found = queries.contents(store, monitor)
+    # All rows together are a segment too.
+    if found is None or len(found.segments) <= MOST_SEGMENTS + 1:
+        return None
+    return (
+        f"Only its first {MOST_SEGMENTS} segments are scored apart. The rest are pooled in {found.segments[1].label}, "
+        "where a fault in one can hide. To watch them all, split the monitor with `where`."
+    )
 
 
 def _without_repeated_summary(result: Result, listed: list[Alert]) -> Result:

@@ -71,17 +71,18 @@ def _paragraph(incident: Sequence[Alert]) -> str:
     """Return an incident's cause, its gravest alert in full, the names of the others, and a link."""
     gravest = incident[0]
     if gravest.firing:
-        lines = [_cause(incident), gravest.headline, _score(gravest)]
+        cause = main_cause(incident)
+        lines = [cause and f"Cause: {cause}", gravest.headline, _score(gravest)]
     else:
         lines = [f"Resolved: {gravest.reason}", f"It was: {gravest.headline}"]
     lines.append(_others(incident))
     return "\n".join([*(_plain(line, 300) for line in lines if line), gravest.link])
 
 
-def _cause(incident: Sequence[Alert]) -> str:
+def main_cause(incident: Sequence[Alert]) -> str:
     """Return the cause that most of the alerts name, if any does."""
     causes = Counter(alert.cause for alert in incident if alert.cause)
-    return f"Cause: {causes.most_common(1)[0][0]}" if causes else ""
+    return causes.most_common(1)[0][0] if causes else ""
 
 
 def _score(alert: Alert) -> str:

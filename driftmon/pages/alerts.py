@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from driftmon import queries
 from driftmon.alerts.alert import Alert
+from driftmon.notify.wording import main_cause
 from driftmon.pages.health import ShownMonitor
 from driftmon.queries.alerts import grouped
 from driftmon.store import Store
@@ -25,12 +26,37 @@ class AlertItem(NamedTuple):
         return self.drift is not None and self.drift.last.name != self.alert.window
 
 
+class Incident(NamedTuple):
+    """The features whose alerts share a cause, most urgent first. Most incidents are of one feature."""
+
+    items: list[AlertItem]
+
+    @property
+    def is_failure(self) -> bool:
+        """Whether it is the alert of a monitor's failed runs."""
+        return self.items[0].alert.state == "failing" and self.items[0].monitor.failures is not None
+
+    @property
+    def cause(self) -> str:
+        """Where the change lies, if a column explains it."""
+        return main_cause([item.alert for item in self.items])
+
+
 class AlertList(NamedTuple):
     """The most urgent items, how many were left out, and how many alerts fire in all."""
 
     items: list[AlertItem]
     left_out: int
     firing: int
+
+    @property
+    def incidents(self) -> list[Incident]:
+        """The items by incident, most urgent first."""
+        found: dict[object, list[AlertItem]] = {}
+        for place, item in enumerate(self.items):
+            key = (item.alert.monitor, item.alert.incident) if item.alert.incident else place
+            found.setdefault(key, []).append(item)
+        return list(map(Incident, found.values()))
 
 
 def alert_list(store: Store, monitors: Sequence[ShownMonitor], most: int) -> AlertList:
@@ -45,6 +71,5 @@ def alert_item(store: Store, monitor: ShownMonitor, group: Sequence[Alert]) -> A
     """Return the item for the alerts of one feature, given the most urgent first."""
     alert, *others = group
     contents = monitor.status.contents
-    is_drift = contents is not None and alert.score is not None
-    drift = queries.latest_drift(store, contents, alert.feature, alert.segment) if contents and is_drift else None
+    drift = queries.latest_drift(store, contents, alert.feature, alert.segment) if contents and alert.feature else None
     return AlertItem(monitor, alert, others, drift)

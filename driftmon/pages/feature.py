@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from driftmon import queries
 from driftmon.errors import DriftmonError, UnknownName
 from driftmon.pages.alerts import AlertItem, alert_item
+from driftmon.pages.charts.axes import Layer
 from driftmon.pages.charts.bins import Panel, panel
-from driftmon.pages.charts.scores import ScoreChart, score_chart
+from driftmon.pages.charts.scores import ScoreChart, alert_lane, score_chart
 from driftmon.pages.charts.shares import ShareChart, share_chart
 from driftmon.pages.charts.time_axis import TimeAxis
 from driftmon.pages.health import ShownMonitor
@@ -19,6 +20,8 @@ from driftmon.results import ALL_ROWS_LABEL, Result
 from driftmon.store import Store
 from driftmon.store.catalog import Acceptance, StoredFeature
 from driftmon.windows import to_moment
+
+_LONGEST_SIDE_NAME = len("2024-07-01")
 
 
 class NoResults(DriftmonError):
@@ -43,6 +46,9 @@ class FeatureHistory:
     axis: TimeAxis
     results: list[Result]
     scores: ScoreChart
+    # Where its alert fired, was held and resolved; and the names of the windows that began and ended each time.
+    alert_lane: list[Layer]
+    alert_periods: list[tuple[str, str | None]]
     shares: ShareChart
     acceptances: list[Acceptance]
 
@@ -70,6 +76,13 @@ class FeatureView:
     # In the chosen window, where there are several.
     segments: list[ResultRow]
     options: list[ResultRow]
+
+    @property
+    def side_names(self) -> tuple[str, str]:
+        """What the baseline and the chosen window are called above their bins: by name, if both are one short name."""
+        if self.baseline and 0 < len(self.baseline.name) <= _LONGEST_SIDE_NAME:
+            return self.baseline.name, self.shown.chosen.name
+        return "Baseline", "This window"
 
 
 def feature_view(baselines: BaselineReader, monitor: ShownMonitor, request: FeatureRequest) -> FeatureView:
@@ -143,4 +156,13 @@ def _history(
         if each.feature == feature and not each.undone and axis.middle(each.window_start) is not None
     ]
     shares = share_chart(axis, detailed, shown.chosen, request.share_rows)
-    return FeatureHistory(axis, results, score_chart(axis, results), shares, acceptances)
+    scores = score_chart(axis, results)
+    assert monitor.status.contents
+    history = monitor.status.contents.history
+    stored = queries.alert_periods(store, history.id, results[0].feature_id, results[0].segment.number)
+    first = shown.windows[0].start
+    last = shown.windows[-1].start
+    periods = {fired: ended for fired, ended in stored.items() if fired <= last and (ended is None or ended >= first)}
+    names = [(history.window_name(fired), history.window_name(end) if end else None) for fired, end in periods.items()]
+    lane = alert_lane(axis, scores, periods, shown.current.start)
+    return FeatureHistory(axis, results, scores, lane, names, shares, acceptances)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from driftmon import queries
 from driftmon.pages.alerts import AlertList, alert_list
+from driftmon.pages.charts.volumes import VolumeChart, volume_chart
 from driftmon.pages.health import ShownMonitor
 from driftmon.pages.heat_map import HeatMap, heat_map
 from driftmon.pages.paging import Page, matches, page_of
@@ -63,6 +64,7 @@ class MonitorView:
     alerts: AlertList
     shown: ShownWindows | None = None
     heat: HeatMap | None = None
+    volumes: VolumeChart | None = None
     results: ResultsInWindow | None = None
     slow: SlowChanges = field(default_factory=SlowChanges)
     # Newest first.
@@ -95,10 +97,15 @@ def monitor_view(baselines: BaselineReader, monitor: ShownMonitor, request: Moni
     span = ResultSpan(store, [feature.id for feature in features], shown.windows, segment or 0)
     acceptances = queries.acceptances(store, monitor.name)[::-1]
     results = _window_results(monitor, replace(span, windows=[shown.chosen]), request)
+    heat = heat_map(monitor, features, span, request.heat_page, request.fold)
+    starts = range(shown.windows[0].start, shown.windows[-1].end)
+    # Rows are counted for the whole monitor, so they would mislead beside one segment.
+    volumes = [] if segment else queries.volumes(store, status.contents.history.id, starts)
     return replace(
         view,
         shown=shown,
-        heat=heat_map(monitor, features, span, request.heat_page, request.fold),
+        heat=heat,
+        volumes=volume_chart(heat.axis, volumes),
         results=results,
         slow=_slow_changes(baselines, results, request.slow_features),
         acceptances=acceptances,

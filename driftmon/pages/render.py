@@ -52,7 +52,7 @@ _templates.filters.update(
     duration=formatting.duration,
     percent=formatting.percent,
     nats=wording.nats,
-    points=wording.points,
+    points=formatting.points,
     number=wording.number,
     times=wording.times,
     isolated=isolated,

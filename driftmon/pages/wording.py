@@ -30,6 +30,8 @@ _COUNTED = {
     "inconclusive": "inconclusive",
     "ok": "OK",
 }
+# An acceptance that is about no feature goes by the name of its alert.
+ACCEPTED = {kind.alertname: kind.badge for kind in KINDS if kind.can_be_accepted}
 MEASURES = {"kl": "KL", "reverse_kl": "Reverse KL", "js": "Jensen–Shannon", "psi": "PSI"}
 LIMITS = {
     "fixed": "set in the configuration",
@@ -57,11 +59,6 @@ def nats(value: float | None) -> str:
         return "0"
     decimals = min(4, max(0, 2 - floor(log10(abs(value)))))
     return f"{value:.{decimals}f}".replace("-", "−")
-
-
-def points(change: float) -> str:
-    """Return a change of share in percentage points, with its sign."""
-    return f"{100 * change:+.1f}".replace("-", "−") if round(100 * change, 1) else "0"
 
 
 def number(value: float) -> str:
@@ -135,6 +132,14 @@ def baseline_words(monitor: Monitor, feature: str = "") -> str:
     if not stated:
         return baseline_of(monitor).describe()
     return "stated shares" if stated.shares else f"a stated {stated.family} distribution"
+
+
+def method(monitor: Monitor, feature: str = "") -> str:
+    """Return how a monitor's shares are taken, or one feature's, and in which zone."""
+    parts = [f"weighted by {monitor.weight}"] if monitor.weight else []
+    if monitor.base_for(configured(monitor, feature)) == "answered":
+        parts.append("of those who answered")
+    return " · ".join([*parts, monitor.timezone])
 
 
 def configured(monitor: Monitor, feature: str) -> Feature:

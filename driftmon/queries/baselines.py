@@ -25,8 +25,10 @@ class BaselineUsed(NamedTuple):
 
     # The starts of the monitor's own windows in it; none for another source or a stated distribution.
     windows: list[int]
-    # The name of the window, if it is the one that was accepted as the new normal.
-    accepted: str | None
+    # Those windows by name, as in "2023" or "2024-01-01 to 2024-01-07"; empty if there are none.
+    name: str
+    # Whether it is the one window that was accepted as the new normal.
+    is_accepted: bool
     counts: FineCounts | None
 
 
@@ -62,7 +64,8 @@ class BaselineReader:
             return None
         own = [start for start in sides.baseline_windows if start in self._state.windows]
         is_accepted = len(own) == 1 and own[0] in scorer.chooser.accepted
-        return BaselineUsed(own, self._state.history.window_name(own[0]) if is_accepted else None, sides.counts)
+        names = dict.fromkeys(map(self._state.history.window_name, own[:1] + own[-1:]))
+        return BaselineUsed(own, " to ".join(names), is_accepted, sides.counts)
 
     def long_run(self, result: Result) -> LongRun | None:
         """Return how a result's baseline has itself drifted, or None if it has not."""

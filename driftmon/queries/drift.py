@@ -9,6 +9,7 @@ from driftmon.queries.catalog import MonitorContents, Selection, named_window, r
 from driftmon.results import Result, Window
 from driftmon.store import Store, tables
 from driftmon.store.catalog import History
+from driftmon.store.tracking import read_periods
 from driftmon.windows import to_moment
 
 _results = tables.results.c
@@ -56,16 +57,21 @@ def drifting_since(store: Store, result: Result) -> DriftStart | None:
 def latest_drift(store: Store, found: MonitorContents, feature: str, segment: str) -> LatestDrift | None:
     """Return a feature and segment's latest drift in the windows that alerts have judged, if there was any."""
     history = found.history
-    key = {
-        "feature_id": next((each.id for each in found.features if each.name == feature), None),
-        "segment": next((each.number for each in found.segments if each.label == segment), None),
-        "window": history.judged,
-    }
+    feature_id = next((each.id for each in found.features if each.name == feature), None)
+    number = next((each.number for each in found.segments if each.label == segment), None)
+    if feature_id is None or number is None:
+        return None
+    key = {"feature_id": feature_id, "segment": number, "window": history.judged}
     with store.read() as db:
         last = db.scalar(_LAST_WITH_STATUS, {**key, "status": "drift"})
         if last is None:
             return None
-        since = _drift_start(db, history, {**key, "window": last})
+        # Under a hold, results can be OK between the window in which the alert fired and a later drift.
+        periods = read_periods(db, history.id, feature_id, number)
+        fired = next((start for start, resolved in periods.items() if resolved is None), last)
+        since = _drift_start(db, history, {**key, "window": fired}) or _drift_start(
+            db, history, {**key, "window": last}
+        )
         rows = read_windows(db, history, Selection([history.monitor], until=to_moment(last + 1), last=1))
     return LatestDrift(since, named_window(found.history, rows[0])) if since and rows else None
 

@@ -24,7 +24,8 @@ from driftmon.windows import to_moment
 
 # So that a report fits in a mail, only so many features get a section of their own.
 MOST_SECTIONS = 40
-_MOST_COMPARED = 100
+_MOST_CARDS = 150
+_SURVEY_WINDOWS = ("year", "quarter")
 _MOST_LISTED = 500
 # No more fit on a printed page under a feature's bins and scores.
 _SHARE_ROWS = 4
@@ -63,14 +64,17 @@ def report(store: Store, config: Config, monitors: Sequence[str] = ()) -> str:
     baselines = {each.name: BaselineReader(store, each.settings) for each in health.monitors}
     views = [monitor_view(baselines[monitor.name], monitor, request) for monitor in by_urgency(health.monitors)]
     findings = sorted((each for view in views for each in _findings(view)), key=lambda each: each[:2], reverse=True)
-    drifted = [finding for finding in findings if finding.level]
-    # Calm features get sections only if all do, since any few of them would be a matter of chance.
-    chosen = findings if len(findings) <= MOST_SECTIONS else drifted[:MOST_SECTIONS]
-    sections = [_section(baselines[finding.monitor.name], finding) for finding in chosen]
+    in_full = [finding for finding in findings if finding.level][:MOST_SECTIONS]
+    # The rest get a card each only if all do, since any few would be a matter of chance. A survey lists every question.
+    rest = findings[len(in_full) :]
+    if len(findings) > MOST_SECTIONS:
+        rest = [finding for finding in rest if finding.monitor.settings.window in _SURVEY_WINDOWS][:_MOST_CARDS]
+    sections = [_section(baselines[finding.monitor.name], finding, MOST_WINDOWS) for finding in in_full]
+    cards = [_section(baselines[finding.monitor.name], finding, 1) for finding in rest]
     places: list[tuple[str, str | None]] = [(view.monitor.name, None) for view in views]
-    places += [(finding.monitor.name, finding.feature) for finding in chosen]
+    places += [(finding.monitor.name, finding.feature) for finding in in_full + rest]
     levels = Counter(finding.level for finding in findings)
-    return render("report", Anchors(places), health=health, views=views, sections=sections, levels=levels)
+    return render("report", Anchors(places), health=health, views=views, sections=sections, cards=cards, levels=levels)
 
 
 def comparison(compared: ComparedTables, baseline_name: str, current_name: str) -> str:
@@ -82,10 +86,10 @@ def comparison(compared: ComparedTables, baseline_name: str, current_name: str) 
     rows = result_rows(map(_most_telling, by_feature.values()), names)
     scored = [row.result for row in rows if row.result.score.score is not None]
     sections = []
-    for result in scored[:_MOST_COMPARED]:
+    for result in scored[:_MOST_CARDS]:
         counts = compared.fine_counts.get((result.feature, result.segment.number))
         sections.append(ComparedFeature(panel(result, counts), result_rows(by_feature[result.feature], names)))
-    links = Anchors((result.monitor, result.feature) for result in scored[:_MOST_COMPARED])
+    links = Anchors((result.monitor, result.feature) for result in scored[:_MOST_CARDS])
     files = {"baseline": baseline_name, "current": current_name}
     return render("comparison", links, compared=compared, rows=rows, sections=sections, **files)
 
@@ -125,7 +129,7 @@ def _findings(view: MonitorView) -> Iterator[Finding]:
     yield from found.values()
 
 
-def _section(baselines: BaselineReader, finding: Finding) -> ReportSection:
-    period = Period(to_moment(finding.window), MOST_WINDOWS if finding.level else 1)
+def _section(baselines: BaselineReader, finding: Finding, windows: int) -> ReportSection:
+    period = Period(to_moment(finding.window), windows)
     request = FeatureRequest(finding.feature, finding.segment, period, _SHARE_ROWS)
     return ReportSection(finding, feature_view(baselines, finding.monitor, request))

@@ -1,5 +1,5 @@
 from driftmon.pages.render import isolated, prose
-from driftmon.pages.wording import nats, number, points, times
+from driftmon.pages.wording import nats, number, times
 
 
 def test_a_right_to_left_name_keeps_to_itself_with_its_own_digits():
@@ -24,5 +24,4 @@ def test_figures_are_written_as_people_write_them():
         "0",
         "2024",
     ]
-    assert [points(change) for change in (0.3, -0.0123, -1e-5)] == ["+30.0", "−1.2", "0"]
     assert [times(each) for each in (1.01, 1.94)] == ["just above its threshold", "1.9 times its threshold"]

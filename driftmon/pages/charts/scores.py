@@ -13,6 +13,7 @@ from driftmon.results import Result, Status
 
 STRIP_HEIGHT = 24
 CHART_HEIGHT = 160
+LANE_HEIGHT = 12
 _URGENCY = {"ok": 0, "inconclusive": 1, "no_data": 2, "drift": 3, "error": 4}
 # Shades darken at these multiples of the threshold.
 _SHADES = {"ok": (0.25, 0.5, 0.75), "drift": (2, 4)}
@@ -78,6 +79,19 @@ def score_chart(axis: TimeAxis, results: Sequence[Result]) -> ScoreChart:
     labelled = sorted({1, *levels[-3:]})
     ticks = [Tick(round(100 * sqrt(level / levels[-1]), 2), f"{level}×") for level in labelled]
     return ScoreChart(by_start, axis.bars(marks, CHART_HEIGHT), axis.targets(urgencies), ticks)
+
+
+def alert_lane(axis: TimeAxis, chart: ScoreChart, periods: Mapping[int, int | None], judged: int) -> list[Layer]:
+    """Return where an alert fired, was held while its results were OK, and resolved. `periods` are by their starts."""
+    marks = []
+    for window in axis.windows:
+        if window.start in periods.values() and window.start not in periods:
+            marks.append((window.start, "resolved", 1.0))
+        elif any(fired <= window.start < (resolved or judged + 1) for fired, resolved in periods.items()):
+            result = chart.results.get(window.start)
+            is_held = result is not None and result.score.status != "drift"
+            marks.append((window.start, "drift-held" if is_held else "drift1", 0.4 if is_held else 0.7))
+    return axis.bars(marks, LANE_HEIGHT)
 
 
 def _look(status: Status, times: float) -> str:

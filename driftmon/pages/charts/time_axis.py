@@ -73,6 +73,15 @@ class TimeAxis:
         return [self._stretch(run[0][1], len(run)) for run in runs]
 
     @cached_property
+    def events(self) -> dict[str, list[Stretch]]:
+        """The parts of the axis that each planned event takes, by its name."""
+        starts = defaultdict(list)
+        for window in self.windows:
+            if window.event:
+                starts[window.event].append(window.start)
+        return {name: self.stretches(each) for name, each in starts.items()}
+
+    @cached_property
     def ticks(self) -> list[Tick]:
         """Labels where the coarsest part of the calendar that changes often enough does so, as far as they fit."""
         for length in _NAME_PARTS:

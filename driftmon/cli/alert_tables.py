@@ -42,7 +42,7 @@ def list_alerts(store: Store, alerts: Sequence[Alert]) -> None:
         scores = (figure(each) if is_drift(alert) else "" for each in (alert.score, alert.threshold))
         is_muted = mute_of(in_force, alert.monitor, alert.feature)
         state = Styled(f"{alert.state}, muted", "red") if is_muted else Styled(alert.state, "bold red")
-        return Row([state, *place, *scores], alert.summary)
+        return Row([state, *place, *scores], "; ".join(filter(None, [alert.summary, alert.cause])))
 
     table(["alert", "monitor", "feature", "segment", "window", ">score", ">threshold"], map(row, alerts))
 

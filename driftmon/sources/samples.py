@@ -22,7 +22,17 @@ from driftmon.values.vectors import as_lists, lengths_of, read_vectors
 _Kind = Literal["number", "text", "boolean", "time", "list", "other"]
 # Enough to place twenty groups, and to tell how far one row in a thousand lies from them.
 _MOST_VECTORS = 8000
+_MOST_ITEMS = 8_000_000
 _DIMENSIONS_OF_NO_CHOICE = 16
+
+
+def thinned(column: pa.Array, sampled_rows: int) -> pa.Array:
+    """Return a piece of a sample with few enough of its long lists to spare memory. The others become null."""
+    if not is_list(column.type):
+        return column
+    step = int(lengths_of(column).mean() * sampled_rows) // _MOST_ITEMS + 1
+    places = np.arange(len(column))
+    return column.take(from_numpy(places, places % step > 0))
 
 
 def join_pieces(pieces: Sequence[pa.Array]) -> pa.Array:

@@ -20,7 +20,7 @@ from driftmon.sources.counting.rows import Rows, rows_in_scope
 from driftmon.sources.counting.tables import InputTable, OpenTable, TablePart, for_each, tables_in_windows
 from driftmon.sources.counting.workers import in_order
 from driftmon.sources.names import ColumnNames, merge_headers
-from driftmon.sources.samples import column_sample, join_pieces
+from driftmon.sources.samples import column_sample, join_pieces, thinned
 from driftmon.values.arrow import decoded, from_numpy
 
 # A sample comes from this many parts, or from as few as `_FEWEST_PARTS` where they hold `_ENOUGH_VALUES`.
@@ -128,7 +128,8 @@ def _draw(rows: Rows, all_rows: int, columns: Iterable[Column], seed: int) -> _D
     """Draw the part's share of a sample from `all_rows`, rounded up."""
     rows = rows.at(_pick(math.ceil(len(rows) * SAMPLE_ROWS / max(all_rows, 1)), len(rows), seed))
     has = rows.origin.has
-    found = {column: decoded(rows.column(column)) for column in columns if len(rows) and has(column)}
+    sampled = min(all_rows, SAMPLE_ROWS)
+    found = {column: thinned(decoded(rows.column(column)), sampled) for column in columns if len(rows) and has(column)}
     return _Drawn(rows.starts[rows.windows], found)
 
 

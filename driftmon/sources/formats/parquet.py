@@ -27,6 +27,7 @@ _LARGEST_COLUMN = 128 * MB
 # Each part and each column read has a fixed cost, so small row groups are joined and a small file is read whole.
 _JOINED_ROWS = 1 << 17
 _FEW_ROWS = 5000
+_SMALL_DICTIONARY = 50_000
 _SLICE_CELLS = 4_000_000
 _SLICE_BYTES = 64 * MB
 _PREVIEW_CELLS = 8_000_000
@@ -135,9 +136,10 @@ class Parquet(TableFile):
             return self._decode(self._whole.read(list(dict.fromkeys(columns)), use_threads=False), columns)
 
     def _reader(self, buffer_size: int = 0) -> pq.ParquetFile:
-        """Return a reader that gives text as dictionaries. Without a buffer, it reads a column in one go."""
-        texts = [".".join(path) for path, kind in self._leaves.items() if is_text(kind)]
-        return _open(self._source, metadata=self._metadata, read_dictionary=texts, buffer_size=buffer_size)
+        """Return a reader that gives labels as dictionaries. Without a buffer, it reads a column in one go."""
+        texts = {".".join(path) for path, kind in self._leaves.items() if is_text(kind)}
+        labels = [name for name in _stored_as_dictionaries(self._metadata) if name in texts]
+        return _open(self._source, metadata=self._metadata, read_dictionary=labels, buffer_size=buffer_size)
 
     def _spans(self) -> list[_GroupRange]:
         spans: list[_GroupRange] = []
@@ -173,6 +175,14 @@ class Parquet(TableFile):
 def _open(source: pa.NativeFile, **options: object) -> pq.ParquetFile:
     # Buffering ahead holds the whole file in memory. In nanoseconds, Spark's times past 2262 would wrap around.
     return pq.ParquetFile(source, pre_buffer=False, coerce_int96_timestamp_unit="us", **options)
+
+
+def _stored_as_dictionaries(metadata: pq.FileMetaData) -> Iterator[str]:
+    """Yield the columns that take less room than their texts' lengths alone would. Identifiers and free text do not."""
+    group = metadata.row_group(0)
+    for column in map(group.column, range(group.num_columns)):
+        if column.total_uncompressed_size <= 4 * group.num_rows + _SMALL_DICTIONARY:
+            yield column.path_in_schema
 
 
 def _utc_columns(metadata: pq.FileMetaData) -> set[str]:

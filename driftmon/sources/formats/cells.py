@@ -32,4 +32,5 @@ def cells_at(rows: Sequence[Row], place: int) -> list[str]:
 
 def are_values(cells: Sequence[str]) -> bool:
     """Return whether a column holds numbers or dates, and no words."""
-    return not any(map(is_word, cells)) and any(map(is_value, cells))
+    distinct = set(cells)
+    return not any(map(is_word, distinct)) and any(map(is_value, distinct))

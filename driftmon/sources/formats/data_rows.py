@@ -26,7 +26,7 @@ _NOTE = re.compile(
 def count_note_rows(tail: Sequence[Row], width: int, file: StoredFile) -> int:
     """Count the rows at the end of a table of `width` columns that are notes on it, given its last rows."""
     end = len(tail)
-    while end and _may_be_note(tail[end - 1], width):
+    while end and may_be_note(tail[end - 1], width):
         end -= 1
     table = tail[:end]
     for place in range(end, len(tail)) if table else ():
@@ -36,7 +36,7 @@ def count_note_rows(tail: Sequence[Row], width: int, file: StoredFile) -> int:
     return 0
 
 
-def _may_be_note(row: Row, width: int) -> bool:
+def may_be_note(row: Row, width: int) -> bool:
     """Return whether a row is empty, or is text that does not fill the table's columns."""
     cells = [cell for cell in row if cell]
     if not cells:

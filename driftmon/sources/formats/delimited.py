@@ -14,9 +14,16 @@ import pyarrow.csv
 
 from driftmon.errors import SourceError
 from driftmon.sources.formats.base import Decoded, one_array
-from driftmon.sources.formats.blocks import Block, Bytes, TextFile
+from driftmon.sources.formats.blocks import Block, Bytes, TextFile, end_of_lines
 from driftmon.sources.formats.cells import Row, filled
-from driftmon.sources.formats.data_rows import TAIL_ROWS, all_hold_values, count_note_rows, data_rows, may_be_totals
+from driftmon.sources.formats.data_rows import (
+    TAIL_ROWS,
+    all_hold_values,
+    count_note_rows,
+    data_rows,
+    may_be_note,
+    may_be_totals,
+)
 from driftmon.sources.formats.headers import (
     HEAD_ROWS,
     check_width,
@@ -119,13 +126,19 @@ class Delimited(TextFile):
         if len(self._names) == 1:
             end = len(data.rstrip(f"{_PADDING}\r\n".encode()))
             return end if len(data[end:].splitlines()) <= _MOST_STRAY_LINES else len(data)
+        # Most files end in a row of data, and need no closer look.
+        if not may_be_note(self._row(data[end_of_lines(data, len(data) - 2) :]), len(self._names)):
+            return len(data)
         start = self._quotes.end_of_rows(data[:-_TAIL])
         tail = data[start:]
         bounds = [0, *self._quotes.row_ends(tail)][-TAIL_ROWS:]
-        texts = (tail[first:last].decode(errors="replace").strip("\x1a") for first, last in pairwise(bounds))
-        rows = [next(iter(_split(text, self._separator)), []) for text in texts]
+        rows = [self._row(tail[first:last]) for first, last in pairwise(bounds)]
         notes = count_note_rows(rows, len(self._names), self.file)
         return start + bounds[-1 - notes] if notes else len(data)
+
+    def _row(self, data: Bytes) -> Row:
+        rows = _split(data.decode(errors="replace").strip("\x1a"), self._separator)
+        return rows[0] if rows else []
 
     def _tidied(self, block: Block) -> Bytes:
         try:

@@ -22,6 +22,9 @@ from driftmon.sources.formats.stored import UNFINISHED, StoredFile
 _HEAD = MB // 4
 _PIECE = MB // 64
 _MANY_FIELDS = 500
+_TYPED = json.JSONDecoder()
+# Where fields are to become text, this spares turning each number into a float and back.
+_NUMBERS_AS_TEXT = json.JSONDecoder(parse_float=str, parse_int=str)
 _TWO_RECORDS = re.compile(rb"\s*\{[^\r\n]*\},?[ \t]*[\r\n]\s*\{")
 
 
@@ -57,7 +60,7 @@ class JsonLines(TextFile):
         if not whole.last:
             limit = f"one JSON value of more than {LARGEST_JSON_DOCUMENT // MB} MB, which is the limit"
             raise SourceError(f"{self.file.path} is {limit}. Write one object on each line, which has none.")
-        records = records_of(self._load(self.text_of(whole), whole, 0, is_last=True), self.file.path)
+        records = records_of(self._load(_TYPED, self.text_of(whole), whole, 0, is_last=True), self.file.path)
         if not all(isinstance(record, dict) for record in records):
             raise self.fault(None, 'its rows have no names for their values. Each must be an object, like {"a": 1}.')
         self._learn(records)
@@ -146,26 +149,26 @@ class JsonLines(TextFile):
         if arrays := read_typed(block.data, fields):
             rows = len(next(iter(arrays.values())))
         else:
-            records = list(self._records(block))
+            records = list(self._records(block, _NUMBERS_AS_TEXT))
             rows = len(records)
             arrays = {path: column_of(records, path) for path in fields}
         return rows, {name: self._marks.settle(name, arrays[self._fields[name][0]]) for name in columns}
 
-    def _records(self, block: Block) -> Iterator[Record]:
+    def _records(self, block: Block, decoder: json.JSONDecoder = _TYPED) -> Iterator[Record]:
         text = self.text_of(block)
         # Not splitlines, which also splits at characters that JSON allows inside text.
         lines = text.split("\n" if "\n" in text else "\r")
         for number, line in enumerate(lines):
             if line := line.strip().removesuffix(","):
-                record = self._load(line, block, number, is_last=block.last and number == len(lines) - 1)
+                record = self._load(decoder, line, block, number, is_last=block.last and number == len(lines) - 1)
                 if not isinstance(record, dict):
                     reason = 'this is no JSON object. Each line must hold one, like {"a": 1}.'
                     raise self.fault(self.line_at(block.start) + number, reason)
                 yield record
 
-    def _load(self, text: str, block: Block, lines_before: int, is_last: bool) -> Any:
+    def _load(self, decoder: json.JSONDecoder, text: str, block: Block, lines_before: int, is_last: bool) -> Any:
         try:
-            return json.loads(text)
+            return decoder.decode(text)
         except json.JSONDecodeError as error:
             advice = UNFINISHED if is_last else "Each line must hold one whole JSON object: mend or remove it."
             reason = f"this is not JSON ({error.msg.removesuffix(' at')} at character {error.colno}). {advice}"

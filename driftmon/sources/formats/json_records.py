@@ -108,7 +108,5 @@ def _texts(values: Sequence[Any]) -> pa.Array:
 
 
 def _text(value: object) -> str | None:
-    if type(value) in (int, float):
-        is_nan = value != value
-        return None if is_nan else repr(value)
-    return json.dumps(value, ensure_ascii=False)
+    is_nan = value != value
+    return None if is_nan else json.dumps(value, ensure_ascii=False)

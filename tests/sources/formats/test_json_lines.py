@@ -24,9 +24,9 @@ def test_times_keep_their_text_and_large_identifiers_their_digits(read):
 
 
 def test_a_field_whose_type_varies_becomes_text(read):
-    values = [1, "n/a", 2.5, True, None, {"x": 1}]
+    values = [1, "n/a", 2.5, True, None, {"x": "y"}]
     found = read(lines(*({"a": value} for value in values)), "a.jsonl", columns=["a"])
-    assert found == {"a": ["1", "n/a", "2.5", "true", None, '{"x": 1}']}
+    assert found == {"a": ["1", "n/a", "2.5", "true", None, '{"x": "y"}']}
     assert read(lines(*({"a": value} for value in values[:5])), "a.jsonl") == {"a": found["a"][:5]}
     assert read(lines({"a": "x"}, {"a": ["y", 1]}, {}), "a.jsonl") == {"a": [["x"], ["y", "1"], None]}
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from driftmon.config import Config
+from driftmon.formatting import counted
 from driftmon.pages.charts.bins import Panel, panel
 from driftmon.pages.charts.scores import urgency
 from driftmon.pages.feature import FeatureRequest, FeatureView, feature_view
@@ -50,6 +51,17 @@ class ReportSection(NamedTuple):
     view: FeatureView
 
 
+class Gap(NamedTuple):
+    """Something that could not be checked, or is amiss apart from drift."""
+
+    monitor: ShownMonitor
+    # As a list calls it; empty for the whole monitor.
+    feature: str
+    state: str
+    # Empty where the monitor's standing says it.
+    why: str
+
+
 class ComparedFeature(NamedTuple):
     """A feature of two files in full, and in each segment."""
 
@@ -73,8 +85,11 @@ def report(store: Store, config: Config, monitors: Sequence[str] = ()) -> str:
     cards = [_section(baselines[finding.monitor.name], finding, 1) for finding in rest]
     places: list[tuple[str, str | None]] = [(view.monitor.name, None) for view in views]
     places += [(finding.monitor.name, finding.feature) for finding in in_full + rest]
+    gaps = sorted((gap for view in views for gap in _gaps(view)), key=lambda gap: gap.state == "inconclusive")
     levels = Counter(finding.level for finding in findings)
-    return render("report", Anchors(places), health=health, views=views, sections=sections, cards=cards, levels=levels)
+    return render(
+        "report", Anchors(places), health=health, views=views, sections=sections, cards=cards, gaps=gaps, levels=levels
+    )
 
 
 def comparison(compared: ComparedTables, baseline_name: str, current_name: str) -> str:
@@ -127,6 +142,25 @@ def _findings(view: MonitorView) -> Iterator[Finding]:
             times = multiple(alert.score, alert.threshold)
             found[alert.feature] = Finding(3, times, monitor, alert.feature, alert.segment, item.drift.last.start)
     yield from found.values()
+
+
+def _gaps(view: MonitorView) -> Iterator[Gap]:
+    """Yield a monitor's failure or its lack of results, its alerts about no feature, and its unchecked features."""
+    monitor = view.monitor
+    if monitor.failures:
+        yield Gap(monitor, "", "failing", monitor.failures.error)
+    elif not monitor.status.counts:
+        yield Gap(monitor, "", "waiting", "")
+    for alert in monitor.status.alerts:
+        if not alert.feature and alert.state != "failing":
+            yield Gap(monitor, "", alert.state, alert.summary)
+    for row in view.results.rows if view.results else ():
+        if row.result.detail and row.result.score.status in ("no_data", "error"):
+            yield Gap(monitor, row.name, row.result.score.status, row.result.detail.summary)
+    if count := monitor.status.counts["inconclusive"]:
+        yield Gap(
+            monitor, "", "inconclusive", f"{counted(count, 'feature')} had too few rows to tell a change from chance"
+        )
 
 
 def _section(baselines: BaselineReader, finding: Finding, windows: int) -> ReportSection:

@@ -19,6 +19,7 @@ _NOTABLE_CATEGORY = 0.25
 # Ranges need more, since a shift moves all of them.
 _NOTABLE_RANGE = 0.5
 _LABEL_LENGTH = 120
+_SHORT_LABEL = 20
 _THUMBNAIL_BINS = 14
 
 
@@ -59,6 +60,11 @@ class Panel:
     def moved_most(self, most: int) -> list[BinRow]:
         """Return at most so many of its rows, in their order."""
         return _moved_most(self.rows, most)
+
+    @property
+    def has_short_labels(self) -> bool:
+        """Whether every label fits on one line of a narrow column."""
+        return all(len(row.label) <= _SHORT_LABEL for row in self.rows)
 
     @property
     def missing(self) -> Shares | None:

@@ -1,8 +1,9 @@
 """Lining snapshots up on the same cells, whatever their grids and labels."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -12,12 +13,16 @@ from driftmon.histograms.snapshots import Snapshot
 
 # The row after the last, which is empty, so that lists of rows can be padded with it.
 NO_ROW = -1
+_MANY_LABELS = 500
 _LEADING_NUMBER = re.compile(r"(\D{0,40}?)((?<!\S)-\d{1,15}(?:\.\d+)?|\d{1,15}(?:\.\d+)?)")
 
 
 @dataclass(frozen=True, eq=False)
 class CountMatrix:
-    """A row for each window and segment. The cells are the ranges, then `labels`, then `UNNAMED` and `MISSING`."""
+    """One feature's counts, with a row for each window and segment.
+
+    The cells are the ranges, then `labels`, then `UNNAMED` and `MISSING`.
+    """
 
     # By segment and window.
     rows_of: dict[int, dict[int, int]]
@@ -50,84 +55,87 @@ class SnapshotAligner:
         self._edges = np.unique(np.concatenate([grid.array for grid in ranges])) if ranges else None
         labels = () if ranges else labels
         self._several_grids = len(ranges) > 1
-        self._labels = sorted(
-            {*labels, *(label for each in snapshots.values() for label in each.labels)}, key=_natural_order
-        )
+        self._labels = sorted(set(labels).union(*(each.labels for each in snapshots.values())), key=_natural_order)
         self._place = {label: place for place, label in enumerate(self._labels)}
         self._required = np.array([self._place[label] for label in labels], dtype=np.int64)
         self._cells_by_source: dict[object, Ints] = {}
-        self.cells = (
-            len(self._edges) + 1 if self._edges is not None else self.joint.cells if self.joint else len(self._labels)
-        )
+        self.cells = len(self._labels)
+        if self._edges is not None:
+            self.cells = len(self._edges) + 1
+        elif self.joint:
+            self.cells = self.joint.cells
 
     def table(self, segments: Collection[int]) -> CountMatrix:
         """Return the counts of some segments in every window."""
-        chosen = list(self._chosen_rows(segments))
-        places = [(window, segment) for window, each, rows in chosen for segment in each.segments[rows].tolist()]
+        wanted = set(segments)
         rows_of: dict[int, dict[int, int]] = {}
-        for row, (window, segment) in enumerate(places):
-            rows_of.setdefault(segment, {})[window] = row
+        chosen = []
+        size = 0
+        for window, whole in self._snapshots.items():
+            snapshot = whole.of_segments(wanted)
+            chosen.append(snapshot)
+            for segment in snapshot.segments.tolist():
+                rows_of.setdefault(segment, {})[window] = size
+                size += 1
         used, labels = self._cells_in_use(chosen)
-        size = len(places) + 1
         width = (self.cells if used is None else len(labels)) + 2
-        weighted = any(each.squares is not None for _, each, _ in chosen)
-        counts = np.zeros((size, width))
-        squares = np.zeros((size, width)) if weighted else None
-        totals = np.zeros(size)
-        cuts = np.zeros(size)
-        exact = np.ones((size, self.cells - 1), dtype=bool) if self._several_grids else None
+        counts = np.zeros((size + 1, width))
+        squares = np.zeros(counts.shape) if any(each.squares is not None for each in chosen) else None
+        totals = np.zeros(size + 1)
+        cuts = np.zeros(size + 1)
+        exact = np.ones((size + 1, self.cells - 1), dtype=bool) if self._several_grids else None
         at = 0
-        for _, snapshot, rows in chosen:
-            here = slice(at, at + len(rows))
-            cells = self._cells_of(snapshot)
-            own = snapshot.counts[rows]
+        for _, alike in groupby(chosen, _layout_of):
+            run = list(alike)
+            own = np.concatenate([each.counts for each in run])
+            here = slice(at, at + len(own))
+            at += len(own)
+            grid = run[0].grid
+            cells = self._cells_of(run[0])
             # Labels that these segments lack all go to `UNNAMED`, which is written after them.
             cells = np.concatenate([cells if used is None else used[cells], [width - 2, width - 1]])
             counts[here, cells] = own
-            totals[here] = snapshot.rows[rows]
+            totals[here] = np.concatenate([each.rows for each in run])
             if squares is not None:
-                squares[here, cells] = own if snapshot.squares is None else snapshot.squares[rows]
-            if snapshot.cuts is not None:
-                cuts[here] = snapshot.cuts[rows]
-            if exact is not None and self._edges is not None and isinstance(snapshot.grid, Edges):
-                exact[here] = own[:, np.searchsorted(snapshot.grid.array, self._edges, side="right")] == 0
+                squares[here, cells] = np.concatenate(
+                    [each.counts if each.squares is None else each.squares for each in run]
+                )
+            if any(each.cuts is not None for each in run):
+                cuts[here] = np.concatenate([0 * each.rows if each.cuts is None else each.cuts for each in run])
+            if exact is not None and self._edges is not None and isinstance(grid, Edges):
+                exact[here] = own[:, np.searchsorted(grid.array, self._edges, side="right")] == 0
                 exact[here, cells[1:-2] - 1] = True
-            at += len(rows)
         if self._edges is not None and self._special:
             counts = self._set_codes_apart(counts)
             squares = None if squares is None else self._set_codes_apart(squares)
             labels = list(self._special)
         return CountMatrix(rows_of, counts, squares, totals, cuts, self._edges, exact, labels)
 
-    def _chosen_rows(self, segments: Collection[int]) -> Iterator[tuple[int, Snapshot, Ints]]:
-        wanted = np.zeros(256, dtype=bool)
-        wanted[list(segments)] = True
-        for window, snapshot in self._snapshots.items():
-            if len(rows := wanted[snapshot.segments].nonzero()[0]):
-                yield window, snapshot, rows
+    def _cells_in_use(self, chosen: Sequence[Snapshot]) -> tuple[Ints | None, list[str]]:
+        """Return each label's cell among those that these snapshots fill, and those labels; None if all are kept.
 
-    def _cells_in_use(self, chosen: Sequence[tuple[int, Snapshot, Ints]]) -> tuple[Ints | None, list[str]]:
-        """Where labels come and go, a few segments have far fewer than all: each one's cell among those, and those."""
-        if len(self._labels) < 500:
+        Where labels come and go, a few segments have far fewer than all.
+        """
+        if len(self._labels) < _MANY_LABELS:
             return None, self._labels
         filled = np.zeros(self.cells, dtype=bool)
         filled[self._required] = True
-        for _, snapshot, rows in chosen:
-            filled[self._cells_of(snapshot)] |= snapshot.counts[rows, :-2].any(axis=0)
+        for snapshot in chosen:
+            filled[self._cells_of(snapshot)] |= snapshot.counts[:, :-2].any(axis=0)
         labels = [self._labels[place] for place in np.flatnonzero(filled).tolist()]
         return np.where(filled, filled.cumsum() - 1, len(labels)), labels
 
     def _cells_of(self, snapshot: Snapshot) -> Ints:
-        """The common cell for each of a snapshot's own: for a range, the first of those that it spans."""
+        """Return the common cell for each of a snapshot's own: for a range, the first of those that it spans."""
         grid = snapshot.grid
-        source = id(grid) if isinstance(grid, Edges | Joint) else snapshot.labels
+        source = _layout_of(snapshot)
         if (cells := self._cells_by_source.get(source)) is None:
             if isinstance(grid, Edges) and self._edges is not None:
                 cells = np.concatenate([[0], np.searchsorted(self._edges, grid.array) + 1])
             elif isinstance(grid, Joint):
                 cells = np.arange(grid.cells)
             else:
-                cells = np.array([self._place[label] for label in snapshot.labels], dtype=np.int64)
+                cells = np.fromiter(map(self._place.__getitem__, snapshot.labels), np.int64, len(snapshot.labels))
             self._cells_by_source[source] = cells
         return cells
 
@@ -139,7 +147,12 @@ class SnapshotAligner:
         return np.concatenate([counts[:, :-2], codes, counts[:, -2:]], axis=1)
 
 
+def _layout_of(snapshot: Snapshot) -> object:
+    """Return something that is equal for snapshots with the same cells."""
+    return id(snapshot.grid) if isinstance(snapshot.grid, (Edges, Joint)) else snapshot.labels
+
+
 def _natural_order(label: str) -> tuple[str, float, str]:
-    """As people would list them: 2 before 10, and "size 2" before "size 10"."""
+    """Return a key that sorts labels as people would: 2 before 10, and "size 2" before "size 10"."""
     found = _LEADING_NUMBER.match(label)
     return (found[1].casefold(), float(found[2]), label) if found else (label.casefold(), -np.inf, label)

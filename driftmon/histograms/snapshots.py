@@ -1,6 +1,6 @@
 """Snapshots: the histograms of one feature in one window, a row for each segment."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -55,7 +55,13 @@ class Snapshot:
 
     def without(self, segments: Collection[int]) -> "Snapshot":
         """Return the snapshot without some segments. All rows together still include theirs."""
-        kept = ~np.isin(self.segments, list(segments))
+        return self.of_segments(set(self.segments.tolist()).difference(segments))
+
+    def of_segments(self, segments: Container[int]) -> "Snapshot":
+        """Return the snapshot of those of some segments that it has."""
+        kept = [row for row, segment in enumerate(self.segments.tolist()) if segment in segments]
+        if len(kept) == len(self.segments):
+            return self
         return replace(
             self,
             segments=self.segments[kept],

@@ -3,8 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -39,29 +38,21 @@ class Case(NamedTuple):
     by_steps: bool = False
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     """What one window is scored with, whichever the segment."""
 
-    chooser: Chooser
     window: int
     as_of: int
     choice: Choice
-    # The windows that show what is usual if the baseline has too few; none if `usual` is off.
+    # The windows that show what is usual if the baseline has too few; None if `usual` is off.
     recent: list[int] | None
+    # Under a seasonal baseline, the same by their place in the season.
+    seasons: Mapping[int, int]
 
-    @staticmethod
-    def of(chooser: Chooser, window: int, as_of: int, learns_usual: bool) -> "Plan | None":
-        """Return the plan for a window as things stood at `as_of`, or None if it has no rows or no baseline."""
-        choice = chooser.choose(window, as_of) if window in chooser.timeline.rows else None
-        if choice is None:
-            return None
-        return Plan(chooser, window, as_of, choice, chooser.timeline.before(as_of, RECENT) if learns_usual else None)
-
-    @cached_property
+    @property
     def inputs(self) -> set[int]:
         """Every window that any segment's result may depend on."""
-        return {self.window, *self.choice.candidates(), *(self.recent or ()), *self._season_of}
+        return {self.window, *self.choice.candidates(), *(self.recent or ()), *self.seasons}
 
     def case(self, segment: int, rows: Mapping[int, int]) -> Case:
         """Return one segment's case, given the windows in which it has rows."""
@@ -74,8 +65,8 @@ class Plan:
             return Case(*start, sorted(random.Random(0).sample(baseline, _MOST_USUAL_WINDOWS)))
         if len(baseline) >= ENOUGH_WINDOWS:
             return Case(*start, baseline)
-        seasonal = {window: group for window, group in self._season_of.items() if window in rows}
-        if len(seasonal) - len(set(seasonal.values())) >= ENOUGH_WINDOWS:
+        seasonal = {window: group for window, group in self.seasons.items() if window in rows}
+        if seasonal and len(seasonal) - len(set(seasonal.values())) >= ENOUGH_WINDOWS:
             return Case(*start, list(seasonal), list(seasonal.values()))
         return Case(*start, [window for window in self.recent if window in rows], by_steps=True)
 
@@ -84,25 +75,42 @@ class Plan:
         used = {self.window, *(case.baseline_windows or ()), *case.usual_windows}
         # A window in which the segment has just lost all its rows is no longer used, yet its loss counts.
         is_full = len(case.baseline_windows or ()) == self.choice.most
-        earliest = min(used if is_full else self.inputs)
-        used.update(window for window in self.inputs if window >= earliest and window not in case.rows)
+        inputs = self.inputs
+        earliest = min(used if is_full else inputs)
+        used.update(window for window in inputs if window >= earliest and window not in case.rows)
         return any(window in changes and case.segment in (changes[window] or [case.segment]) for window in used)
 
-    @cached_property
-    def _season_of(self) -> dict[int, int]:
-        """Under a seasonal baseline, the recent windows with a number for each place in the season, such as Mondays.
+
+class Planner:
+    """Makes the plans of one feature."""
+
+    def __init__(self, chooser: Chooser, learns_usual: bool) -> None:
+        self._chooser = chooser
+        self._learns_usual = learns_usual
+        self._season_before = cache(chooser.season_before)
+
+    def plan(self, window: int, as_of: int) -> Plan | None:
+        """Return the plan for a window as things stood at `as_of`, or None if it has no rows or no baseline."""
+        chooser = self._chooser
+        choice = chooser.choose(window, as_of) if window in chooser.timeline.rows else None
+        if choice is None:
+            return None
+        if not self._learns_usual:
+            return Plan(window, as_of, choice, None, {})
+        recent = chooser.timeline.before(as_of, RECENT)
+        is_seasonal = chooser.baseline.season_before(window) is not None
+        return Plan(window, as_of, choice, recent, self._by_season(recent) if is_seasonal else {})
+
+    def _by_season(self, windows: Sequence[int]) -> dict[int, int]:
+        """Return a number for each window's place in the season, such as Mondays, oldest first.
 
         A window that is alone in its place is joined by the one a season before it.
         """
-        if not self.recent or self.chooser.baseline.season_before(self.window) is None:
-            return {}
-        earlier = {window: self.chooser.season_before(window) for window in self.recent}
-        groups: dict[int, int] = {}
-        for window, before in earlier.items():
-            groups[window] = window if before is None else groups.get(before, before)
-        sizes = Counter(groups.values())
-        partners = {group: group for group, size in sizes.items() if size == 1}
-        return dict(sorted((partners | groups).items()))
+        places: dict[int, int] = {}
+        for window, before in zip(windows, map(self._season_before, windows), strict=True):
+            places[window] = window if before is None else places.get(before, before)
+        partners = {place: place for place, size in Counter(places.values()).items() if size == 1}
+        return dict(sorted((partners | places).items()))
 
 
 def as_rows(cases: Sequence[Case], rate_shares: Sequence[float], expected: Floats | None) -> Cases:

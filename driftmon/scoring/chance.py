@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from driftmon.arrays import Floats, log_ratio, ratio
+from driftmon.arrays import Floats, ratio
+
+# It keeps the logarithm finite in empty cells, and changes no other count.
+_TINY = 1e-100
 
 
 def effective_sample_size(weights: Floats, squares: Floats) -> Floats:
@@ -23,8 +26,11 @@ def g_statistics(c: Floats, b: Floats, n: Floats, m: Floats) -> Floats:
     >>> fruit.round(1).tolist()
     [0.0, 19.3, 19.3]
     """
-    common = ratio(c + b, n + m)
-    g: Floats = np.maximum(2 * (c * log_ratio(c, common * n) + b * log_ratio(b, common * m)), 0)
+    share = ratio(n, n + m)
+    both = c + b
+    now = c * np.log((c + _TINY) / (both * share + _TINY))
+    before = b * np.log((b + _TINY) / (both * (1 - share) + _TINY))
+    g: Floats = np.maximum(2 * (now + before), 0)
     return g
 
 

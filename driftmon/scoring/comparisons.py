@@ -15,7 +15,8 @@ from driftmon.results import Axis, Comparison, Score, Scored
 from driftmon.scoring.labels import region_labels
 from driftmon.scoring.measures import Smoothing
 from driftmon.scoring.rules import Rules
-from driftmon.scoring.verdicts import LIMITS, Verdicts
+from driftmon.scoring.thresholds import LIMITS
+from driftmon.scoring.verdicts import Verdicts
 
 T = TypeVar("T")
 

@@ -22,6 +22,8 @@ from driftmon.scoring.rules import Rules
 Gather = Callable[[Floats, Bins | None], tuple[Floats, Floats]]
 # A stated distribution is tested as a sample so many times the window's size, which leaves it no sampling error.
 _AS_IF_EXACT = 1e6
+# The baseline's range leaves out this share at each end, or one stray reading would stretch it over everything.
+_STRAY_SHARE = 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +108,24 @@ class Contrast:
             return np.broadcast_to(edges[:-1], shape), np.broadcast_to(edges[1:], shape)
         ranges = slice(UNNAMED - len(self.labels))
         return edges[shared.start[:, None, ranges]], edges[shared.stop[:, None, ranges]]
+
+    @property
+    def ranges(self) -> Pair:
+        """Those of `values` that are ranges of numbers."""
+        return self.values[..., : self.bounds[0].shape[-1]]
+
+    @cached_property
+    def baseline_range(self) -> tuple[Floats, Floats]:
+        """The lowest and the highest of the baseline's numbers, but for strays."""
+        lower, upper = self.bounds
+        below = self.ranges.baseline.cumsum(axis=-1)
+        mass = below[..., -1:]
+        first = (below > _STRAY_SHARE * mass).argmax(axis=-1, keepdims=True)
+        last = (below >= (1 - _STRAY_SHARE) * mass).argmax(axis=-1, keepdims=True)
+        # The outermost cells can be very wide, so their inner edges are the better guess.
+        low = np.take_along_axis(upper, first, axis=-1)
+        high = np.take_along_axis(lower, last, axis=-1)
+        return np.minimum(low, high), np.maximum(low, high)
 
     @property
     def _first_absent(self) -> int:

@@ -1,11 +1,15 @@
 """`baseline: {seasonal: day | week | year}`."""
 
 from collections.abc import Collection
+from functools import lru_cache
 
 from driftmon.config import Seasonal
 from driftmon.scoring.baselines.base import Baseline, Choice, FeatureWindows
 from driftmon.scoring.baselines.timeline import Timeline
-from driftmon.windows import LENGTHS
+from driftmon.windows import LENGTHS, Calendar
+
+# Each window is asked for again and again: by the windows after it, and by every feature.
+_seasons_before = lru_cache(maxsize=65536)(Calendar.seasons_before)
 
 
 class SeasonalBaseline(Baseline[Seasonal]):
@@ -44,4 +48,4 @@ class SeasonalBaseline(Baseline[Seasonal]):
         return kept
 
     def _seasons_before(self, window: int, seasons: int) -> int:
-        return self.calendar.seasons_before(window, self.settings.seasonal, seasons)
+        return _seasons_before(self.calendar, window, self.settings.seasonal, seasons)

@@ -5,14 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from driftmon.arrays import Flags, Floats, Ints, ratio
+from driftmon.arrays import Flags, Ints
 from driftmon.results import Finding
 from driftmon.scoring.contrasts import Contrast
 from driftmon.scoring.labels import Bound, case_remark, label_words
 from driftmon.scoring.signals.base import BREAKAGE, Measurement, Signal, shares_in, variance_of
-
-# The baseline's range leaves out this share at each end, or one stray reading would stretch it over everything.
-_STRAY_SHARE = 0.002
 
 
 class FarNumbers(Signal):
@@ -28,23 +25,19 @@ class FarNumbers(Signal):
         return contrast.has_ranges
 
     def measure(self, contrast: Contrast) -> Measurement:
-        lower, upper = contrast.bounds
-        ranges = contrast.values[..., : lower.shape[-1]]
-        far = ranges.summed(self._beyond(lower, upper, *_range_of(ranges.baseline, lower, upper)))
+        far = contrast.ranges.summed(self._is_far(contrast))
         # The baseline drew the range itself, so its next row could well have been outside.
         far = replace(far, baseline=far.baseline + 0.5)
         g = far.share_g(contrast.present) * far.rose(contrast.present)
         return Measurement(g[..., 0], 0, variance_of(contrast.present))
 
     def finding(self, contrast: Contrast, found: Measurement, result: int) -> Finding:
-        lower, upper = (bound[result, 0] for bound in contrast.bounds)
-        ranges = contrast.values[result, 0, : len(lower)]
-        low, high = _range_of(ranges.baseline, lower, upper)
-        far = ranges.summed(self._beyond(lower, upper, low, high))
-        ends = dict.fromkeys(Bound.of(end.item()).text for end in (low, high))
+        far = contrast.ranges[result, 0].summed(self._is_far(contrast, result)[0])
+        ends = dict.fromkeys(Bound.of(end[result].item()).text for end in contrast.baseline_range)
         return Finding(f"values far outside the usual range ({' to '.join(ends)})", *shares_in(contrast, far, result))
 
-    def _beyond(self, lower: Floats, upper: Floats, low: Floats, high: Floats) -> Flags:
+    def _is_far(self, contrast: Contrast, results: int | slice = slice(None)) -> Flags:
+        lower, upper, low, high = (each[results] for each in (*contrast.bounds, *contrast.baseline_range))
         margin = self.widths * (high - low)
         return (lower >= high + margin) | (upper <= low - margin)
 
@@ -82,18 +75,6 @@ class RespeltLabels(Signal):
         known = contrast.labels[spellings[values.baseline[spellings].argmax()]]
         now, before = shares_in(contrast, values[cell], result)
         return Finding(label_words(contrast.labels[cell]), now, before, named=True, remark=case_remark(known))
-
-
-def _range_of(baseline: Floats, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
-    """Return the lowest and the highest edge of the baseline's numbers, but for strays."""
-    below = baseline.cumsum(axis=-1)
-    share = ratio(below, below[..., -1:])
-    first = (share > _STRAY_SHARE).argmax(axis=-1, keepdims=True)
-    last = (share >= 1 - _STRAY_SHARE).argmax(axis=-1, keepdims=True)
-    # The outermost cells can be very wide, so their inner edges are the better guess.
-    low = np.take_along_axis(upper, first, axis=-1)
-    high = np.take_along_axis(lower, last, axis=-1)
-    return np.minimum(low, high), np.maximum(low, high)
 
 
 def _spellings(labels: Sequence[str]) -> list[Ints]:

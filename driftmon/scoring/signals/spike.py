@@ -49,7 +49,7 @@ class RangeSpike(Signal):
         return contrast.has_ranges
 
     def measure(self, contrast: Contrast) -> Measurement:
-        ranges = contrast.values[..., : contrast.bounds[0].shape[-1]]
+        ranges = contrast.ranges
         filled = ranges.both > 0
         window = np.nonzero(filled.reshape(-1, filled.shape[-1]))[0]
         cells = ranges[filled]

@@ -23,17 +23,16 @@ class AllBins(Signal):
 
     def measure(self, contrast: Contrast) -> Measurement:
         bins, among = self._tested(contrast)
-        freedom = np.maximum((bins.both > 0).sum(axis=-1) - 1.0, 1)
-        return Measurement(total(bins.cell_g(among))[..., 0], freedom, variance_of(among))
+        return Measurement(total(bins.cell_g(among))[..., 0], self._sampling(bins, among), variance_of(among))
 
     def chance(self, contrast: Contrast, found: Measurement, rate: Floats) -> Floats:
-        """Return χ², raised for thin bins after Williams (1976), "Improved likelihood ratio tests"."""
         bins, among = self._tested(contrast)
-        imbalance = 1 + ratio(among.current, among.baseline) + ratio(among.baseline, among.current)
-        excess = total(np.minimum(_THIN_BIN_EXCESS, ratio(imbalance, 6 * bins.both)))[..., 0]
-        freedom = np.asarray(found.sampling)
-        correction: Floats = 1 + excess / (freedom + 1)
+        freedom = _freedom(bins)
+        correction: Floats = 1 + _thin_bin_excess(bins, among) / (freedom + 1)
         return correction * chi_squared(freedom, rate)
+
+    def _sampling(self, bins: Pair, among: Pair) -> Floats:
+        return _freedom(bins)
 
     def _tested(self, contrast: Contrast) -> tuple[Pair, Pair]:
         """Return the bins to test, and the rows that they are shares of."""
@@ -61,11 +60,26 @@ class AllLabels(AllBins):
         told = collapsed if 2 * g[collapsed].sum() > g[fell].sum() else fell
         return Finding(f"{told.sum():,} of the values together", *shares_in(contrast, labels.summed(told), result))
 
+    def _sampling(self, bins: Pair, among: Pair) -> Floats:
+        # Most of so many labels are thin.
+        return _freedom(bins) + _thin_bin_excess(bins, among)
+
     def _tested(self, contrast: Contrast) -> tuple[Pair, Pair]:
         testable = _is_testable(contrast.values, contrast.present)
         # With fewer labels, `AllBins` is the same test.
         testable &= testable.sum(axis=-1, keepdims=True) > MOST_CATEGORIES
         return contrast.values.mapped(lambda counts: counts * testable), contrast.present
+
+
+def _freedom(bins: Pair) -> Floats:
+    freedom: Floats = np.maximum((bins.both > 0).sum(axis=-1) - 1.0, 1)
+    return freedom
+
+
+def _thin_bin_excess(bins: Pair, among: Pair) -> Floats:
+    """Return what thin bins add to G beyond χ², after Williams (1976), "Improved likelihood ratio tests"."""
+    imbalance = 1 + ratio(among.current, among.baseline) + ratio(among.baseline, among.current)
+    return total(np.minimum(_THIN_BIN_EXCESS, ratio(imbalance, 6 * bins.both)))[..., 0]
 
 
 def _is_testable(labels: Pair, among: Pair) -> Flags:

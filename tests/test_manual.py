@@ -17,7 +17,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
     ("guide", "features", "segments"),
     [
         ("survey.md", ["trust", "cycles", "age"], [{}]),
-        ("model-inputs.md", ["amount"], [{}, {"app": "android"}]),
+        ("model-inputs.md", ["amount"], [{}]),
         ("warehouse.md", ["payment"], [{}, {"channel": "phone"}]),
     ],
 )

@@ -21,7 +21,7 @@ class Auto(Model):
     """A threshold that is the largest of a minimum, what chance reaches and what is usual."""
 
     at_least: Score | None = Field(
-        default=None, description="The minimum. By default 0.05; 0.1 for `psi` and 0.0125 for `js`."
+        default=None, description="The minimum. By default 0.02; 0.04 for `psi` and 0.005 for `js`."
     )
     false_alarm_rate: Share = Field(
         default=0.01,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from driftmon.alerts.alert import Alert, AlertKind, monitor_link
 from driftmon.config import Monitor
 from driftmon.results import ALL_ROWS_LABEL
-from driftmon.store.alerts import Finding, StoredAlert
+from driftmon.store.alerts import CheckRecord, StoredAlert
 
 
 class AlertKey(NamedTuple):
@@ -32,7 +32,7 @@ class AlertChanges:
         self._rows = dict(self._before)
         # What receivers are to hear. They know an alert by its labels, so each set of labels is told once.
         self._news: dict[tuple[tuple[str, str], ...], Alert] = {}
-        self.findings: list[Finding] = []
+        self.records: list[CheckRecord] = []
 
     def known(self, kind: AlertKind | None = None) -> list[AlertKey]:
         """Return the alerts, of one kind or of all, that fire or have something to remember."""
@@ -52,9 +52,9 @@ class AlertChanges:
         if memory or key in self._rows:
             self._rows[key] = replace(self._row(key), state=memory)
 
-    def keep(self, finding: Finding) -> None:
+    def keep(self, record: CheckRecord) -> None:
         """Have something else that a check worked out stored with the alerts."""
-        self.findings.append(finding)
+        self.records.append(record)
 
     def were_interrupted(self, kind: AlertKind) -> bool:
         """Return whether an alert remembers a fault but does not fire, as after its monitor was removed for a time."""

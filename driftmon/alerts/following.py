@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from driftmon.alerts.alert import Alert
 from driftmon.alerts.changes import AlertChanges, AlertKey
-from driftmon.alerts.log import FiringPeriod, Moment, StateLog, Step
+from driftmon.alerts.log import AlertStep, FiringPeriod, Moment, StateLog
 from driftmon.alerts.state import AlertState, drifts
 from driftmon.alerts.tracker import HoldScorer, Results, Tracker
 from driftmon.config import AlertPolicy
@@ -20,6 +20,7 @@ from driftmon.windows import DAY
 # To a new monitor, a change that began longer ago than this, or than `RECENT` windows, is just how the data is.
 _NEWS_FOR = 28 * DAY
 _WINDOWS_A_READ = 256
+_BY_SETTINGS = "under the new settings it is no drift"
 
 
 @dataclass
@@ -66,13 +67,15 @@ class TrackedAlerts(ABC):
                 first = self._first_due(
                     windows, tracking, tracking.changed_from if changed_from is None else changed_from, again_from
                 )
-            stored = read_states(db, history.id, self.feature_id, since=windows[min(first, len(windows) - 1)])
+            # With nothing to track, this still takes back what was said of newer windows that have been deleted.
+            start = windows[first] if first < len(windows) else windows[-1] + 1
+            stored = read_states(db, history.id, self.feature_id, since=start)
         before = _logs_of(stored)
         tracker = Tracker(self.scorer, self.policy, {key: StateLog(log.entries.items()) for key, log in before.items()})
         if tracking is None:
             self._run_up(tracker, windows[max(0, first - 2 * RECENT) : first], windows[-1])
-        elif first < len(windows):
-            tracker.rewind(windows[first])
+        else:
+            tracker.rewind(start)
         self._track(tracker, windows[first:])
 
         # Alerts last followed another history, or none, so what came and went in this one is no news.
@@ -82,7 +85,7 @@ class TrackedAlerts(ABC):
         for segment in self.keys:
             self._publish(tracker, segment, before.get(segment, StateLog()), windows[-1], is_fresh)
 
-        since = tracking.since if tracking else windows[first]
+        since = tracking.since if tracking else start
         tracked = Tracking(history.id, self.feature_id, since, windows[-1], self.settings)
         self.changes.keep(TrackingUpdate(tracked, stored, self._rows_of(tracker.logs)))
 
@@ -165,9 +168,9 @@ class TrackedAlerts(ABC):
         assert period.resolved
         name_of = self.state.history.window_name
         window = name_of(period.resolved.window)
-        if period.resolved.step is Step.NEW_SETTINGS:
+        if period.resolved.step is AlertStep.NEW_SETTINGS:
             return _BY_SETTINGS
-        if period.resolved.step is Step.ACCEPTANCE:
+        if period.resolved.step is AlertStep.ACCEPTANCE:
             return f"{window} was accepted as the new normal"
         if was_told:
             return f"back within its threshold in {window}"
@@ -182,12 +185,9 @@ class TrackedAlerts(ABC):
         ]
 
 
-_BY_SETTINGS = "under the new settings it is no drift"
-
-
 def _logs_of(stored: Sequence[StoredState]) -> dict[int, StateLog]:
     logs: dict[int, StateLog] = {}
     for row in stored:
         log = logs.setdefault(row.segment, StateLog())
-        log.entries[Moment(row.window_start, Step(row.step))] = AlertState.decode(row.state)
+        log.entries[Moment(row.window_start, AlertStep(row.step))] = AlertState.decode(row.state)
     return logs

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from driftmon.alerts.state import AlertState
 
 
-class Step(IntEnum):
+class AlertStep(IntEnum):
     """What can change an alert in one window, in the order in which they apply. Stores hold these numbers."""
 
     NEW_SETTINGS = 0
@@ -20,7 +20,7 @@ class Moment(NamedTuple):
     """One step of one window."""
 
     window: int
-    step: Step
+    step: AlertStep
 
 
 @dataclass

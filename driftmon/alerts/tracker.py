@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
-from driftmon.alerts.log import Moment, StateLog, Step
+from driftmon.alerts.log import AlertStep, Moment, StateLog
 from driftmon.alerts.state import AlertState, drifts, is_well
 from driftmon.config import AlertPolicy
 from driftmon.results import Score, Scored
@@ -50,7 +50,7 @@ class Tracker:
         """Take back this window and all later ones, so that they can be tracked again."""
         self._rewound = dict(self.logs)
         for segment, log in self._rewound.items():
-            self.logs[segment] = log.before(Moment(window, Step.NEW_SETTINGS))
+            self.logs[segment] = log.before(Moment(window, AlertStep.NEW_SETTINGS))
 
     def track(self, results: Results) -> None:
         """Take in the windows that follow those tracked so far."""
@@ -58,14 +58,14 @@ class Tracker:
         active = {segment for segment, log in self.logs.items() if log.state.active}
         self._held = {}
         for place, window in enumerate(windows):
-            active |= self._restore(Moment(window, Step.NEW_SETTINGS), self._rewound)
+            recalled = self._restore_review(window)
             own = self._believable(window, results[window])
-            due = active | {segment for segment, each in own.items() if drifts(each.score)}
+            due = active | recalled | {segment for segment, each in own.items() if drifts(each.score)}
             if due and window not in self._chooser.timeline.excluded:
                 self._judge(windows[place : place + _MOST_AHEAD], due, own)
             if window in self._chooser.accepted:
                 for log in self.logs.values():
-                    log.add(Moment(window, Step.ACCEPTANCE), AlertState())
+                    log.add(Moment(window, AlertStep.ACCEPTANCE), AlertState())
             active = {segment for segment in due if self.logs[segment].state.active}
 
     def forget_past(self, window: int, newest: int) -> None:
@@ -75,7 +75,7 @@ class Tracker:
             if state.firing:
                 state = AlertState(state.held_from, ended=newest, dormant="preexisting")
             self.logs[segment] = StateLog()
-            self.logs[segment].add(Moment(window, Step.RESULT), state)
+            self.logs[segment].add(Moment(window, AlertStep.RESULT), state)
 
     def review(self, newest: int, firing_before: Mapping[int, int]) -> None:
         """After a change of settings, let each unended change fire just if the newest window still shows it.
@@ -92,7 +92,7 @@ class Tracker:
                 continue
             reviewed = self._reviewed(state, segment, newest)
             if reviewed is not None and reviewed != tracked:
-                moment = Moment(newest, Step.NEW_SETTINGS)
+                moment = Moment(newest, AlertStep.NEW_SETTINGS)
                 self.logs[segment] = self.logs[segment].before(moment)
                 self.logs[segment].add(moment, reviewed)
 
@@ -147,12 +147,12 @@ class Tracker:
             if self._policy.hold and state.held_from is not None
         }
         self._score_ahead([hold for hold in holds.values() if hold not in self._held], ahead)
-        moment = Moment(window, Step.RESULT)
+        moment = Moment(window, AlertStep.RESULT)
         for segment, state in states.items():
             own = results.get(segment)
             held = self._held.pop(holds[segment]) if segment in holds else own
-            # A window that stops saying anything, as when its feature fails, does not take back what it said.
-            if not _speaks(held) and self._restore(moment, [segment]):
+            if not _speaks(held) and (said := self._said_before(segment, moment)):
+                self.logs[segment].add(moment, said)
                 continue
             after = state.after(window, _score_of(own), _score_of(held), self._policy)
             if after != state:
@@ -164,14 +164,26 @@ class Tracker:
                 if after.told and after.told.window == window:
                     self.news[segment, window] = own if own and drifts(own.score) else held
 
-    def _restore(self, moment: Moment, segments: Iterable[int]) -> set[int]:
-        """Put back what these segments' logs had at a moment that was rewound, and return those that had anything."""
-        restored = set()
-        for segment in segments:
-            if segment in self._rewound and (state := self._rewound[segment].entries.get(moment)):
-                self.logs[segment].add(moment, state)
-                restored.add(segment)
-        return restored
+    def _restore_review(self, window: int) -> set[int]:
+        """Put back what new settings did in a rewound window, and return the segments that the window had changed."""
+        review = Moment(window, AlertStep.NEW_SETTINGS)
+        changed = set()
+        for segment, log in self._rewound.items():
+            if review in log.entries:
+                self.logs[segment].add(review, log.entries[review])
+            if review in log.entries or Moment(window, AlertStep.RESULT) in log.entries:
+                changed.add(segment)
+        return changed
+
+    def _said_before(self, segment: int, moment: Moment) -> AlertState | None:
+        """Return what a rewound result made of the state that the segment is in again.
+
+        A window that stops saying anything, as when its feature fails, does not take back what it said.
+        """
+        log = self._rewound.get(segment)
+        if log is None or log.before(moment).state != self.logs[segment].state:
+            return None
+        return log.entries.get(moment)
 
     def _state_in_force(self, segment: int, window: int) -> AlertState:
         """Return a segment's state, without a hold that has outlived its use."""

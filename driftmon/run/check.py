@@ -45,7 +45,7 @@ def check_alerts(state: MonitorState, config: Config, seconds: float | None, dea
     messages, health = messages_for(
         changes, config.receivers_of(monitor), health, read_mutes(state.store, monitor.name)
     )
-    state.record_alerts(changes.changed_rows(), messages, health, judged if has_news else None, changes.findings)
+    state.record_alerts(changes.changed_rows(), messages, health, judged if has_news else None, changes.records)
     return changes.news()
 
 

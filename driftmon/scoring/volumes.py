@@ -7,7 +7,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from functools import cache
-from statistics import fmean, median
+from statistics import median
 from typing import NamedTuple
 
 from driftmon.config import Rolling
@@ -54,6 +54,7 @@ class VolumeScorer:
         self.chooser = Chooser(reach, timeline, sorted(self._accepted))
         self._seasons = _seasons_of(timeline.calendar)
         self._season_before = cache(lambda window, season: timeline.calendar.seasons_before(window, season, 1))
+        self._forecasts = cache(self._forecasts_of)
         self._errors = cache(self._errors_in)
         self._first = next(iter(skip_sparse_start(timeline.rows)), 0)
         # The windows that forecasts draw on. For each: its level, and its level or, if it was odd, the forecast one.
@@ -116,20 +117,20 @@ class VolumeScorer:
         if known < _MEDIAN_OF or self._known[known - 1] - self._first < _time_to_learn(self._timeline.calendar):
             return None
         levels = self._forecasts(window, known)
-        lately = [self._errors(place) for place in range(max(1, known - RECENT), known)]
-        errors = {name: sorted(each[name] for each in lately if name in each) for name in levels}
+        lately = list(map(self._errors, range(max(1, known - RECENT), known)))
+        errors = {name: [each[name] for each in lately if name in each] for name in levels}
         proven = [name for name in levels if len(errors[name]) >= _FEWEST_ERRORS]
         if not proven:
             return None
         # By the mean, since a quartile would not see a forecast fail on every Sunday.
-        best = min(proven, key=lambda name: fmean(errors[name]))
-        quartile = errors[best][math.ceil(0.75 * len(errors[best])) - 1]
+        best = min(proven, key=lambda name: sum(errors[name]) / len(errors[name]))
+        quartile = sorted(errors[best])[math.ceil(0.75 * len(errors[best])) - 1]
         level = levels[best] + self._steps[known - 1]
         # Rows that arrive by chance vary by their square root, however steady the last few windows happened to be.
         deviation = math.sqrt((quartile / _QUARTILE) ** 2 + math.exp(-level))
         return _Forecast(level, max(_DEVIATIONS * deviation, math.log(_LEAST_FACTOR)))
 
-    def _forecasts(self, window: int, known: int) -> dict[str, float]:
+    def _forecasts_of(self, window: int, known: int) -> dict[str, float]:
         """Return each forecast of a window's level from the first `known` windows, by name."""
         levels = {"median": median(self._steady[max(0, known - _MEDIAN_OF) : known]), "last": self._steady[known - 1]}
         for season in self._seasons:

@@ -19,7 +19,7 @@ from driftmon.state.fingerprints import ReferenceStamp
 from driftmon.state.reader import MonitorReader
 from driftmon.state.watching import Watched, mark_watched, match_features
 from driftmon.store import Store, catalog, deleting
-from driftmon.store.alerts import Finding, StoredAlert
+from driftmon.store.alerts import CheckRecord, StoredAlert
 from driftmon.store.catalog import RECOUNT, Acceptance, Health, Request, StoredFeature, StoredSegment, StoredWindow
 from driftmon.store.notes import StoredNotes
 from driftmon.store.outbox import StoredMessage
@@ -59,6 +59,7 @@ class MonitorState(MonitorReader):
             catalog.histories.add(db, self.history)
             self.segments = [StoredSegment(self.history.id, 0, ALL_ROWS_LABEL, {})]
             catalog.segments.save(db, self.segments)
+            self._inherit_acceptances(db)
 
     def activate(self) -> None:
         """Make the monitor's present settings and features the ones that the store shows."""
@@ -311,7 +312,7 @@ class MonitorState(MonitorReader):
         messages: Iterable[StoredMessage],
         health: Health,
         judged: tuple[int | None, str] | None = None,
-        findings: Iterable[Finding] = (),
+        records: Iterable[CheckRecord] = (),
     ) -> None:
         """Store changed alerts, the messages that tell of them, and the monitor's health.
 
@@ -323,8 +324,8 @@ class MonitorState(MonitorReader):
                 self.history.judged, self.history.judged_under = judged
                 health.judgements += 1
                 catalog.histories.save(db, [self.history])
-            for finding in findings:
-                finding.save(db)
+            for record in records:
+                record.save(db)
             write_alerts(db, alerts, messages, health)
 
     def expire(self, starts: Collection[int], results_before: int) -> None:
@@ -338,6 +339,18 @@ class MonitorState(MonitorReader):
         with self.store.write() as db:
             yield db
         self.commits += 1
+
+    def _inherit_acceptances(self, db: sa.Connection) -> None:
+        """Copy the acceptances of the history shown so far, if its windows are as long, whatever their zone."""
+        calendar = self.monitor.calendar
+        for history in catalog.histories.find(db, monitor=self.monitor.name, shown=True):
+            if not self.monitor.time or history.calendar[0] != calendar.window:
+                continue
+            for each in catalog.acceptances.find(db, history_id=history.id):
+                if each.undone is None:
+                    window = calendar.start_of(each.window_start + calendar.length // 2)
+                    self.acceptances.append(replace(each, history_id=self.history.id, window_start=window))
+                    catalog.acceptances.add(db, self.acceptances[-1])
 
     def _check_again(self, db: sa.Connection) -> None:
         """Save the history, marked so that the alerts take in the newest results again."""

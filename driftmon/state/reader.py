@@ -150,9 +150,10 @@ class MonitorReader:
         """Return the windows in which an alert about the whole monitor was accepted."""
         return sorted({each.window_start for each in self._standing(alertname)})
 
-    def latest_acceptance(self, alertname: str) -> int:
-        """Return the id of the latest acceptance of an alert about the whole monitor, or 0."""
-        return max((each.id for each in self._standing(alertname)), default=0)
+    def latest_acceptance(self, alertname: str) -> list[int]:
+        """Return when an alert about the whole monitor was last accepted, and how often: a key that each makes rise."""
+        times = [each.accepted for each in self._standing(alertname)]
+        return [max(times, default=0), len(times)]
 
     def reopened(self, name: str) -> int | None:
         """Return the window of a feature's acceptance that has just been undone, from which its alerts start anew."""

@@ -23,7 +23,7 @@ class StoredAlert:
     notice: dict[str, Any] | None = None
 
 
-class Finding(Protocol):
+class CheckRecord(Protocol):
     """Something that a check worked out, which is stored in the same transaction as its alerts."""
 
     def save(self, db: sa.Connection) -> None:

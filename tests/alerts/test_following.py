@@ -116,3 +116,28 @@ def test_corrections_in_any_order_leave_the_alerts_of_one_run_over_the_final_row
 
     assert periods("m") == periods("at_once")
     assert [alert.monitor for alert in daily.firing()] in ([], ["at_once", "m"])
+
+
+def test_deleting_the_only_window_that_drifted_resolves_its_alert(daily):
+    daily.run([CALM, CALM, BROKEN])
+    daily.write([CALM, CALM])
+    daily.project.cli("run", "--once", "--recount", date(0))
+    assert daily.firing() == []
+    assert daily.told([CALM, CALM, CALM, BROKEN]) == [True]
+
+
+def test_a_feature_that_fails_in_the_window_that_fired_gives_no_all_clear(daily):
+    daily.run([CALM, CALM, BROKEN])
+    daily.project.write("rows/all.parquet", by_day([{"y": day} for day in (CALM, CALM, BROKEN)]))
+    assert daily.outcome().error and firing(daily) == {"all"}
+
+
+@pytest.mark.parametrize("baseline", ["previous", "first"])
+@pytest.mark.parametrize("change", [{"segment_by": ["shop"]}, {"timezone": "Europe/Oslo"}], ids=str)
+def test_a_change_that_was_accepted_stays_so_in_a_new_history(daily, baseline, change):
+    daily.configure(baseline=baseline)
+    write(daily, LASTING)
+    daily.run()
+    daily.project.cli("accept", "m")
+    daily.configure(baseline=baseline, **change)
+    assert daily.told() == []

@@ -114,3 +114,12 @@ def test_a_backtest_finds_the_windows_that_lack_a_features_column(daily, arrive)
     with daily.store() as store:
         (episode,) = backtest(store, daily.config.monitors[0]).episodes
     assert (episode.summary, episode.fired.name, episode.resolved.name) == ("lost price", date(2), date(4))
+
+
+def test_a_new_history_neither_undoes_an_acceptance_nor_makes_one(daily, arrive):
+    arrive({**USUAL, "price": "1.5"})
+    daily.project.cli("accept", "m")
+    daily.configure(features=["x", "price"], timezone="Europe/Oslo")
+    assert told(daily) == [] and arrive(without("price")) == ["lost price"]
+    daily.configure(features=["x", "price"], timezone="Asia/Tokyo")
+    assert told(daily) == []

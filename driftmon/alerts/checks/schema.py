@@ -41,8 +41,8 @@ class _Memory:
     told: list[list[str]] = field(default_factory=list)
     # Columns that went and that the monitor does not read. They may come and go, as rare keys of JSON do.
     optional: list[str] = field(default_factory=list)
-    # The id of the latest acceptance, and what was expected before it, to which its undoing returns.
-    accepted: int = 0
+    # The latest acceptance that has been acted on, and what was expected before it, to which its undoing returns.
+    accepted: list[int] = field(default_factory=list)
     before_accepting: Schema | None = None
 
     def encode(self) -> dict[str, Any]:
@@ -64,9 +64,13 @@ class SchemaCheck:
         stored = changes.memory(_KEY)
         if not stored and not state.schema:
             return
-        memory = _Memory(**stored) if stored else _Memory(state.schema, state.schema)
+        memory = (
+            _Memory(**stored)
+            if stored
+            else _Memory(state.schema, state.schema, accepted=state.latest_acceptance(SCHEMA.alertname))
+        )
         memory.newest = state.schema or memory.newest
-        was_accepted = _apply_acceptance(memory, state.latest_acceptance(SCHEMA.alertname))
+        was_accepted = _apply_acceptance(memory, state)
 
         differences = _differences(memory, state)
         news = [each for each in differences if list(each) not in memory.told]
@@ -88,15 +92,17 @@ class SchemaCheck:
         changes.remember(_KEY, memory.encode())
 
 
-def _apply_acceptance(memory: _Memory, latest: int) -> bool:
-    """Act on an acceptance that is new or has been undone, and return whether one is new."""
+def _apply_acceptance(memory: _Memory, state: MonitorReader) -> bool:
+    """Act on an acceptance that is new or has just been undone, and return whether one is new."""
+    latest = state.latest_acceptance(SCHEMA.alertname)
     is_new = latest > memory.accepted
     if is_new:
         memory.before_accepting = memory.expected
         _expect_newest(memory)
-    elif latest < memory.accepted and memory.before_accepting:
+        memory.accepted = latest
+    elif memory.before_accepting and state.reopened(SCHEMA.alertname) is not None:
         memory.expected = memory.before_accepting
-    memory.accepted = latest
+        memory.accepted = latest
     return is_new
 
 

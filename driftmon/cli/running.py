@@ -113,13 +113,13 @@ def list_changes(store: Store, done: RoundReport) -> None:
         _say_rest(len(fired))
     if resolved := [alert for alert in changed if not alert.firing]:
         say()
-        rows = (Row(_place(alert), alert.reason) for alert in resolved[:_MOST_CHANGES])
-        table(["resolved in", "feature", "segment"], rows)
+        rows = (Row(_cells(alert), alert.reason) for alert in resolved[:_MOST_CHANGES])
+        table(["resolved", "monitor", "feature", "segment"], rows)
         _say_rest(len(resolved))
 
 
-def _place(alert: Alert) -> tuple[str, str, str]:
-    return alert.monitor, alert.feature, alert.segment
+def _cells(alert: Alert) -> tuple[str, ...]:
+    return alert.state, alert.monitor, alert.feature, alert.segment
 
 
 def _say_rest(changes: int) -> None:

@@ -1,11 +1,19 @@
 """Array types, and the arithmetic that every statistic shares."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+
+
+def padded(rows: Sequence[list[float]], width: int = 0) -> Floats:
+    """Return lists as the rows of one array, filled up with zeros to the longest of them or to `width`."""
+    width = max(width, *map(len, rows))
+    return np.array([row + [0] * (width - len(row)) for row in rows], dtype=np.float64)
 
 
 def total(values: Floats) -> Floats:

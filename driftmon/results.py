@@ -130,6 +130,19 @@ class Bin(NamedTuple):
     # The 95% margin of error of the change in its unsmoothed share.
     margin: float | None = None
 
+    def to_json(self) -> dict[str, Any]:
+        """Return the bin as `--json` and the API give it."""
+        label, current, baseline, current_share, baseline_share, contribution, margin = self
+        return {
+            "label": label,
+            "current": current,
+            "baseline": baseline,
+            "current_share": current_share,
+            "baseline_share": baseline_share,
+            "contribution": contribution,
+            "margin": margin,
+        }
+
 
 @dataclass(frozen=True)
 class Map:
@@ -241,5 +254,5 @@ class Result(NamedTuple):
             "measures": detail.measures,
             "summary": detail.summary_with_cause,
             "cause": detail.cause and detail.cause.to_json(),
-            "bins": [each._asdict() for each in detail.bins],
+            "bins": [each.to_json() for each in detail.bins],
         }

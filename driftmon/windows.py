@@ -37,6 +37,7 @@ def to_instant(moment: datetime, zone: str = "UTC") -> int:
     return (aware - _EPOCH) // timedelta(seconds=1)
 
 
+@lru_cache(maxsize=1024)
 def to_iso(instant: float) -> str:
     """Return an instant in ISO 8601, in UTC."""
     return to_moment(int(instant)).isoformat().replace("+00:00", "Z")

@@ -1,5 +1,6 @@
 """Results for programs and spreadsheets, printed as they are read."""
 
+import codecs
 import csv
 import io
 import json
@@ -8,6 +9,8 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, Literal
+
+import orjson
 
 from driftmon.cli.terminal import printable
 from driftmon.errors import DriftmonError
@@ -21,6 +24,7 @@ _OF_RESULT = ["kl", "measure", "score", "threshold", "threshold_from", "rows", "
 _OF_SURVEY = ["title", "missing_ratio", "mean", "baseline_mean", "top_two", "baseline_top_two"]
 # Some spreadsheets split at semicolons and tabs whatever the quotes say, so a cell may begin after one.
 _FORMULA_START = re.compile(r"(^\s*|[;\t\r\n])(?=[=+\-@＝＋－＠])")
+_JSON_ESCAPES = "driftmon.json"
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?(e[-+]?\d+)?")
 
 
@@ -45,11 +49,24 @@ def export(results: Iterable[Fields], form: Form, more_columns: Sequence[str] = 
 
 def print_json(results: Iterable[Fields], **more: Any) -> None:
     """Print one object, with a result a line. It is ASCII, so that no console's encoding can spoil it."""
-    encode = json.JSONEncoder(allow_nan=False).encode
     sys.stdout.write('{"results": [')
     for place, result in enumerate(results):
-        sys.stdout.write((",\n" if place else "\n") + encode(result))
-    sys.stdout.write("\n]" + "".join(f', "{name}": {encode(value)}' for name, value in more.items()) + "}\n")
+        sys.stdout.write((",\n" if place else "\n") + _as_json(result))
+    sys.stdout.write("\n]" + "".join(f', "{name}": {_as_json(value)}' for name, value in more.items()) + "}\n")
+
+
+def _as_json(value: object) -> str:
+    """Return JSON in printable ASCII. orjson writes numbers many times faster than `json`, but only UTF-8."""
+    text = orjson.dumps(value, default=tuple, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    return text.encode("ascii", _JSON_ESCAPES).decode().replace("\x7f", "\\u007f")
+
+
+def _escape(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return json.dumps(error.object[error.start : error.end]).strip('"'), error.end
+
+
+codecs.register_error(_JSON_ESCAPES, _escape)
 
 
 def _print_csv(results: Iterable[Fields], bins: bool, more: Sequence[str]) -> None:

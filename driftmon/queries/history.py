@@ -42,18 +42,19 @@ def results_in(store: Store, found: MonitorContents, window: Window, segments: M
     return read
 
 
-def detailed(store: Store, plain: Iterable[Result]) -> Iterator[Result]:
-    """Yield the same results with their summaries, bins and measures."""
+def detailed(store: Store, plain: Iterable[Result], *, with_bins: bool = True) -> Iterator[Result]:
+    """Yield the same results with their summaries and, unless they are to go without, their bins and measures."""
     from driftmon.scoring.details import describe
 
     remaining = iter(plain)
     while batch := list(islice(remaining, _RESULTS_A_QUERY)):
+        by_key = {_key(result): result for result in batch}
         with store.read() as db:
-            bases = stored.read_bases(db, [_key(result) for result in batch])
+            bases = stored.read_bases(db, by_key)
         # A result can be replaced by none between the two readings.
-        batch = [result for result in batch if _key(result) in bases]
-        details = describe([(result.score, bases[_key(result)]) for result in batch])
-        yield from (result._replace(detail=detail) for result, detail in zip(batch, details, strict=True))
+        found = [(result, bases[key]) for key, result in by_key.items() if key in bases]
+        details = describe([(result.score, basis) for result, basis in found], with_bins=with_bins)
+        yield from (result._replace(detail=detail) for (result, _), detail in zip(found, details, strict=True))
 
 
 def versions(store: Store, selection: Selection) -> Iterator[Version]:

@@ -9,8 +9,9 @@ from driftmon.histograms.snapshots import ALL_ROWS
 from driftmon.results import Score, Scored
 from driftmon.run.expire import worth_scoring
 from driftmon.scoring.cases import Changes
-from driftmon.scoring.details import describe
+from driftmon.scoring.details import plain_bins
 from driftmon.scoring.scorer import WindowResults
+from driftmon.scoring.summary import summaries
 from driftmon.state.monitor_state import MonitorState
 from driftmon.state.scorers import Scorers, ScoringProgress
 from driftmon.state.watching import Watched
@@ -63,11 +64,12 @@ class _ResultWriter:
 
     def add(self, feature: StoredFeature, batch: Sequence[WindowResults]) -> None:
         totals = {each.window: each for results in batch for each in results.scored if each.segment == ALL_ROWS}
-        details = dict(zip(totals, describe([(each.score, each.basis) for each in totals.values()]), strict=True))
+        counts = [(each.score, each.basis) for each in totals.values()]
+        for_views = dict(zip(totals, zip(summaries(counts), plain_bins(counts), strict=True), strict=True))
         for each in batch:
             closed = not self._state.windows[each.window].provisional
-            detail = details.get(each.window)
-            self._waiting.append(Rescored(feature.id, each.window, each.segments, each.scored, detail, closed))
+            summary, bins = for_views.get(each.window, ("", []))
+            self._waiting.append(Rescored(feature.id, each.window, each.segments, each.scored, summary, bins, closed))
             self.results += len(each.scored)
         is_full = max(len(self._waiting), self.results - self._flushed_results) >= _RESULTS_A_COMMIT
         if is_full or time.monotonic() - self._flushed_at > _SECONDS_A_COMMIT:

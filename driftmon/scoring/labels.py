@@ -34,11 +34,19 @@ class Bound(NamedTuple):
         return Bound(number(below if follows else edge), follows)
 
 
+def bound_at(edges: Sequence[float], place: int) -> Bound | None:
+    """Return the bound for one of some edges, or None for a place beyond them."""
+    if not 0 <= place < len(edges):
+        return None
+    return Bound.of(edges[place], edges[place - 1] if place else None)
+
+
 def bounds_of(edges: Sequence[float]) -> list[Bound | None]:
     """Return the bounds of the ranges, with None for no bound at each end."""
-    return [None, *(Bound.of(edge, before) for before, edge in zip([None, *edges], edges, strict=False)), None]
+    return [bound_at(edges, place) for place in range(-1, len(edges) + 1)]
 
 
+@lru_cache(maxsize=16384)
 def range_label(low: Bound | None, high: Bound | None) -> str:
     """Return a range in interval notation, such as "[1, 5)"."""
     if low and high:

@@ -1,18 +1,16 @@
 """Results in the store: plain fields as rows, and the counts behind them packed by window."""
 
-import json
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import orjson
 import sqlalchemy as sa
 
 from driftmon.results import Axis, Cause, Comparison, Detail, Finding, ScaleSummary, Score, Scored
 from driftmon.store import tables
 from driftmon.store.records import remove, upsert
-
-_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
 class ResultKey(NamedTuple):
@@ -42,8 +40,9 @@ class Rescored:
     # None for all of them.
     segments: Collection[int] | None
     scored: Sequence[Scored]
-    # For the views, if all rows are among them.
-    all_rows: Detail | None
+    # For the views, those of all rows, if that is among them.
+    summary: str
+    bins: Sequence[tuple[Any, ...]]
     closed: bool
 
     def replaces(self, segment: int) -> bool:
@@ -184,10 +183,9 @@ class _PendingRows:
         summary = stored.summary
         bins = stored.bins
         if rescored.replaces(0):
-            detail = rescored.all_rows or Detail("", [], {})
-            summary = detail.summary
+            summary = rescored.summary
             # PostgreSQL's JSON functions raise on a NUL, which would break the view for every monitor.
-            bins = _encode(detail.bins).replace("\\u0000", "\\ufffd")
+            bins = _encode(rescored.bins).replace("\\u0000", "\\ufffd")
         self.details.append({**key, "computed": self._now, "summary": summary, "bins": bins, "packed": _pack(lines)})
 
 
@@ -204,6 +202,10 @@ def _read_details(
     return {(row.feature_id, row.window_start): _DetailsRow._make(row[2:]) for row in rows}
 
 
+def _encode(value: object) -> str:
+    return orjson.dumps(value, default=tuple, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+
+
 def _pack(lines: Mapping[int, str]) -> bytes:
     """Compress a line of JSON for each segment, so that reading one does not parse the others."""
     return zlib.compress("\n".join(f"{segment} {lines[segment]}" for segment in sorted(lines)).encode(), 3)
@@ -212,7 +214,7 @@ def _pack(lines: Mapping[int, str]) -> bytes:
 def _unpack(packed: bytes) -> dict[int, str]:
     if not packed:
         return {}
-    lines = (line.partition(" ") for line in zlib.decompress(packed).decode().splitlines())
+    lines = (line.partition(" ") for line in zlib.decompress(packed).decode().split("\n"))
     return {int(segment): text for segment, _, text in lines}
 
 
@@ -251,7 +253,7 @@ def encode_basis(basis: Comparison | str) -> str:
 
 def decode_basis(text: str) -> Comparison | str:
     """Return what `encode_basis` gave this line for, in this release or an earlier one."""
-    stored = json.loads(text)
+    stored = orjson.loads(text)
     if isinstance(stored, str):
         return stored
     kind, current, baseline, labels, edges, smoothing, small, axes = stored[:8]

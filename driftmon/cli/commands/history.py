@@ -74,7 +74,8 @@ def _export(store: Store, selection: Selection, form: exports.Form, revisions: b
         dated = ({**each.result.to_json(), **_dates(each)} for each in queries.versions(store, selection))
         exports.export(dated, form, _DATES)
     else:
-        exports.export((each.to_json() for each in queries.detailed(store, queries.results(store, selection))), form)
+        results = queries.detailed(store, queries.results(store, selection), with_bins=form != "csv")
+        exports.export((each.to_json() for each in results), form)
 
 
 def _show(store: Store, selection: Selection, show_all: bool, revisions: bool, path: Path) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from driftmon.causes.search import Candidate, CrossCounts, search
-from driftmon.causes.variables import Bins, Variable
+from driftmon.causes.variables import Variable, VariableBins
 from driftmon.histograms.grids import MISSING_LABEL, OTHER_LABEL
 from driftmon.results import Cause
 from driftmon.scoring.labels import bounds_of, range_labels, range_words
@@ -45,7 +45,7 @@ def choose_cause(crosstabs: Mapping[Variable, CrossCounts]) -> Cause:
     best = max((offer for offer in offers if not offer.is_symptom), key=lambda offer: offer.rank, default=None)
     if best is None:
         company = f", though {_listed(moved_with, 'and')} changed with it" if moved_with else ""
-        return Cause("everywhere", {}, 0.0, f"no other column explains it{company}", moved_with)
+        return Cause("everywhere", {}, 0.0, f"no other watched column explains it{company}", moved_with)
     bins = best.column.bins_as_cause
     labels = [*(range_labels(bins.edges) if bins.ranges else ()), *bins.labels, OTHER_LABEL, MISSING_LABEL]
     where = {best.column.name: [labels[place] for place in best.candidate.bins]}
@@ -72,7 +72,7 @@ def _sentence(column: str, values: str, candidate: Candidate) -> str:
     return f"only the mix of {column} changed: {move}" if is_all else f"most of it is the mix of {column}: {move}"
 
 
-def _values(bins: Bins, labels: Sequence[str], chosen: Sequence[int]) -> str:
+def _values(bins: VariableBins, labels: Sequence[str], chosen: Sequence[int]) -> str:
     """Return the chosen bins in words that can follow "is". Ranges are neighbours, and are told as one."""
     words = []
     if ranges := [place for place in chosen if place < bins.ranges]:

@@ -7,13 +7,13 @@ import numpy as np
 
 from driftmon.arrays import Floats
 from driftmon.causes.search import CrossCounts
-from driftmon.causes.variables import Bins, Variable
+from driftmon.causes.variables import Variable, VariableBins
 from driftmon.histograms.grids import MISSING, Crosstab, Joint
 from driftmon.histograms.snapshots import ALL_ROWS, FIRST_NAMED, Snapshot
 from driftmon.sources.base import CountRequest, SegmentKey, SourceWindows
 
 
-class Pair(NamedTuple):
+class Crossing(NamedTuple):
     """A feature that drifted, and a column that may explain it."""
 
     feature: Variable
@@ -21,8 +21,8 @@ class Pair(NamedTuple):
 
 
 def count_pairs(
-    pairs: Sequence[Pair], current: SourceWindows, baseline: SourceWindows, segments: Mapping[int, SegmentKey]
-) -> Iterator[tuple[Pair, int, CrossCounts]]:
+    pairs: Sequence[Crossing], current: SourceWindows, baseline: SourceWindows, segments: Mapping[int, SegmentKey]
+) -> Iterator[tuple[Crossing, int, CrossCounts]]:
     """Yield each pair's counts, for all rows and for each of these segments in which the feature has a result."""
     keys = list(segments.values())
     if current.source is baseline.source:
@@ -47,7 +47,7 @@ def count_pairs(
 
 
 def _count(
-    pairs: Sequence[Pair], rows: SourceWindows, segments: Sequence[SegmentKey]
+    pairs: Sequence[Crossing], rows: SourceWindows, segments: Sequence[SegmentKey]
 ) -> dict[tuple[str, int], Snapshot]:
     requests = [
         CountRequest(str(place), (*pair.column.columns, *pair.feature.columns), _grid(pair), rows.windows)
@@ -56,14 +56,14 @@ def _count(
     return rows.source.count(requests, segments if rows.has_segments else ()).snapshots
 
 
-def _grid(pair: Pair) -> Crosstab:
+def _grid(pair: Crossing) -> Crosstab:
     down = pair.column.axis
     across = pair.feature.axis
     assert not isinstance(down, Joint)
     return Crosstab((down, *across.axes), across.regions) if isinstance(across, Joint) else Crosstab((down, across))
 
 
-def _in_bins(snapshots: Sequence[Snapshot], segment: int, down: Bins, across: Bins) -> Floats:
+def _in_bins(snapshots: Sequence[Snapshot], segment: int, down: VariableBins, across: VariableBins) -> Floats:
     """Add up a segment's cells in the two variables' bins. Weights are scaled to sum to the effective rows."""
     cells = np.zeros(len(down.of_codes) * len(across.of_codes))
     squares = 0.0

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from driftmon.causes.choosing import choose_cause
-from driftmon.causes.crosstabs import Pair, count_pairs
+from driftmon.causes.crosstabs import Crossing, count_pairs
 from driftmon.causes.search import CrossCounts
 from driftmon.causes.variables import ScoredFeature, Variable, feature_variable, segment_variables
 from driftmon.histograms.grids import Edges
@@ -95,7 +95,9 @@ class CauseFinder:
         columns: Sequence[Variable],
         segments: Mapping[int, SegmentKey],
     ) -> Iterator[tuple[Drift, Cause]]:
-        pairs = [Pair(one, column) for column in columns for one in features if not one.shares_a_column_with(column)]
+        pairs = [
+            Crossing(one, column) for column in columns for one in features if not one.shares_a_column_with(column)
+        ]
         if not pairs:
             return
         crosstabs: defaultdict[Drift, dict[Variable, CrossCounts]] = defaultdict(dict)

@@ -35,7 +35,7 @@ class ScoredFeature(NamedTuple):
     results: Sequence[Scored] = ()
 
 
-class Bins(NamedTuple):
+class VariableBins(NamedTuple):
     """A variable's bins: the ranges between `edges`, if it has ranges, then `labels`, `UNNAMED` and `MISSING`."""
 
     # The bin of each code on its axis.
@@ -71,34 +71,34 @@ class Variable:
         """Tell whether both read the same column, so that one cannot explain the other."""
         return not {names[0] for names in self.columns}.isdisjoint(names[0] for names in other.columns)
 
-    def bins_in(self, segment: int) -> Bins:
+    def bins_in(self, segment: int) -> VariableBins:
         """Return the bins of its result in a segment."""
         result = self.results[segment]
         if isinstance(self.axis, Joint):
-            return Bins(np.arange(self.axis.cells + 2), 0, (), [""] * self.axis.cells)
+            return VariableBins(np.arange(self.axis.cells + 2), 0, (), [""] * self.axis.cells)
         if isinstance(self.axis, Edges):
             return self._ranges(self.axis, result.edges)
         return self._labels(self.axis, result.labels)
 
     @cached_property
-    def bins_as_cause(self) -> Bins:
+    def bins_as_cause(self) -> VariableBins:
         """The bins by which it is named in a cause: all its labels, or the ranges of its result for all rows."""
         if not isinstance(self.axis, Categories):
             return self.bins_in(ALL_ROWS)
         labels = dict.fromkeys(map(self.rename, self.axis.labels))
         return self._labels(self.axis, [label for label in labels if label not in ("", MISSING_LABEL)])
 
-    def _ranges(self, axis: Edges, edges: Sequence[float]) -> Bins:
+    def _ranges(self, axis: Edges, edges: Sequence[float]) -> VariableBins:
         lower_edges = np.concatenate([[-np.inf], axis.array])
         bins = np.searchsorted(edges, lower_edges, side="right")
         for place, code in enumerate(self.special):
             bins[lower_edges == code] = len(edges) + 1 + place
-        return Bins(np.append(bins, [UNNAMED, MISSING]), len(edges) + 1, edges, list(map(number, self.special)))
+        return VariableBins(np.append(bins, [UNNAMED, MISSING]), len(edges) + 1, edges, list(map(number, self.special)))
 
-    def _labels(self, axis: Categories, labels: Sequence[str]) -> Bins:
+    def _labels(self, axis: Categories, labels: Sequence[str]) -> VariableBins:
         places = {label: place for place, label in enumerate(labels)} | {"": MISSING, MISSING_LABEL: MISSING}
         bins = [places.get(self.rename(label), UNNAMED) for label in axis.labels]
-        return Bins(np.array([*bins, UNNAMED, UNNAMED, MISSING]), 0, (), labels)
+        return VariableBins(np.array([*bins, UNNAMED, UNNAMED, MISSING]), 0, (), labels)
 
 
 def feature_variable(scored: ScoredFeature) -> Variable | None:

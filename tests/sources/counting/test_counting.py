@@ -91,7 +91,7 @@ def sums_in(snapshots, feature):
     return sums
 
 
-def tallies(windows):
+def requests_for(windows):
     return [CountRequest(name, columns, grid, frozenset(windows)) for name, (columns, grid) in FEATURES.items()]
 
 
@@ -118,12 +118,12 @@ def test_every_row_lands_in_the_one_cell_that_pandas_finds(scope, rows, formats)
         for place, kind in enumerate(formats):
             save(Path(folder, f"{place}.{kind}"), frame[place :: len(formats)])
         source = files(folder, scope, where={"till": ["1", "2.0", "9"]} if rows > 7 else {})
-        census = source.index()
-        named = list(census.segments[:4])
-        snapshots = source.count(tallies(census.windows), named).snapshots
+        source_index = source.index()
+        named = list(source_index.segments[:4])
+        snapshots = source.count(requests_for(source_index.windows), named).snapshots
         source.close()
     kept = frame[frame.till < 3] if rows > 7 else frame
-    assert sum(holding.rows for holding in census.windows.values()) == len(kept)
+    assert sum(contents.rows for contents in source_index.windows.values()) == len(kept)
     for feature in FEATURES:
         assert sums_in(snapshots, feature) == approx(sums_by_pandas(kept, scope, named, feature))
 
@@ -134,15 +134,15 @@ def test_counting_in_pieces_equals_counting_at_once(scope, part_rows, ordered, r
     frame = table(np.random.default_rng(part_rows), 1500)
     frame = frame.sort_values("at") if ordered else frame
     whole = Frame(table_of(frame), scope)
-    census = whole.index()
-    at_once = whole.count(tallies(census.windows), census.segments).snapshots
-    starts, pieces = random.sample(list(census.windows), len(census.windows)), {}
+    source_index = whole.index()
+    at_once = whole.count(requests_for(source_index.windows), source_index.segments).snapshots
+    starts, pieces = random.sample(list(source_index.windows), len(source_index.windows)), {}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(data_frames, "PART_ROWS", part_rows)
         source = Frame(table_of(frame), scope)
-        assert source.index() == census
-        pieces |= source.count(tallies(starts[:1]), census.segments).snapshots
-        pieces |= source.count(tallies(starts[1:2]) + tallies(starts[2:]), census.segments).snapshots
+        assert source.index() == source_index
+        pieces |= source.count(requests_for(starts[:1]), source_index.segments).snapshots
+        pieces |= source.count(requests_for(starts[1:2]) + requests_for(starts[2:]), source_index.segments).snapshots
     for feature in FEATURES:
         assert sums_in(pieces, feature) == approx(sums_in(at_once, feature), rel=1e-12)
 
@@ -152,7 +152,7 @@ def test_weighted_sums_are_the_same_to_the_last_digit_on_any_number_of_threads(m
     source, found = Frame(table_of(table(np.random.default_rng(0), 10_000)), replace(DAILY, weight="w")), []
     for threads in (1, 8, 8):
         monkeypatch.setattr(pa, "cpu_count", lambda threads=threads: threads)
-        snapshots = source.count(tallies(source.index().windows), []).snapshots
+        snapshots = source.count(requests_for(source.index().windows), []).snapshots
         found.append([sums_in(snapshots, feature) for feature in FEATURES])
     assert found[0] == found[1] == found[2]
 
@@ -167,7 +167,7 @@ def test_labels_that_outgrow_their_memory_are_counted_in_several_passes(monkeypa
     monkeypatch.setattr(count, "_SMALLEST_BUDGET", 20_000)
     passes = []
     source = Frame(table_of(frame), DAILY, Deadline(progress=lambda doing, done, total: passes.append(done == total)))
-    snapshots = source.count(tallies(source.index().windows), []).snapshots
+    snapshots = source.count(requests_for(source.index().windows), []).snapshots
     assert sum(passes) > 1
     assert sums_in(snapshots, "label") == sums_by_pandas(frame, DAILY, [], "label")
 
@@ -177,7 +177,7 @@ def test_a_feature_with_too_many_values_fails_alone(monkeypatch):
     monkeypatch.setattr(count, "_SMALLEST_BUDGET", 1000)
     monkeypatch.setattr(label_counter, "MOST_BYTES_OF_A_WINDOW", 2000)
     source = Frame(table_of(pd.DataFrame({"x": 1.0, "label": np.arange(500)})), Scope())
-    counts = source.count(tallies([WHOLE]), [])
+    counts = source.count(requests_for([WHOLE]), [])
     assert "500 distinct values" in counts.errors["label"]
     assert {feature for feature, _ in counts.snapshots} == {"x", "both"}
 
@@ -187,7 +187,7 @@ def test_a_column_that_cannot_be_read_fails_alone(tmp_path):
     pyarrow.parquet.write_table(pa.table({"x": damaged, "label": ["a"]}), tmp_path / "a.parquet")
     source = files(tmp_path, Scope())
     source.index()
-    counts = source.count(tallies([WHOLE]), [])
+    counts = source.count(requests_for([WHOLE]), [])
     assert (set(counts.errors), list(counts.snapshots)) == ({"x", "both"}, [("label", WHOLE)])
 
 
@@ -239,10 +239,10 @@ def test_small_files_are_gathered_and_large_ones_are_not_with_the_same_counts(tm
     monkeypatch.setattr(file_source, "_SMALL_FILE", 12_000)
     monkeypatch.setattr(batches, "_GATHERED_TABLES", 8)
     source = files(tmp_path, scope)
-    census = source.index()
-    snapshots = source.count(tallies(census.windows), census.segments).snapshots
+    source_index = source.index()
+    snapshots = source.count(requests_for(source_index.windows), source_index.segments).snapshots
     for feature in FEATURES:
-        assert sums_in(snapshots, feature) == approx(sums_by_pandas(frame, scope, census.segments, feature))
+        assert sums_in(snapshots, feature) == approx(sums_by_pandas(frame, scope, source_index.segments, feature))
 
 
 def test_each_file_is_read_by_the_name_that_it_has_for_a_column(tmp_path):
@@ -258,7 +258,7 @@ def test_a_stopped_count_leaves_no_thread_behind(monkeypatch):
     deadline = Deadline(progress=lambda doing, done, total: deadline.stop.set())
     source = Frame(table_of(table(np.random.default_rng(0), 2000)), DAILY, deadline)
     with pytest.raises(Stopped):
-        source.count(tallies(source.index().windows), [])
+        source.count(requests_for(source.index().windows), [])
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("counting")]
 
 

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from driftmon.sources.arrivals import MOST_SEGMENTS, Arrival, in_order_of_arrival
 from driftmon.sources.base import SegmentKey
 from driftmon.sources.segments import first_arrivals
-from driftmon.sources.sql.columns import Row, Select
+from driftmon.sources.sql.columns import Expression, Row, Select
 from driftmon.sources.sql.expressions import as_label, as_value
 from driftmon.sources.sql.fetched import to_arrow
 from driftmon.sources.sql.indexing import TableIndex
@@ -59,17 +59,21 @@ class TableSegments(Sequence[SegmentKey]):
         """Select the first combinations of values to arrive: the first window of each, its rows there, its values."""
         dialect = self._scoped.dialect
         columns = {f"segment_{index}": column for index, column in enumerate(self._scoped.segment_by)}
+
+        def labels_in(rows: sa.Subquery) -> list[Expression]:
+            return [as_label(rows.c[name], column.type, dialect) for name, column in columns.items()]
+
         values = (as_value(column, dialect).label(name) for name, column in columns.items())
         each_row = self._scoped.select(dialect.as_integer(selection.number).label("window_number"), *values)
         rows = dialect.subquery(each_row.where(*selection.conditions), "each_row")
         visit = sa.func.row_number().over(partition_by=list(rows.c[1:]), order_by=rows.c.window_number)
         grouped = sa.select(*rows.c, sa.func.count().label("row_count"), visit.label("visit")).group_by(*rows.c)
         groups = grouped.subquery("visits")
-        labels = [as_label(groups.c[name], column.type, dialect) for name, column in columns.items()]
-        size = sa.func.sum(groups.c.row_count).over(partition_by=[groups.c.window_number, *labels])
-        window_start = selection.start_of(groups.c.window_number).label("window_start")
-        firsts = sa.select(window_start, *groups.c["row_count", *columns]).where(groups.c.visit == 1)
-        return firsts.order_by(groups.c.window_number, size.desc(), *labels).limit(MOST_SPELLINGS)
+        size = sa.func.sum(groups.c.row_count).over(partition_by=[groups.c.window_number, *labels_in(groups)])
+        firsts = sa.select(groups, size.label("label_rows")).where(groups.c.visit == 1).subquery("firsts")
+        window_start = selection.start_of(firsts.c.window_number).label("window_start")
+        order = [firsts.c.window_number, firsts.c.label_rows.desc(), *labels_in(firsts)]
+        return sa.select(window_start, *firsts.c["row_count", *columns]).order_by(*order).limit(MOST_SPELLINGS)
 
     def _arrivals(self, rows: Sequence[Row]) -> list[Arrival]:
         windows, counts, *values = zip(*rows, strict=True)

@@ -122,8 +122,8 @@ class SparkDialect(Dialect):
         return sa.func.regexp_like(text, PLAIN_NUMBER)
 
     def parse_number(self, text: Expression) -> Expression:
-        # Spark may work out a shared expression before the test that guards it, and a plain cast would raise.
-        return sa.func.try_cast(text.op("AS", precedence=-100)(sa.literal_column("DOUBLE")))
+        # Spark may work out a shared expression before the test that guards it, and a bad cast raises.
+        return self.as_double(sa.case((self.is_number(text), text)))
 
     def without_nan(self, number: Expression) -> Expression:
         return sa.func.nanvl(number, sa.null())

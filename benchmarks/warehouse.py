@@ -1,8 +1,9 @@
 """Measures a monitor on a PostgreSQL table of ten features against reading the table into pandas.
 
-    python -m benchmarks.warehouse [--rows 5000000] [--segments 0]
+    python -m benchmarks.warehouse [--rows 5000000] [--segments 0] [--against PYTHON]
 
 It starts a server of its own. Needs Linux, where the server's CPU time can be read, parallel workers included.
+`--against` names the Python of another installation of driftmon, such as an earlier release, to run beside this one.
 """
 
 import argparse
@@ -60,19 +61,21 @@ class Warehouse:
         monitor = {"name": "events", "source": {"url": self.url, "table": "events"}, "time": "happened"}
         monitor |= {"window": "day", "baseline": "first", "features": [*NUMBERS, *LABELS]}
         monitor |= {"segment_by": ["shop"]} if segments else {}
-        (folder / "driftmon.yaml").write_text(json.dumps({"monitors": [monitor]}), encoding="utf-8")
+        for name in ("this", "other"):
+            (folder / name).mkdir()
+            (folder / name / "driftmon.yaml").write_text(json.dumps({"monitors": [monitor]}), encoding="utf-8")
 
     def add_days(self, days):
         execute(self.url, "SELECT setseed(0.5)", f"INSERT INTO events {self._rows(days)}", "VACUUM ANALYZE events")
         self.days += days
 
-    def run_driftmon(self):
-        return self._measure(["-m", "driftmon", "run", "--once"])
+    def run_driftmon(self, other_python=None):
+        command = [other_python or sys.executable, "-m", "driftmon", "run", "--once"]
+        return self._measure(command, self.folder / ("other" if other_python else "this"))
 
     def run_pandas(self):
-        return self._measure(
-            ["-c", BY_HAND, self.url, " ".join(NUMBERS), " ".join(LABELS), "shop" * bool(self.segments)]
-        )
+        columns = [" ".join(NUMBERS), " ".join(LABELS), "shop" * bool(self.segments)]
+        return self._measure([sys.executable, "-c", BY_HAND, self.url, *columns], self.folder)
 
     def _rows(self, days):
         labels = LABELS | ({"shop": self.segments} if self.segments else {})
@@ -84,10 +87,10 @@ class Warehouse:
         first, end = self.days * self.a_day, (self.days + days) * self.a_day
         return f"SELECT {', '.join(columns)} FROM generate_series({first}, {end - 1}) i"
 
-    def _measure(self, arguments):
+    def _measure(self, command, folder):
         execute(self.url, "SELECT pg_stat_statements_reset()")
         before = self._server_cpu_seconds()
-        client = cost_of([sys.executable, *arguments], self.folder)
+        client = cost_of(command, folder)
         server = self._server_cpu_seconds() - before
         ((fetched,),) = execute(self.url, "SELECT sum(rows) FROM pg_stat_statements")
         return Run(client, server, int(fetched))
@@ -106,11 +109,15 @@ def show(name, run):
     return run
 
 
-def measure(warehouse):
+def measure(warehouse, other_python):
     print(f"{'':<26}{'seconds':>8}{'client CPU':>12}{'server CPU':>12}{'peak MB':>9}{'rows fetched':>14}")
     warehouse.add_days(DAYS)
     pandas = show("read_sql and NumPy", warehouse.run_pandas())
     backfill = show("backfill", warehouse.run_driftmon())
+    idle = show("nothing new", warehouse.run_driftmon())
+    if other_python:
+        other_backfill = show("the other's backfill", warehouse.run_driftmon(other_python))
+        other_idle = show("the other, nothing new", warehouse.run_driftmon(other_python))
     warehouse.add_days(1)
     unindexed = show("a new day", warehouse.run_driftmon())
     execute(warehouse.url, "CREATE INDEX ON events (happened)")
@@ -123,16 +130,22 @@ def measure(warehouse):
         f"A new day costs the server {unindexed.server_cpu_seconds / backfill.server_cpu_seconds:.0%} of the backfill,"
         f" or {indexed.server_cpu_seconds / backfill.server_cpu_seconds:.0%} with an index."
     )
+    if other_python:
+        print(
+            f"The server spends {backfill.server_cpu_seconds / other_backfill.server_cpu_seconds:.0%} of the other's"
+            f" time on the backfill, and {idle.server_cpu_seconds / other_idle.server_cpu_seconds:.0%} on nothing new."
+        )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=5_000_000)
     parser.add_argument("--segments", type=int, default=0)
+    parser.add_argument("--against", metavar="PYTHON")
     options = parser.parse_args()
     settings = {"shared_preload_libraries": "pg_stat_statements", "autovacuum": "off"}
     with Postgres(**settings) as server, tempfile.TemporaryDirectory() as folder:
-        measure(Warehouse(server, Path(folder), options.rows, options.segments))
+        measure(Warehouse(server, Path(folder), options.rows, options.segments), options.against)
 
 
 if __name__ == "__main__":

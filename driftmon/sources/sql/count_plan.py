@@ -26,11 +26,9 @@ class CountPlan:
         self._grouping = grouping
         self._relation = grouping.scoped.relation
         self.requests = [request for request in requests if all(map(self._relation.find, request.columns))]
-        # Those of all requests together.
-        self.selections = self._index.selections({start for request in requests for start in request.windows})
         # By feature, why the database cannot count it.
         self.errors: dict[str, str] = {}
-        self.queries = list(self._queries()) if self.selections else []
+        self.queries = list(self._queries()) if grouping.selections else []
 
     def _queries(self) -> Iterator[CellQuery | LabelQuery]:
         axes = SqlAxes(self._relation, self._spellings())
@@ -78,6 +76,7 @@ class CountPlan:
             for column, axis in zip(self._columns(request), request.grid.axes, strict=True)
             if isinstance(axis, Categories) and axis.derivation is None and column.type in TEXTS
         ]
-        starts = [start for selection in self.selections for start in selection.starts]
-        as_one_window = WindowSelection(starts, [in_any(self.selections)], sa.literal(0))
+        selections = self._grouping.selections
+        starts = [start for selection in selections for start in selection.starts]
+        as_one_window = WindowSelection(starts, [in_any(selections)], sa.literal(0))
         return distinct_values(list(dict.fromkeys(columns)), as_one_window, self._grouping)

@@ -86,8 +86,10 @@ def as_numbers(column: SqlColumn, relation: Relation) -> SqlNumbers:
         return SqlNumbers(dialect.as_double(sa.null()), value.is_(None), sa.literal("text"))
     if not relation.has_decimal_commas(column):
         return SqlNumbers(dialect.parse_number(value), dialect.is_number(value), dialect.exact(value))
-    # What a point means here depends on the digits after it, so such text is left to Python.
-    plain: Expression = sa.func.replace(sa.func.replace(value, ".", "?"), ",", ".")
+    # Points are surely thousands only before a comma. Other text with one is made unreadable, and so left to Python.
+    has_thousands = sa.and_(value.like("%.___,%"), value.not_like("%,%.%"))
+    without_points = sa.case((has_thousands, sa.func.replace(value, ".", "")), else_=sa.func.replace(value, ".", "?"))
+    plain: Expression = sa.func.replace(without_points, ",", ".")
     if column.type is ColumnType.MIXED:
         plain = sa.case((sa.func.typeof(value) == "real", value), else_=plain)
     return SqlNumbers(

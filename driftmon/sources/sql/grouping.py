@@ -1,7 +1,7 @@
 """What every counting query shares: one scan that groups rows by window, segment and each of many features."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import TypeVar
@@ -10,14 +10,13 @@ import sqlalchemy as sa
 
 from driftmon.histograms.snapshots import FIRST_NAMED
 from driftmon.sources.base import SegmentKey
-from driftmon.sources.counting.contents import HEAVIEST, SetAside, describe_bad_weights
-from driftmon.sources.sql.columns import Expression, Select, SqlColumn
+from driftmon.sources.sql.columns import Expression, Select
 from driftmon.sources.sql.dialects.base import bisect
-from driftmon.sources.sql.expressions import as_numbers
+from driftmon.sources.sql.factors import RowFactors
 from driftmon.sources.sql.indexing import TableIndex
 from driftmon.sources.sql.matching import LabelMatcher, segment_number
 from driftmon.sources.sql.scoped import ScopedRows
-from driftmon.sources.sql.selections import WindowSelection
+from driftmon.sources.sql.selections import WindowSelection, in_any
 
 _Feature = TypeVar("_Feature")
 # A join that repeats each row for each feature may sort all of them on disk, so it makes no more than so many.
@@ -47,34 +46,27 @@ def code_offsets(keys: Sequence[GroupKey]) -> list[int]:
     return [0, *accumulate(key.size for key in keys)]
 
 
-@dataclass(frozen=True, eq=False)
-class _Factor:
-    """The column of `count` or of `weight`."""
-
-    column: SqlColumn
-    number: Expression
-    usable: Expression
-
-
 class Grouping:
     """Writes the queries that add up a monitor's rows."""
 
     def __init__(
-        self, scoped: ScopedRows, index: TableIndex, matchers: Sequence[LabelMatcher], segments: Sequence[SegmentKey]
+        self,
+        scoped: ScopedRows,
+        index: TableIndex,
+        matchers: Sequence[LabelMatcher],
+        segments: Sequence[SegmentKey],
+        windows: Collection[int],
     ) -> None:
         self.scoped = scoped
         self.dialect = scoped.dialect
         self.index = index
-        self._segment = segment_number(matchers, segments) if matchers else None
+        # Those of all the windows to count.
+        self.selections = self.index.selections(windows)
+        self.factors = RowFactors(scoped, in_any(self.selections))
+        self.sums = self.factors.sum_names
+        self._segment = segment_number(matchers, segments) if scoped.segment_by else None
         # How many segment numbers there are.
-        self.segments = FIRST_NAMED + len(segments) if matchers else 1
-        # The sums of a group: its rows, and under `weight` also Σw and Σw².
-        self.sums = ("row_count", "weight_sum", "square_sum") if scoped.weight else ("row_count",)
-        self._factors: dict[str, _Factor] = {}
-        for role, column in {"row_times": scoped.count, "row_weight": scoped.weight}.items():
-            if column:
-                number = as_numbers(column, scoped.relation).number
-                self._factors[role] = _Factor(column, number, number.between(0, self.dialect.double(HEAVIEST)))
+        self.segments = FIRST_NAMED + len(segments) if scoped.segment_by else 1
 
     def scans(
         self, features: Sequence[_Feature], selection: WindowSelection, values: int
@@ -107,27 +99,6 @@ class Grouping:
             *groups.c[1:],
         )
 
-    def unusable_queries(self, selection: WindowSelection) -> list[tuple[str, Select]]:
-        """Return for the columns of `count` and `weight` a query: how many rows they set aside, and an example."""
-        queries = []
-        conditions = list(selection.conditions)
-        for factor in self._factors.values():
-            example = sa.func.max(self.dialect.as_text(factor.column.expression))
-            is_unusable = sa.case((factor.usable, 0), else_=1) == 1
-            query = self.scoped.select(sa.func.count(), example).where(*conditions, is_unusable)
-            queries.append((factor.column.name, query))
-            conditions.append(factor.usable)
-        return queries
-
-    def set_aside(self, selections: Sequence[WindowSelection]) -> list[str]:
-        """Return a sentence for each column of `count` or `weight` that has unusable rows."""
-        found = []
-        for selection in selections:
-            for name, query in self.unusable_queries(selection):
-                ((rows, example),) = self.scoped.session.rows(query)
-                found.append((name, SetAside(rows, self.scoped.example(example or None))))
-        return describe_bad_weights(found)
-
     def _parts(self, selection: WindowSelection) -> int:
         """Return how many cores to give a scan. Each reads the rows anew, which pays only in a table's backfill."""
         is_large = self.index.rows_in(selection.starts) >= _FEWEST_PARALLEL_ROWS
@@ -157,24 +128,19 @@ class Grouping:
         slot = self.dialect.as_integer(selection.number)
         if self._segment is not None:
             slot = slot * self.segments + self._segment
-        rows = self.scoped.select((slot * codes).label("slot")).where(*selection.conditions)
-        for role, factor in self._factors.items():
-            rows = rows.add_columns(factor.number.label(role)).where(factor.usable)
-        if "row_times" in self._factors:
-            rows = rows.where(self._factors["row_times"].number > 0)
-        return rows
+        return self.factors.add_to(self.scoped.select((slot * codes).label("slot")).where(*selection.conditions))
 
     def _by_grouping_sets(self, rows: sa.FromClause, features: Sequence[Mapping[str, Expression]]) -> Select:
         """Give each feature a grouping set of its own columns, in which those of all others are null."""
         columns = [key.label(f"{name}_{place}") for place, keys in enumerate(features) for name, key in keys.items()]
-        keyed = self.dialect.subquery(sa.select(*columns, *(rows.c[role] for role in self._factors)), "each_key")
+        keyed = self.dialect.subquery(sa.select(*columns, *self.factors.columns_in(rows)), "each_key")
         sets = [[keyed.c[f"{name}_{place}"] for name in keys] for place, keys in enumerate(features)]
         merged = []
         for place, name in enumerate(features[0]):
             # Only within its own set is a feature's first key, `packed`, not null.
             branches = [(keys[0].is_not(None), keys[place]) for keys in sets]
             merged.append(sa.case(*branches).label(name))
-        query = sa.select(*merged, *self._sums(keyed))
+        query = sa.select(*merged, *self.factors.sums(keyed))
         if len(sets) == 1:
             return query.group_by(*sets[0])
         return query.group_by(sa.func.grouping_sets(*(sa.tuple_(*keys) for keys in sets)))
@@ -187,17 +153,6 @@ class Grouping:
             bisect(places.c.place, numbers[1:], [keys[name] for keys in features]).label(name) for name in features[0]
         ]
         source = rows.join(places, sa.true()) if len(features) > 1 else rows
-        keyed = sa.select(*columns, *(rows.c[role] for role in self._factors)).select_from(source).subquery("each_key")
+        keyed = sa.select(*columns, *self.factors.columns_in(rows)).select_from(source).subquery("each_key")
         keys = keyed.c[tuple(features[0])]
-        return self.dialect.in_join_order(sa.select(*keys, *self._sums(keyed)).group_by(*keys))
-
-    def _sums(self, rows: sa.FromClause) -> list[Expression]:
-        times = rows.c.get("row_times")
-        weight = rows.c.get("row_weight")
-        sums: list[Expression] = [sa.func.count() if times is None else sa.func.sum(times)]
-        if weight is not None:
-            total = weight if times is None else times * weight
-            # PostgreSQL raises where a product is too small for a double.
-            square = sa.case((weight > self.dialect.double(1 / HEAVIEST), total * weight), else_=0)
-            sums += [sa.func.sum(total), sa.func.sum(square)]
-        return [total.label(name) for name, total in zip(self.sums, sums, strict=True)]
+        return self.dialect.in_join_order(sa.select(*keys, *self.factors.sums(keyed)).group_by(*keys))

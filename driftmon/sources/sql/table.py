@@ -54,7 +54,7 @@ class SqlTableSource:
 
     def count(self, requests: Sequence[CountRequest], segments: Sequence[SegmentKey]) -> Counts:
         """Count the requested features, many to a scan."""
-        grouping = self._grouping(segments)
+        grouping = self._grouping(requests, segments)
         plan = CountPlan(requests, grouping)
         counts = Counts(errors=plan.errors)
         # These stand where none of a window's rows counts for anything, so that no group comes back.
@@ -66,15 +66,15 @@ class SqlTableSource:
             self.deadline.progress("Counting", done, len(plan.queries))
             query.count(counts)
         counts.snapshots = {key: each for key, each in counts.snapshots.items() if key[0] not in counts.errors}
-        counts.set_aside = grouping.set_aside(plan.selections)
+        counts.set_aside = grouping.factors.set_aside()
         return counts
 
     def statements(self, requests: Sequence[CountRequest], segments: Sequence[SegmentKey]) -> list[str]:
         """Return the queries of a run that counts these requests, in order. Nothing is counted."""
-        grouping = self._grouping(segments)
+        grouping = self._grouping(requests, segments)
         plan = CountPlan(requests, grouping)
         unsent = [query.statement for query in plan.queries]
-        unsent += [query for selection in plan.selections for _, query in grouping.unusable_queries(selection)]
+        unsent += grouping.factors.unusable_queries()
         if columns := self._find([column for request in requests for column in request.columns]):
             population = population_of(self._scoped, self._index, None)
             unsent.insert(0, sample_statement(self._scoped, columns.values(), population))
@@ -88,11 +88,12 @@ class SqlTableSource:
     def _scoped(self) -> ScopedRows:
         return ScopedRows(self._relation, self._scope, self._notes)
 
-    def _grouping(self, segments: Sequence[SegmentKey]) -> Grouping:
+    def _grouping(self, requests: Sequence[CountRequest], segments: Sequence[SegmentKey]) -> Grouping:
         if self._index is None:
             self.index()
         assert self._index is not None and self._segments is not None
-        return Grouping(self._scoped, self._index, self._segments.matchers(), segments)
+        windows = {start for request in requests for start in request.windows}
+        return Grouping(self._scoped, self._index, self._segments.matchers(), segments, windows)
 
     def _find(self, columns: Sequence[Column]) -> dict[str, SqlColumn]:
         """Return the columns to sample, by their first names."""

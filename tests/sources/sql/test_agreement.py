@@ -136,6 +136,12 @@ def test_a_window_whose_rows_all_count_for_nothing_has_an_empty_snapshot(databas
     assert sorted(snapshot.rows[0] for snapshot in counts.snapshots.values()) == [0, 0, 2, 2]
 
 
+def test_weights_and_counts_in_text_are_read_as_in_a_file(database):
+    database.load({"x": list("abcde"), "w": ["0.5", "50%", "$2", "heavy", "1"], "n": ["1,200", "2", " 3", "4", "NA"]})
+    _, counts = database.assert_agrees_with_file(Scope(weight="w", count="n"), {"x": Labels()})
+    assert [snapshot.rows[0] for snapshot in counts.snapshots.values()] == [1205]
+
+
 def test_more_edges_than_an_array_may_have_items_are_searched(database):
     database.load({"x": np.arange(-5, 600) / 2})
     database.assert_agrees_with_file(Scope(), [("x", Edges(tuple(map(float, range(290))))), (("x",), Edges(()))])

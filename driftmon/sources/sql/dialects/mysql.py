@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import sqlalchemy as sa
 
-from driftmon.sources.sql.columns import ColumnType, Expression, Select, SqlColumn
+from driftmon.sources.sql.columns import FLOATS, ColumnType, Expression, Select, SqlColumn
 from driftmon.sources.sql.dialects.base import CONNECT_SECONDS, LOCK_SECONDS, PLAIN_NUMBER, Dialect, QueryRunner
 
 _SECONDS_BEFORE_1970 = 62_167_219_200
@@ -128,9 +128,10 @@ class MySqlDialect(Dialect):
         return query.prefix_with("STRAIGHT_JOIN")
 
     def row_hash(self, columns: Sequence[SqlColumn]) -> Expression:
+        # A FLOAT would be written with six digits.
+        values = [self.as_double(each.expression) if each.type in FLOATS else each.expression for each in columns]
         # Bytes join whatever their encodings, and QUOTE tells null from text.
-        values = [sa.func.quote(sa.cast(column.expression, sa.BINARY)) for column in columns]
-        return sa.func.crc32(sa.func.concat(*values))
+        return sa.func.crc32(sa.func.concat(*(sa.func.quote(sa.cast(value, sa.BINARY)) for value in values)))
 
     def thin(self, rows: Select, share: float) -> Select:
         return rows.where(sa.func.rand(0) < share)

@@ -38,6 +38,13 @@ def constant(value: Any, dialect: Dialect) -> Expression:
     return dialect.double(value) if isinstance(value, float) else sa.literal(decoded(value))
 
 
+def scaled(number: Expression, factor: int, offset: int = 0) -> Expression:
+    """Return number × factor + offset, without the steps that change nothing but would be taken for each row."""
+    if factor != 1:
+        number = number * factor
+    return number + offset if offset else number
+
+
 @dataclass(frozen=True, eq=False)
 class SqlNumbers:
     """A column in two parts: the numbers that SQL can read, and the rest."""

@@ -12,6 +12,7 @@ from driftmon.histograms.snapshots import FIRST_NAMED
 from driftmon.sources.base import SegmentKey
 from driftmon.sources.sql.columns import Expression, Select
 from driftmon.sources.sql.dialects.base import bisect
+from driftmon.sources.sql.expressions import scaled
 from driftmon.sources.sql.factors import RowFactors
 from driftmon.sources.sql.indexing import TableIndex
 from driftmon.sources.sql.matching import LabelMatcher, segment_number
@@ -24,6 +25,8 @@ _MOST_JOINED_ROWS = 5_000_000
 # Raw values may be many, and GROUPING SETS keeps those of all its columns in memory or else sorts the rows.
 _VALUE_COLUMNS_AT_ONCE = 32
 _FEWEST_PARALLEL_ROWS = 100_000
+# Reading the rows once more costs about as much as counting one feature.
+_FEWEST_FEATURES_A_PART = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +90,7 @@ class Grouping:
         """
         *offsets, codes = code_offsets(keys)
         placed = list(zip(offsets, keys, strict=True))
-        parts = min(self._parts(selection), len(keys))
+        parts = max(min(self._most_parts(selection), len(keys) // _FEWEST_FEATURES_A_PART), 1)
         queries = [self._packed_groups(selection, placed[part::parts], codes) for part in range(parts)]
         groups = (sa.union_all(*queries) if parts > 1 else queries[0]).subquery("packed_groups")
         window_number = self.dialect.as_integer(self.dialect.quotient(groups.c.packed, codes * self.segments))
@@ -99,7 +102,7 @@ class Grouping:
             *groups.c[1:],
         )
 
-    def _parts(self, selection: WindowSelection) -> int:
+    def _most_parts(self, selection: WindowSelection) -> int:
         """Return how many cores to give a scan. Each reads the rows anew, which pays only in a table's backfill."""
         is_large = self.index.rows_in(selection.starts) >= _FEWEST_PARALLEL_ROWS
         return self.dialect.parallel_parts if is_large and self.index.is_whole and self.scoped.relation.is_table else 1
@@ -113,11 +116,11 @@ class Grouping:
         rows = self.dialect.subquery(self._rows(selection, codes).add_columns(*inputs), "each_row")
         features = []
         for offset, key in placed:
-            packed = rows.c.slot + offset
+            packed = scaled(rows.c.slot, 1, offset)
             place_value = key.size
             for digit, base in key.digits:
                 place_value //= base
-                packed += rows.c[names[digit]] * place_value if place_value > 1 else rows.c[names[digit]]
+                packed += scaled(rows.c[names[digit]], place_value)
             features.append({"packed": packed} | {name: rows.c[names[value]] for name, value in key.values.items()})
         if self.dialect.has_grouping_sets:
             return self._by_grouping_sets(rows, features)
@@ -128,7 +131,7 @@ class Grouping:
         slot = self.dialect.as_integer(selection.number)
         if self._segment is not None:
             slot = slot * self.segments + self._segment
-        return self.factors.add_to(self.scoped.select((slot * codes).label("slot")).where(*selection.conditions))
+        return self.factors.add_to(self.scoped.select(scaled(slot, codes).label("slot")).where(*selection.conditions))
 
     def _by_grouping_sets(self, rows: sa.FromClause, features: Sequence[Mapping[str, Expression]]) -> Select:
         """Give each feature a grouping set of its own columns, in which those of all others are null."""

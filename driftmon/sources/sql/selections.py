@@ -12,6 +12,7 @@ from driftmon.sources.base import WHOLE
 from driftmon.sources.sql.buckets import MOST_RANGES, TimeBucket, TimeBuckets, in_sql_order
 from driftmon.sources.sql.columns import Expression
 from driftmon.sources.sql.dialects.base import bisect
+from driftmon.sources.sql.expressions import scaled
 from driftmon.windows import WEEK
 
 # Beyond this a CASE strains a database's parser or compiler, so the windows are shared among more queries.
@@ -138,4 +139,4 @@ class WindowMap:
         if not values.has_steps or self._step is None:
             return sa.literal(number)
         since_origin = self._times.fetched(self._times.position) - values.origin
-        return self._dialect.quotient(since_origin, self._step) * (self._length // unit) + number
+        return scaled(self._dialect.quotient(since_origin, self._step), self._length // unit, number)

@@ -79,3 +79,18 @@ def test_an_index_on_time_serves_a_run_after_the_first(open_database, engine, mo
     assert len(grouping) == 4
     for statement in grouping:
         assert scan not in str(database.execute(f"{explain} {statement}")).replace("SCAN totalled", "")
+
+
+def test_postgres_runs_a_backfill_in_parallel_and_counts_it_right(open_database):
+    database = open_database("postgres")
+    names = [f"x{place}" for place in range(7)]
+    features = ", ".join(f"i % {place + 2} AS {name}" for place, name in enumerate(names))
+    database.fill(252_000, f"timestamp '2024-01-01' + i * interval '0.1 seconds' AS at, {features}")
+    database.execute("ANALYZE t")
+    with database.table(BY_DAY) as table:
+        requests = requests_for(dict.fromkeys(names, Edges((1.0,))), table.index().windows)
+        statements = table.statements(requests, [])
+        snapshots = table.count(requests, []).snapshots.values()
+    assert [snapshot.counts[0, 0] for snapshot in snapshots] == [252_000 / divisor for divisor in range(2, 9)]
+    for statement in (statements[0], statements[-1]):
+        assert "Parallel" in str(database.execute(f"EXPLAIN {statement}"))

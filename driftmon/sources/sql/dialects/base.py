@@ -87,7 +87,7 @@ class Dialect:
     features_at_once = 1
     # Without GROUPING SETS, features share a scan by way of a join that repeats each row for each of them.
     has_grouping_sets = False
-    # How many parts a large scan is cut into, for a database that gives each part of a UNION ALL one core.
+    # At most how many parts a large scan is cut into, for a database that gives each part of a UNION ALL one core.
     parallel_parts = 1
     # A name for a table's integer key, by which far-apart rows are found without a scan.
     row_key: str | None = None

@@ -52,7 +52,7 @@ class PostgreSqlDialect(Dialect):
     features_at_once = 256
     has_grouping_sets = True
     # The planner runs no GROUPING SETS in parallel, but it does the parts of a UNION ALL.
-    parallel_parts = 2
+    parallel_parts = 3
     # The server's major version, once connected.
     _version = 0
 
@@ -170,7 +170,8 @@ class PostgreSqlDialect(Dialect):
     def subquery(self, rows: Select, name: str) -> sa.FromClause:
         # A subquery with an OFFSET is not merged into its caller. The planner then also takes each computed column to
         # have 200 values, and so groups by hashing, not by sorting.
-        return rows.offset(sa.literal_column("0")).subquery(name)
+        # Unquoted, the 0 would need a cast, and the planner would then rule out parallel workers.
+        return rows.offset(sa.literal_column("'0'")).subquery(name)
 
     def row_hash(self, columns: Sequence[SqlColumn]) -> Expression | None:
         if self._version < 14:

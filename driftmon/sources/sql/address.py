@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from driftmon.config import SqlSource
 from driftmon.errors import SourceError
-from driftmon.sources.sql.dialects import DIALECTS, Dialect
+from driftmon.sources.sql.dialects import DIALECTS, StandardDialect
 
 # Any other option of a URL may be a secret: drivers take passwords, tokens and keys under many names.
 _PUBLIC_OPTIONS = frozenset({"charset", "connect_timeout", "dbname", "host", "mode", "port", "sslmode", "uri", "user"})
@@ -21,7 +21,7 @@ class DatabaseAddress:
         url = _parse(config.url.get_secret_value())
         backend, _, driver = url.drivername.partition("+")
         backend = "postgresql" if backend == "postgres" else backend
-        self.dialect = DIALECTS.get(backend, Dialect)()
+        self.dialect = DIALECTS.get(backend, StandardDialect)()
         driver = driver or self.dialect.driver or ""
         self.url = url.set(drivername=f"{backend}+{driver}" if driver else backend)
         if config.password is not None:

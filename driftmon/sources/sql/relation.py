@@ -34,6 +34,7 @@ class Relation:
         # How messages name it.
         self.place = f"the table {config.table}" if self.is_table else "the query"
         self._first_values: dict[SqlColumn, list[Any]] = {}
+        self._case_checked: set[SqlColumn] = set()
 
     @cached_property
     def sql(self) -> str:
@@ -64,7 +65,12 @@ class Relation:
     def find(self, names: Sequence[str]) -> SqlColumn | None:
         """Return the column with the first of these names that is there. Samples and counts both look here."""
         name = find_column(names, self.columns)
-        return None if name is None else self.columns[name]
+        if name is None:
+            return None
+        column = self.columns[name]
+        if self.dialect.may_ignore_case and column.type in TEXTS and column not in self._case_checked:
+            self._check_case(column)
+        return column
 
     def require(self, name: str) -> SqlColumn:
         """Return a column, or raise an error that suggests another name."""
@@ -87,6 +93,19 @@ class Relation:
     def has_decimal_commas(self, column: SqlColumn) -> bool:
         """Return whether a column's first values, such as 2,5, show that its 1,234 is little more than one."""
         return column.type in TEXTS and shows_decimal_commas(self.first_values(column))
+
+    def _check_case(self, column: SqlColumn) -> None:
+        """Raise if the column's collation would make one label of two. No row is read."""
+        # A constant takes on the collation of the column that it stands in for.
+        letter = sa.func.coalesce(sa.func.max(column.expression), "a")
+        query = self.select(sa.case((letter == "A", 1), else_=0)).where(sa.literal(1) == 0)
+        ((ignores_case,),) = self.session.rows(self.session.render(query))
+        if ignores_case:
+            raise SourceError(
+                f"The column {self.place_of(column)} ignores letter case, so its labels would be miscounted."
+                " Give it a binary collation in a `query`."
+            )
+        self._case_checked.add(column)
 
     def _columns_of(self, struct: str | None, name_prefix: str) -> Iterator[SqlColumn]:
         """Yield the columns of the relation or of one struct, and in place of each struct its fields."""

@@ -47,3 +47,16 @@ def test_a_rejected_expression_hides_no_wrong_answer_and_is_none_itself(open_dat
     monkeypatch.setattr(Dialect, "without_nan", lambda _, number: number)
     with database.table() as table, pytest.raises(SourceError, match="wrong answer for NaN"):
         table.index()
+
+
+def test_a_column_that_ignores_case_is_refused_where_standard_sql_cannot_help_it(open_database):
+    database = open_database("portable")
+    database.execute(
+        "CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)",
+        "CREATE TABLE t (plain text, loose text COLLATE caseless)",
+        "INSERT INTO t VALUES ('a', 'a')",
+    )
+    with database.table() as table:
+        assert table.sample([("plain",)]).columns
+        with pytest.raises(SourceError, match="'loose' in the table t ignores letter case"):
+            table.sample([("loose",)])

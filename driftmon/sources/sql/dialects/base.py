@@ -71,6 +71,8 @@ class Dialect:
     backslash_escapes = False
     # Whether to try its expressions on connecting: not needed where our tests run the driver against the server.
     needs_self_check = True
+    # Whether `exact` may leave a column's own collation in force, so that each column of text must be tried.
+    may_ignore_case = False
     # Whether a name in a query means an alias of that query rather than the table's column.
     aliases_hide_columns = False
     # Patterns for the names that `describe` gives. The first that matches a whole name decides.
@@ -320,3 +322,9 @@ class Dialect:
         firsts = range(low, high + 1, max((high - low) // _KEY_RANGES, 1))
         ranges = " OR ".join(f"{key} BETWEEN {first} AND {first + rows // _KEY_RANGES}" for first in firsts)
         return f"(SELECT * FROM {table} WHERE {ranges}) scattered"
+
+
+class StandardDialect(Dialect):
+    """For a database that has no dialect of its own."""
+
+    may_ignore_case = True

@@ -69,8 +69,17 @@ def _led_by(finding: Finding, movement: Movement) -> list[Move]:
     rows, baseline_rows = movement.all_rows
     own = Move(float(move_size(now, before)), subject, now * rows, before * baseline_rows, named, remark)
     lead = next((gap for gap in movement.gaps if gap.subject == subject), own)
-    others = (move for move in movement.largest if move.subject != subject)
-    return [lead, *(move for move in others if move.size > WORTH_TELLING * lead.size)]
+    others = (move for move in movement.largest if move.size > WORTH_TELLING * lead.size)
+    return [lead, *(move for move in others if not _restates(move, lead, movement))]
+
+
+def _restates(move: Move, lead: Move, movement: Movement) -> bool:
+    """Return whether a move tells of the lead's rows again, as the bin around a narrow range does."""
+    if move.named or move in movement.gaps or lead in movement.gaps:
+        return move.subject == lead.subject
+    rows, baseline_rows = movement.all_rows
+    change, lead_change = (each.now / rows - each.before / baseline_rows for each in (move, lead))
+    return abs(change - lead_change) <= WORTH_TELLING * abs(lead_change)
 
 
 def _phrase(move: Move, among: Sequence[float], is_model: bool) -> str:

@@ -27,7 +27,7 @@ def compared(before, now):
     ("name", "spoil", "signal", "start"),
     [
         ("x", lambda x, draw: x.mask(draw < 0.02), "missing", "missing rose from 0% to"),
-        ("x", lambda x, draw: x.mask(draw < 0.02, x * 1000), "alien", "values far outside the usual range"),
+        ("x", lambda x, draw: x.mask(draw < 0.02, x * 1000), "alien", "values far above the usual range"),
         ("x", lambda x, draw: x.mask(draw < 0.15, 20.5), "spike", "values from 20."),
         ("x", lambda x, draw: x.round(), "spike", "values from"),
         ("c", lambda c, draw: c.mask(draw < 0.02, c.str.upper()), "alien", "A is new"),
@@ -54,6 +54,12 @@ def test_a_default_that_fills_the_gaps_is_told_as_fewer_missing(rng):
     before = np.where(rng.random(5000) < 0.02, np.nan, rng.normal(size=5000))
     result = compared(before, rng.normal(size=5000))
     assert result.signal == "missing" and result.summary.startswith("missing fell from 2%")
+
+
+def test_a_summary_tells_of_the_same_rows_once(rng):
+    now = np.where(rng.random(5000) < 0.03, -999, rng.normal(20, 2, 5000))
+    summary = compared(rng.normal(20, 2, 5000), now).summary
+    assert summary.startswith("values far below the usual range") and ";" not in summary
 
 
 def test_a_fixed_threshold_names_no_signal(rng):

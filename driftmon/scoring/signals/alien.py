@@ -32,9 +32,15 @@ class FarNumbers(Signal):
         return Measurement(g[..., 0], 0, variance_of(contrast.present))
 
     def finding(self, contrast: Contrast, found: Measurement, result: int) -> Finding:
-        far = contrast.ranges[result, 0].summed(self._is_far(contrast, result)[0])
-        ends = dict.fromkeys(Bound.of(end[result].item()).text for end in contrast.baseline_range)
-        return Finding(f"values far outside the usual range ({' to '.join(ends)})", *shares_in(contrast, far, result))
+        ranges = contrast.ranges[result, 0]
+        is_far = self._is_far(contrast, result)[0]
+        low, high = (end[result].item() for end in contrast.baseline_range)
+        are_above = contrast.bounds[0][result, 0, is_far & (ranges.current > 0)] >= high
+        sides = {"above" if is_above else "below" for is_above in are_above}
+        side = sides.pop() if len(sides) == 1 else "outside"
+        ends = " to ".join(dict.fromkeys(Bound.of(end).text for end in (low, high)))
+        now, before = shares_in(contrast, ranges.summed(is_far), result)
+        return Finding(f"values far {side} the usual range ({ends})", now, before)
 
     def _is_far(self, contrast: Contrast, results: int | slice = slice(None)) -> Flags:
         lower, upper, low, high = (each[results] for each in (*contrast.bounds, *contrast.baseline_range))

@@ -84,6 +84,7 @@ def test_a_survey_that_runs_all_year_is_still_dated_by_its_files(project):
         ("WTSSALL", weights(), True),
         ("pspwght", weights(), True),
         ("Weight_W45", np.r_[weights()[3:], [np.nan] * 3], True),
+        ("weight", [*weights()[3:], "#DIV/0!", "inf", -99], True),
         ("final_weight", weights(4000), True),
         ("weight", weights(75), False),
         ("wt", weights(3400), False),
@@ -114,7 +115,8 @@ def test_weights_that_a_year_lacks_are_only_offered(project):
 
 
 @pytest.mark.parametrize(
-    ("own", "features"), [(["Status"], ["Status"]), (["Status", "Duration__in_seconds_", "Q5_Page Submit"], [])]
+    ("own", "features"),
+    [(["Status"], ["Status"]), (["STARTDATE", "Status", "Duration__in_seconds_", "Q5_Page Submit"], [])],
 )
 def test_qualtrics_columns_are_left_out_but_a_lone_status_is_a_question(project, own, features):
     project.write("poll.csv", poll(2024, **dict.fromkeys(own, np.arange(300) % 3)))

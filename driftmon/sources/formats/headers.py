@@ -22,6 +22,7 @@ _UNIT = re.compile(
     r"[-%$€£#]|(?:°|deg ?)[CF]?|USD|EUR|GBP|(?:unit|year|day|hour|minute|second|lb)s?"
     r"|(?:[kcmµ]?[mgslL]|k?Wh?|[hk]?Pa|h|min|sec|ft|mi|mph|ppm)[23²³]?(?:/\w+)?"
 )
+_IMPORT_ID = '{"ImportId"'
 
 
 class Header(NamedTuple):
@@ -43,7 +44,7 @@ def read_header(rows: Sequence[Row], file: StoredFile) -> Header:
         fault = "has no header: its first row looks like those below it. Put a row of column names above it."
         raise SourceError(f"{file.path} {fault}")
     extra = _qualtrics_rows(header, below)
-    codebook = _question_texts(header, below[0]) if extra else NO_CODEBOOK
+    codebook = _question_texts(header, next(filter(filled, below))) if extra else NO_CODEBOOK
     if below and _continues(header, below[0]) and all(row[0] for row in below[1:] if filled(row)):
         header = _joined(header, below[0])
         extra = 1
@@ -61,6 +62,10 @@ def read_header(rows: Sequence[Row], file: StoredFile) -> Header:
 def find_header(rows: Sequence[Row]) -> int:
     """Return which of the first rows, not all empty, names the columns: the first that is no title."""
     places = [place for place, row in enumerate(rows) if filled(row)]
+    for count, place in enumerate(places):
+        if _holds_import_ids(rows[place]):
+            # Qualtrics puts its question texts between its names and this row.
+            return places[max(count - 2, 0)]
     header = places[0]
     for place in places[1 : HEAD_ROWS // 2]:
         if _is_better_header(rows, place, rows[header]):
@@ -183,20 +188,27 @@ def _joined(upper: Row, lower: Row) -> Row:
 
 def _qualtrics_rows(header: Row, below: Sequence[Row]) -> int:
     """Count Qualtrics's extra rows. Its CSV has question texts and then ids, and its workbooks only the texts."""
-    for count, row in enumerate(below[:2], 1):
-        if row and row[0].startswith('{"ImportId"'):
-            return count
+    places = [place for place, row in enumerate(below) if filled(row)][:2]
+    for place in places:
+        if _holds_import_ids(below[place]):
+            return place + 1
     # A response's id starts with R_, and the text above it is in the survey's language.
-    ids = [dict(zip(header, row, strict=False)).get("ResponseId", "") for row in below[:2]]
+    ids = [dict(zip(header, below[place], strict=False)).get("ResponseId", "") for place in places]
     are_responses = [each.startswith("R_") for each in ids]
-    return int(are_responses == [False, True] and not any(map(is_value, below[0][:1])))
+    if are_responses == [False, True] and not any(map(is_value, below[places[0]][:1])):
+        return places[0] + 1
+    return 0
+
+
+def _holds_import_ids(row: Row) -> bool:
+    return next(filter(None, row), "").startswith(_IMPORT_ID)
 
 
 def _question_texts(header: Row, texts: Row) -> Codebook:
     """Return a codebook from Qualtrics's second row, unless that holds ids or only repeats the name."""
     titles = (" ".join(text.split()) for text in chain(texts, repeat("")))
     return {
-        name: Question(None if title in ("", name) or title.startswith('{"ImportId"') else title)
+        name: Question(None if title in ("", name) or title.startswith(_IMPORT_ID) else title)
         for name, title in zip(column_names(header), titles, strict=False)
     }
 

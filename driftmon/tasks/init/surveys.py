@@ -19,12 +19,13 @@ _SURVEY_WEIGHT_NAME = re.compile(
     rf"(survey|sampl(e|ing)|final|design|person|household|population|post ?strat\w*|raked|p|per|hh) ?{_WEIGHT} ?\d*"
     rf"|{_WEIGHT} ?(final|survey)"
 )
+# Without spaces, since exports spell `StartDate` and `Duration (in seconds)` in several ways.
 _QUALTRICS_COLUMN = re.compile(
-    r"start date|end date|recorded date|status|ipaddress|progress|duration in seconds|finished|response id"
-    r"|recipient (last name|first name|email)|external (data )?reference|location l(at|ong)itude"
-    r"|distribution channel|user language"
-    r"|q (recaptcha|relevant|ballot|duplicate|straightlining|unanswered|total duration|terminate|url|data policy).*"
-    r"|.+ (first click|last click|page submit|click count)"
+    r"startdate|enddate|recordeddate|status|ipaddress|progress|durationinseconds|finished|responseid"
+    r"|recipient(lastname|firstname|email)|external(data)?reference|locationl(at|ong)itude"
+    r"|distributionchannel|userlanguage"
+    r"|q(recaptcha|relevant|ballot|duplicate|straightlining|unanswered|totalduration|terminate|url|datapolicy).*"
+    r"|.+(firstclick|lastclick|pagesubmit|clickcount)"
 )
 # `Status` or `Progress` by itself may well be a question.
 _FEWEST_QUALTRICS_COLUMNS = 3
@@ -57,7 +58,7 @@ def _is_worded_scale(column: ColumnSample) -> bool:
 
 def tool_columns(names: list[str]) -> list[str]:
     """Return the columns in which Qualtrics records how a response was given."""
-    found = [name for name in names if _QUALTRICS_COLUMN.fullmatch(words_of(name))]
+    found = [name for name in names if _QUALTRICS_COLUMN.fullmatch(words_of(name).replace(" ", ""))]
     return found if len(found) >= _FEWEST_QUALTRICS_COLUMNS else []
 
 
@@ -84,11 +85,11 @@ def _mostly_filled(names: list[str], columns: Mapping[str, ColumnSample], rows: 
 def _holds_weights(name: str, column: ColumnSample) -> bool:
     """Return whether a column is named like survey weights and, unless the name is clear, near 1 as they are."""
     words = words_of(name)
-    weights = column.numbers[~np.isnan(column.numbers)]
-    if column.kind != "number" or not len(weights) or weights.min() < 0 or "?" in name:
+    weights = column.numbers[np.isfinite(column.numbers)]
+    if not len(weights) or np.median(weights) <= 0 or "?" in name:
         return False
     if _SURVEY_WEIGHT_NAME.fullmatch(words):
         return True
     # Answers that are coded 1 and 2 are near 1 too.
     are_codes = (weights == np.floor(weights)).all() and np.ptp(weights) > 0
-    return bool(_WEIGHT_NAME.fullmatch(words)) and 0.5 < weights.mean() < 2 and not are_codes
+    return bool(_WEIGHT_NAME.fullmatch(words)) and 0.5 < weights[weights >= 0].mean() < 2 and not are_codes

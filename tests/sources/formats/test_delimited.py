@@ -168,6 +168,17 @@ def test_the_extra_rows_of_qualtrics_are_left_out_once_whatever_is_stated(read, 
     assert read(SPELLINGS["Qualtrics"], skip_rows=skip_rows) == TABLE
 
 
+@pytest.mark.parametrize(("above", "between"), [("", ""), ("Staff survey,,\n\n", ""), ("", "\n,,\n")])
+def test_qualtrics_gives_its_question_texts_below_a_title_or_among_empty_rows(opened, read, above, between):
+    rows = ["Progress,Q1,Q2\n", "Progress,Fruit?,Sport?\n", '"{""ImportId"":""progress""}",x,y\n', "100,pear,golf\n"]
+    assert read(above + between.join(rows)) == {"Progress": ["100"], "Q1": ["pear"], "Q2": ["golf"]}
+    assert [question.title for question in opened().codebook.values()] == [None, "Fruit?", "Sport?"]
+
+
+def test_a_bar_in_the_name_of_a_lone_column_is_no_separator(read):
+    assert read("Q6 | Fruit?\npear\nplum\n") == {"Q6 | Fruit?": ["pear", "plum"]}
+
+
 def test_quotes_inside_a_value_are_ordinary_characters(read, small_blocks):
     assert read("a,b\n" + '5" pipe,"x\ny"\n' * 50) == {"a": ['5" pipe'] * 50, "b": ["x\ny"] * 50}
 

@@ -14,7 +14,7 @@ from driftmon.alerts.alert import AlertKind
 from driftmon.alerts.checks import KINDS
 from driftmon.alerts.checks.failing import FAILING
 from driftmon.config import Config
-from driftmon.daemon.series import CurrentResults, Series, held_scores, limit_series, read_current
+from driftmon.daemon.series import CurrentResults, Series, alert_series, held_scores, limit_series, read_current
 from driftmon.errors import StoreError
 from driftmon.notify.receivers import routes_of
 from driftmon.queries import ProcessStatus
@@ -39,6 +39,8 @@ HELP = {
     "driftmon_rows": "Rows in the window.",
     "driftmon_missing_ratio": "The share of the window's values that are missing.",
     "driftmon_bin_ratio": "A bin's share of all rows, on the current or the baseline side.",
+    "driftmon_bin_position": "A bin's place among its feature's, from 1.",
+    "driftmon_alert_info": "1 for each of the most urgent alerts, with its summary, cause and link as labels.",
     **dict(kind.gauge for kind in KINDS if kind.gauge),
     "driftmon_window_end_timestamp_seconds": "The end of the window that the scores are from.",
     "driftmon_window_rows": "Rows in the newest closed window.",
@@ -122,7 +124,11 @@ class Metrics:
         current = self._current_results(healths.values())
         firing_kinds = {(alert.monitor, alert.kind) for alert in firing}
         firing_kinds |= {(name, FAILING) for name, failures in self._status().failures.items() if failures.runs > 1}
-        fixed = [*_of_monitors(healths.values(), current, firing_kinds), *self._of_receivers(config)]
+        fixed = [
+            *_of_monitors(healths.values(), current, firing_kinds),
+            *alert_series(firing),
+            *self._of_receivers(config),
+        ]
         others = 1 + len([*self._own_series(config, True), *self._process.collect()])
         wanted = (config.max_series - len(fixed) - others, list(current.values()), held_scores(firing))
         if wanted != self._features[0]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from heapq import nsmallest
 from typing import NamedTuple
 
 from driftmon import queries
@@ -11,6 +12,8 @@ from driftmon.histograms.grids import MISSING_LABEL, OTHER_LABEL
 from driftmon.results import ALL_ROWS_LABEL, Detail, Result, Volume
 from driftmon.store import Store
 from driftmon.store.volumes import read_newest_volume
+
+MOST_ALERTS_TOLD = 50
 
 
 class Series(NamedTuple):
@@ -58,6 +61,16 @@ def held_scores(firing: Iterable[Alert]) -> dict[SeriesLabels, float]:
     }
 
 
+def alert_series(firing: Iterable[Alert]) -> list[Series]:
+    """Return what the most urgent alerts say. Each new sentence is a new series, so there are only so many."""
+    series = []
+    for alert in nsmallest(MOST_ALERTS_TOLD, firing, key=lambda alert: alert.rank):
+        place = {"monitor": alert.monitor, "feature": alert.feature, "segment": alert.segment}
+        words = {"summary": alert.summary, "cause": alert.cause, "link": alert.link}
+        series.append(Series("driftmon_alert_info", {"alert": alert.kind.alertname, **place, **words}, 1))
+    return series
+
+
 def limit_series(
     room: int, current: Sequence[CurrentResults], firing: dict[SeriesLabels, float]
 ) -> tuple[list[Series], int]:
@@ -102,14 +115,17 @@ def _scores(place: SeriesLabels, result: Result | None, held_score: float | None
 
 
 def _bins(result: Result, detail: Detail) -> list[Series]:
-    """Return each bin's share. Only the baseline's categories are named, so new values cannot make endless series."""
+    """Return each bin's place and shares. Only the baseline's categories are named, lest new values add series."""
     sides: dict[str, Counter[str]] = {"current": Counter(), "baseline": Counter()}
     for each in detail.bins:
         named = each.baseline > 0 or detail.ordered or each.label == MISSING_LABEL
         for side, counts in sides.items():
             counts[each.label if named else OTHER_LABEL] += getattr(each, side)
     labels = {"monitor": result.monitor, "feature": result.feature}
-    return [
+    positions = [
+        Series("driftmon_bin_position", {**labels, "bin": label}, at) for at, label in enumerate(sides["current"], 1)
+    ]
+    return positions + [
         Series("driftmon_bin_ratio", {**labels, "bin": label, "side": side}, count / total)
         for side, counts in sides.items()
         if (total := counts.total())

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from driftmon.formatting import distinct
 from driftmon.histograms.grids import Categories, Edges, Joint
 
 MISSING_WORDS = "missing"
@@ -82,10 +83,10 @@ def range_words(low: Bound | None, high: Bound | None) -> str:
     return "numbers"
 
 
-def label_words(label: str) -> str:
-    """Return a category as the subject of a sentence."""
+def label_words(label: str, labels: Sequence[str]) -> str:
+    """Return one of a feature's `labels` as the subject of a sentence."""
     is_number = label.lstrip("-").replace(".", "", 1).isdigit()
-    return f"value {label}" if is_number else _shortened(label)
+    return f"value {label}" if is_number else _shortened(label, labels)
 
 
 def code_words(code: str) -> str:
@@ -95,12 +96,15 @@ def code_words(code: str) -> str:
 
 def case_remark(known: str) -> str:
     """Return what a sentence adds about a new label that is a known one in another letter case."""
-    return f" (it differs from {_shortened(known)} only by case)"
+    return f" (it differs from {_shortened(known, [known])} only by case)"
 
 
-def _shortened(label: str) -> str:
-    text = " ".join(label.split())
-    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+def _shortened(label: str, labels: Sequence[str]) -> str:
+    """Return a label on one line, cut so that it keeps what tells it from the others."""
+    if len(label) > _LONGEST_LABEL:
+        alike = [each for each in labels if each.startswith(label[: _LONGEST_LABEL // 2])]
+        label = distinct(alike, _LONGEST_LABEL)[label]
+    return " ".join(label.split())
 
 
 def region_labels(columns: Sequence[str], joint: Joint) -> list[str]:

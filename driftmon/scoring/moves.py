@@ -114,7 +114,9 @@ class _LabelCandidates:
         label = basis.labels[place - _FIRST_VALUE]
         if basis.kind != "categories" or basis.labels == [NO, YES]:
             return Move(size, label, now, before)
-        return Move(size, label_words(label), now, before, True, "" if before else _remark_on_new(label, basis))
+        return Move(
+            size, label_words(label, basis.labels), now, before, True, "" if before else _remark_on_new(label, basis)
+        )
 
 
 class _RangeCandidates:

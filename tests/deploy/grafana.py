@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from urllib.parse import quote
 
 from tests.project import get
 from tests.servers import execute
@@ -23,6 +24,24 @@ class Dashboard:
         self.panels = [panel for panel in self.model["panels"] if panel["type"] != "row"]
         self.variables = [each for each in self.model["templating"]["list"] if each["type"] == "query"]
 
+    def panel(self, title):
+        return next(panel for panel in self.panels if panel["title"] == title)
+
+    def link(self, title, field, row, **variables):
+        """Where a click on a field of a table's row leads. Without a format, Grafana encodes a value as a whole URI."""
+        panel = self.panel(title)
+        variables |= {
+            each["name"]: each["query"] for each in self.model["templating"]["list"] if each["type"] == "textbox"
+        }
+        values = variables | {f"__data.fields.{name}": shown_as(panel, name, value) for name, value in row.items()}
+        formats = {
+            "raw": str,
+            "percentencode": lambda value: quote(value, safe=""),
+            None: lambda value: quote(value, safe="/:?&=+"),
+        }
+        url = setting(panel, field, "links")[-1]["url"]
+        return re.sub(r"\$\{([\w.]+)(?::(\w+))?\}", lambda found: formats[found[2]](values[found[1]]), url)
+
     def open(self, source, **chosen):
         """The rows of every query, by its panel's title and id and its own. A variable takes its first value."""
         values = {}
@@ -38,6 +57,20 @@ class Dashboard:
             for panel in self.panels
             for query in panel["targets"]
         }
+
+
+def setting(panel, field, name):
+    """A text field's setting: that of the last override to match it, or else the panel's default."""
+    matchers = [{"id": "byName", "options": field}, {"id": "byType", "options": "string"}]
+    overrides = [each for each in panel["fieldConfig"]["overrides"] if each["matcher"] in matchers]
+    values = [each["value"] for override in overrides for each in override["properties"] if each["id"] == name]
+    return values[-1] if values else panel["fieldConfig"]["defaults"].get(name)
+
+
+def shown_as(panel, field, text):
+    """Text as a panel shows it and as its links take it. Any unit but `string` formats what looks like a number."""
+    is_formatted = re.fullmatch(r"-?[\d.]+", str(text)) and setting(panel, field, "unit") != "string"
+    return f"{text} in the panel's unit" if is_formatted else text
 
 
 def _filled(query, values):
@@ -71,5 +104,11 @@ class PostgresSource:
 
     def rows(self, query):
         query = re.sub(r"\$__timeFilter\((\w+)\)", r"\1 BETWEEN '1980-01-01T00:00:00Z' AND now()", query)
-        group = rf"floor(extract(epoch from \1)/{self.interval})*{self.interval}"
-        return execute(self.url, re.sub(r"\$__timeGroup\((\w+), \$__interval\)", group, query))
+
+        def grouped(macro):
+            # For dashboards from before 5.3, a comma after the macro's first use names every use "time".
+            is_named = query.partition(macro[0])[2].startswith(",")
+            group = f"floor(extract(epoch from {macro[1]})/{self.interval})*{self.interval}"
+            return f'{group} AS "time"' if is_named else group
+
+        return execute(self.url, re.sub(r"\$__timeGroup\((\w+), \$__interval\)", grouped, query))

@@ -11,9 +11,10 @@ import pytest
 import sqlalchemy as sa
 import yaml
 
-from tests.deploy.grafana import DEPLOY, Dashboard, PostgresSource, PrometheusSource
+from tests.deploy.grafana import DEPLOY, Dashboard, PostgresSource, PrometheusSource, shown_as
 from tests.project import AFTER, BEFORE, FRUIT, Project, answers, eventually, get
 from tests.servers import execute, free_port, require
+from tests.web.site import Reading
 
 AWKWARD = 'O\'Hare "a|b" (.*) \\ -- $x; [1]'
 PASSWORD = "it's a p@ss:/w\\rd $x"
@@ -46,7 +47,10 @@ def configure(project, store, alertmanager):
     project.write("awkward.parquet", {"year": rows["year"], AWKWARD: rows["fruit"], "shop": AWKWARD})
     awkward = {"name": "awkward", "source": {"path": "awkward.parquet"}, "features": [AWKWARD], "segment_by": ["shop"]}
     settings["monitors"].append({**FRUIT, **awkward})
-    project.write("driftmon.yaml", yaml.safe_dump({**settings, "store": store, "listen": project.listen}))
+    project.write(
+        "driftmon.yaml",
+        yaml.safe_dump({**settings, "store": store, "listen": project.listen, "external_url": project.url}),
+    )
 
 
 def reader_of(store):
@@ -79,7 +83,9 @@ def stack(tmp_path_factory, postgres_server):
         metrics = PrometheusSource(f"http://{prometheus}")
         # A rate needs two samples.
         eventually(lambda: len(metrics.rows("count_over_time(driftmon_window_end_timestamp_seconds[1h]) > 1")) == 3)
-        yield SimpleNamespace(metrics=metrics, reader=reader_of(store), alertmanager=f"http://{alertmanager}")
+        yield SimpleNamespace(
+            metrics=metrics, url=project.url, reader=reader_of(store), alertmanager=f"http://{alertmanager}"
+        )
 
 
 def shown(rows, title):
@@ -91,22 +97,61 @@ def shown(rows, title):
     [
         {},
         {"monitor": "fruit"},
+        {"monitor": "flights"},
         {"monitor": "flights", "feature": "dep_delay", "segment": "origin=JFK"},
         {"monitor": "awkward", "feature": AWKWARD, "segment": f"shop={AWKWARD}"},
     ],
-    ids=["as opened", "fruit", "flights", "awkward names"],
+    ids=["as opened", "fruit", "flights", "a segment", "awkward names"],
 )
 @pytest.mark.parametrize("name", ["now", "history"])
 def test_every_query_of_every_panel_returns_rows(stack, name, chosen):
     source = stack.metrics if name == "now" else PostgresSource(stack.reader)
-    assert [query for query, rows in Dashboard(name).open(source, **chosen).items() if not rows] == []
+    empty = [(title, query) for (title, _, query), rows in Dashboard(name).open(source, **chosen).items() if not rows]
+    # Rows are forecast neither for years nor for a segment.
+    assert empty == ([("Rows", "B")] if name == "now" and chosen != {"monitor": "flights"} else [])
 
 
 def test_now_shows_the_fruit_survey(stack):
     rows = Dashboard("now").open(stack.metrics, monitor="fruit")
     assert shown(rows, "Score against threshold")[0] == [({}, FRUIT_KL)]
-    for side, counts in zip(shown(rows, "Current beside baseline"), (BEFORE, AFTER), strict=True):
+    for side, counts in zip(shown(rows, "Current beside baseline")[:2], (BEFORE, AFTER), strict=True):
         assert {labels["bin"]: round(share * 100) for labels, share in side if share} == counts
+
+
+def test_now_sorts_ranges_by_their_place(stack):
+    now = Dashboard("now")
+    (sorting,) = (each for each in now.panel("Current beside baseline")["transformations"] if each["id"] == "sortBy")
+    rows = now.open(stack.metrics, monitor="flights", feature="dep_delay")
+    by_query = {
+        f"Value #{query}": found for (title, _, query), found in rows.items() if title == "Current beside baseline"
+    }
+    bins = [
+        labels["bin"] for labels, _ in sorted(by_query[sorting["options"]["sort"][0]["field"]], key=lambda row: row[1])
+    ]
+    (result,) = get(
+        f"{stack.url}/api/v1/results?monitor=flights&feature=dep_delay&segment=all&since=2013-12-31"
+    ).json()["results"]
+    assert bins == [each["label"] for each in result["bins"]]
+
+
+def test_both_dashboards_tell_what_moved_and_lead_to_its_page(stack):
+    now = Dashboard("now")
+    (alerts,) = shown(now.open(stack.metrics), "What fires")
+    alert = next(labels for labels, _ in alerts if labels["monitor"] == "awkward" and labels["segment"] == "all")
+    history = Dashboard("history")
+    (drifts,) = shown(history.open(PostgresSource(stack.reader), monitor="awkward"), "Latest drift")
+    drift = next(row._asdict() for row in drifts if row.segment == "all")
+    links = now.link("What fires", "summary", alert), history.link("Latest drift", "summary", drift, monitor="awkward")
+    for row, link in zip((alert, drift), links, strict=True):
+        text = Reading(get(link.replace("http://127.0.0.1:11951", stack.url)).text).text
+        assert "cantaloupe rose" in row["summary"] and row["summary"] in text and f"{AWKWARD} in 2024" in text
+
+
+@pytest.mark.parametrize("name", ["now", "history"])
+def test_a_name_that_looks_like_a_number_is_shown_and_linked_as_it_is(name):
+    panels = [panel for panel in Dashboard(name).panels if panel["type"] in ("table", "barchart")]
+    fields = ("monitor", "feature", "segment", "bin", "label", "since", "until")
+    assert panels and all(shown_as(panel, field, "2024") == "2024" for panel in panels for field in fields)
 
 
 def test_history_shows_the_fruit_survey(stack):

@@ -101,4 +101,5 @@ def test_options_and_answers_that_begin_alike_are_told_apart(project, visit):
     client = visit(project)
     assert "months?[bus] Firing yes rose" in read(client, MONITOR).text
     text = read(client, "/feature?monitor=fruit&feature=view").text
+    assert "it was bad rose from 20% to 80%" in text
     assert "it was bad 20.0% 80.0%" in text and "it was good 80.0% 20.0%" in text

@@ -80,7 +80,9 @@ class RespeltLabels(Signal):
         spellings = next(cells for cells in _spellings(contrast.labels) if cell in cells)
         known = contrast.labels[spellings[values.baseline[spellings].argmax()]]
         now, before = shares_in(contrast, values[cell], result)
-        return Finding(label_words(contrast.labels[cell]), now, before, named=True, remark=case_remark(known))
+        return Finding(
+            label_words(contrast.labels[cell], contrast.labels), now, before, named=True, remark=case_remark(known)
+        )
 
 
 def _spellings(labels: Sequence[str]) -> list[Ints]:

@@ -66,7 +66,7 @@ class Signal(ABC):
         cell = int(found.cell[result, 0])
         now, before = shares_in(contrast, contrast.cells[result, 0, cell], result)
         if contrast.has_labels:
-            return Finding(label_words(contrast.labels[cell]), now, before, named=True)
+            return Finding(label_words(contrast.labels[cell], contrast.labels), now, before, named=True)
         lower, upper = (bound[result, 0] for bound in contrast.bounds)
         if cell >= len(lower):
             return Finding(code_words(contrast.labels[cell - len(lower)]), now, before)

@@ -62,10 +62,6 @@ def read_header(rows: Sequence[Row], file: StoredFile) -> Header:
 def find_header(rows: Sequence[Row]) -> int:
     """Return which of the first rows, not all empty, names the columns: the first that is no title."""
     places = [place for place, row in enumerate(rows) if filled(row)]
-    for count, place in enumerate(places):
-        if _holds_import_ids(rows[place]):
-            # Qualtrics puts its question texts between its names and this row.
-            return places[max(count - 2, 0)]
     header = places[0]
     for place in places[1 : HEAD_ROWS // 2]:
         if _is_better_header(rows, place, rows[header]):
@@ -77,6 +73,9 @@ def find_header(rows: Sequence[Row]) -> int:
 
 def names_columns(row: Row, below: Sequence[Row]) -> bool:
     """Return whether a row could be a header: no cell is a value, or comes again in its column."""
+    if any(map(_holds_import_ids, below[1:2])):
+        # Qualtrics repeats some names among the question texts below them.
+        return True
     values = list(filter(is_value, row))
     if values and not (len(values) > 1 and all(map(_YEAR.fullmatch, values))):
         return False

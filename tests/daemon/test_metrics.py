@@ -15,6 +15,7 @@ from driftmon.config import load
 from driftmon.daemon import metrics
 from driftmon.queries import ProcessStatus
 from driftmon.store import Store
+from tests.daily import CALM
 from tests.project import AFTER, BEFORE, FRUIT, answers, eventually
 from tests.servers import execute, require
 
@@ -79,10 +80,21 @@ def test_promtool_accepts_every_metric_whatever_the_labels_hold(project, sink):
     odd = {'a "b"\\': 50, "c\nd": 30, "(other)": 10, "(missing)": 5, "": 5}
     surveyed(project, {2023: odd, 2024: {**odd, "new": 200}}, sink.receiver)
     page = page_after_run(project)
-    assert {each.name for each in page.samples if each.name.startswith("driftmon_")} == set(metrics.HELP)
+    # Years have no forecast of their rows.
+    names = {each.name for each in page.samples if each.name.startswith("driftmon_")}
+    assert set(metrics.HELP) - names == {"driftmon_window_rows", "driftmon_expected_rows"}
     assert len({(each.name, *each.labels.items()) for each in page.samples}) == len(page.samples)
     lint = subprocess.run([require("promtool"), "check", "metrics"], input=page.text, capture_output=True)
     assert lint.returncode == 0, lint.stderr
+
+
+def test_a_doubled_load_and_a_lost_column_show(daily):
+    daily.write([{"x": CALM, "y": 1}] * 20)
+    daily.run()
+    daily.write([[*CALM, *CALM]], start=20, name="newest")
+    page = page_after_run(daily.project)
+    names = ("window_rows", "expected_rows", "rows_unusual", "schema_changed")
+    assert [page.values(name, monitor="m") for name in names] == [[2000], [1000], [1], [1]]
 
 
 def test_the_manual_lists_exactly_these_metrics():

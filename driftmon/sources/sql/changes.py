@@ -17,7 +17,7 @@ _ALWAYS_COUNTED = 3
 _MOST_GAPS = 16
 
 
-class Gap(NamedTuple):
+class TimeGap(NamedTuple):
     """A span of time `[start, end)` that had no rows, or unusually few, and how many it had."""
 
     start: int
@@ -25,7 +25,7 @@ class Gap(NamedTuple):
     rows: int
 
 
-def gaps_to_check(recheck: Recheck, since: int, calendar: Calendar) -> list[Gap]:
+def gaps_to_check(recheck: Recheck, since: int, calendar: Calendar) -> list[TimeGap]:
     """Return the gaps before `since`. Of very many, the newest, and a few others that differ from run to run."""
     gaps = list(_gaps(recheck, since, calendar))
     if len(gaps) <= _MOST_GAPS:
@@ -34,7 +34,7 @@ def gaps_to_check(recheck: Recheck, since: int, calendar: Calendar) -> list[Gap]
     return sorted(random.sample(gaps[:-half], half)) + gaps[-half:]
 
 
-def _gaps(recheck: Recheck, since: int, calendar: Calendar) -> Iterator[Gap]:
+def _gaps(recheck: Recheck, since: int, calendar: Calendar) -> Iterator[TimeGap]:
     usual = median_high([rows for rows in recheck.stored_rows.values() if rows] or [0])
     start = calendar.start_of(max(recheck.earliest or EARLIEST, EARLIEST + WEEK))
     gap_rows = 0
@@ -45,11 +45,11 @@ def _gaps(recheck: Recheck, since: int, calendar: Calendar) -> Iterator[Gap]:
             gap_rows += rows
             continue
         if start < window:
-            yield Gap(start, window, gap_rows)
+            yield TimeGap(start, window, gap_rows)
         start = calendar.end_of(window)
         gap_rows = 0
     if start < since:
-        yield Gap(start, since, gap_rows)
+        yield TimeGap(start, since, gap_rows)
 
 
 def stamp_windows(rows: Mapping[int, int], checksums: Mapping[int, int], notes: Notes) -> dict[int, WindowContents]:

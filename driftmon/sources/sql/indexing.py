@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from driftmon.sources.base import WHOLE, Notes, Recheck, SourceIndex, WindowContents
 from driftmon.sources.counting.contents import SetAside, describe_bad_times, no_readable_time, no_row_kept
 from driftmon.sources.sql.buckets import NoWindow, TimeBucket, TimeBuckets
-from driftmon.sources.sql.changes import Gap, fresh_stamp, gaps_to_check, stamp_windows
+from driftmon.sources.sql.changes import TimeGap, fresh_stamp, gaps_to_check, stamp_windows
 from driftmon.sources.sql.columns import Expression
 from driftmon.sources.sql.fetched import decoded
 from driftmon.sources.sql.scoped import ScopedRows
@@ -120,7 +120,7 @@ class _WindowIndexer:
         bounds = [instant for instant in (since, self._time_buckets.start) if instant is not None]
         return self._scoped.not_before(max(bounds, default=None))
 
-    def _within(self, gap: Gap) -> Expression:
+    def _within(self, gap: TimeGap) -> Expression:
         times = self._time_buckets.times
         return times.column.expression.between(times.floor(gap.start), times.ceiling(gap.end))
 
@@ -199,7 +199,7 @@ def _checksums(buckets: Iterable[TimeBucket], since: int) -> dict[int, int]:
     return {start: checksum for start, checksum in sums.items() if start >= since}
 
 
-def _complete_windows(rows: Mapping[int, int], since: int, gaps: Sequence[Gap]) -> dict[int, int]:
+def _complete_windows(rows: Mapping[int, int], since: int, gaps: Sequence[TimeGap]) -> dict[int, int]:
     """Keep the windows from `since` on, and those of a gap that gained rows. Filters let parts of others through."""
     kept = {start: number for start, number in rows.items() if start >= since}
     for gap in gaps:

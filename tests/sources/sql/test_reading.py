@@ -63,7 +63,7 @@ def test_a_table_may_have_a_schema_and_any_name(database):
     assert len(names) == 2
     for name in names:
         with database.table(table=name) as table:
-            assert table.columns() == ["Fruit Name"]
+            assert labels_in(table, "fruit name") == {"fig": 1}
 
 
 @pytest.mark.parametrize(

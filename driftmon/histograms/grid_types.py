@@ -14,6 +14,11 @@ def has_known_type(grid: Grid) -> bool:
     return grid != untyped_grid(len(grid.axes) if isinstance(grid, Joint) else 1)
 
 
+def is_superseded(grid: Grid, latest: Grid) -> bool:
+    """Return whether counts on a grid are of no more use. Ranges can be lined up across grids, but regions cannot."""
+    return isinstance(grid, Joint) and grid is not latest and has_known_type(grid)
+
+
 def type_of(grid: Grid) -> str | None:
     """Return the type of the one column that is counted on a grid; None if that is unknown, or there are several."""
     if isinstance(grid, Joint) or not has_known_type(grid):

@@ -12,6 +12,7 @@ from driftmon.histograms.inference import infer_type
 from driftmon.histograms.placing import quantile_edges, roundest
 from driftmon.histograms.samples import ColumnSample
 
+DEFAULT_REGIONS = 32
 MAP_SIDE = 24
 _BLOCKS_A_SIDE = 6
 _MOST_CATEGORIES = 50
@@ -28,7 +29,7 @@ class _CodedColumn(NamedTuple):
     codes: Ints
 
 
-def place_regions(columns: Sequence[ColumnSample], regions: int = 32) -> Joint | None:
+def place_regions(columns: Sequence[ColumnSample], regions: int = DEFAULT_REGIONS) -> Joint | None:
     """Return regions of about equal mass, cut on one column after another, or None if no row has all the columns."""
     coded = [_coded(column) for column in columns]
     rows = np.column_stack([each.codes for each in coded])

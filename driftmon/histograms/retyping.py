@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_left
 from dataclasses import replace
 
 import numpy as np
@@ -21,9 +22,11 @@ def shows_measurements(snapshot: Snapshot) -> bool:
     grid = snapshot.grid
     if not isinstance(grid, Labels) or type_of(grid) != "categorical" or grid.kind not in _MOST_FRACTIONS:
         return False
-    if len(snapshot.labels) <= _MOST_FRACTIONS[grid.kind]:
+    # Labels are sorted, and a numeral starts with a minus or a digit.
+    numerals = snapshot.labels[bisect_left(snapshot.labels, "-") : bisect_left(snapshot.labels, ":")]
+    if len(numerals) <= _MOST_FRACTIONS[grid.kind]:
         return False
-    numbers = [number for number in map(_number_of, snapshot.labels) if not math.isnan(number)]
+    numbers = [number for number in map(_number_of, numerals) if not math.isnan(number)]
     if grid.kind == "number" and len(numbers) > 2 * FEW_VALUES:
         return True
     return sum(not number.is_integer() for number in numbers) > _MOST_FRACTIONS[grid.kind]

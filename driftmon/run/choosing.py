@@ -15,7 +15,7 @@ from driftmon.histograms.grid_types import untyped_grid
 from driftmon.histograms.grids import Choices, Grid, Labels
 from driftmon.histograms.inference import infer_type, is_free_text, is_saved_index, why_unusable
 from driftmon.histograms.placing import place_edges, stated_edges
-from driftmon.histograms.regions import place_map, place_regions
+from driftmon.histograms.regions import DEFAULT_REGIONS, place_map, place_regions
 from driftmon.histograms.samples import ColumnSample, Sample
 from driftmon.scoring import expected
 from driftmon.sources.files.patterns import DATE_PARTS, PATH_DATE
@@ -79,7 +79,11 @@ def _stated_grid(feature: Feature) -> Grid | None:
 def _grid_from(feature: Feature, sample: Sample) -> Grid | None:
     columns = [sample.columns[names[0]] for names in feature.reads]
     if feature.columns:
-        return place_map(columns) if feature.smoothing == "kernel" else place_regions(columns, feature.bins or 32)
+        return (
+            place_map(columns)
+            if feature.smoothing == "kernel"
+            else place_regions(columns, feature.bins or DEFAULT_REGIONS)
+        )
     (column,) = columns
     if (inferred := infer_type(column)) is None:
         return None

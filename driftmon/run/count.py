@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from driftmon.errors import TimedOut
-from driftmon.histograms.grid_types import has_known_type
+from driftmon.histograms.grid_types import has_known_type, is_superseded
 from driftmon.histograms.grids import MISSING_LABEL, Edges, Joint
 from driftmon.histograms.snapshots import ALL_ROWS, MOST_LABELS, POOLED, Snapshot
 from driftmon.run.ageing import pack_files
@@ -102,8 +102,10 @@ def _job(
     A window keeps its grid, so that counting it again changes only what its rows changed.
     """
     grids = state.grids_of(watched.stored)
-    by_id = {grid_id: grid for grid, grid_id in grids.items() if has_known_type(grid)}
     latest = list(grids)[-1]
+    usable = {grid_id: grid for grid, grid_id in grids.items() if not is_superseded(grid, latest)}
+    by_id = {grid_id: grid for grid_id, grid in usable.items() if has_known_type(grid)}
+    counted = {start: grid_id for start, grid_id in counted.items() if grid_id in usable}
     retried = last_due if watched.stored.error else None
     wanted = [each.start for each in piece if each.count_again or each.start not in counted or each.start == retried]
     return CountJob(watched.config, list(grids), {start: by_id.get(counted.get(start, -1), latest) for start in wanted})

@@ -5,7 +5,10 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from driftmon.config.unnamed import TOO_EMPTY, MissingValues
 from driftmon.errors import SourceError
 from driftmon.histograms.codebook import Codebook
+from driftmon.histograms.grid_types import has_known_type
+from driftmon.histograms.grids import Joint
 from driftmon.histograms.inference import FREE_TEXT, IDENTIFIER
+from driftmon.histograms.regions import DEFAULT_REGIONS
 from driftmon.histograms.samples import COLUMNS_A_SAMPLE, Sample
 from driftmon.privacy import names_a_secret
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, log_left_out, needs_sample
@@ -23,6 +26,7 @@ _VALUES_TO_SETTLE = {None: 50, IDENTIFIER: 5000, FREE_TEXT: 5000}
 # 0.1.0 did not store how many it saw.
 _VALUES_IF_UNKNOWN = 100
 _ROWS_OF_A_SMALL_SOURCE = 10_000
+_GAIN_IN_REGIONS = 4
 
 
 def choose_features(state: MonitorState, source: Source, due: Collection[int]) -> dict[str, Sample]:
@@ -80,6 +84,19 @@ def place_first_grids(state: MonitorState, samplers: Sequence[Sampler], drawn: M
             own_samples = [drawn[config.name]] if config.name in drawn else samples
             placed.append((stored, first_grid(config, own_samples)))
         state.record_grids(placed)
+
+
+def refine_joint_grids(state: MonitorState, source: Source, due: Collection[int]) -> None:
+    """Place a joint feature's regions anew if they are few, as after a tiny first run, and could be many more."""
+    for config, stored in state.watched:
+        grid = next(reversed(list(state.grids_of(stored))), None)
+        if not isinstance(grid, Joint) or not has_known_type(grid):
+            continue
+        worthwhile = _GAIN_IN_REGIONS * grid.cells
+        if worthwhile <= (config.bins or DEFAULT_REGIONS):
+            finer = first_grid(config, [source.sample(config.reads, due)])
+            if isinstance(finer, Joint) and finer.cells >= worthwhile:
+                state.replace_grid(stored, finer)
 
 
 def _values_to_decide(column: str, history: History) -> int | None:

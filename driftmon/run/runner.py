@@ -160,7 +160,7 @@ def _plan_and_count(state: MonitorState, source: Source, report: RunReport) -> N
 
 def _prepare(state: MonitorState, source: Source, index: SourceIndex, due: Sequence[DueWindow]) -> None:
     """Settle the segments, the features and their grids, and count a baseline source on them."""
-    from driftmon.run.prepare import choose_features, note_questions, place_first_grids
+    from driftmon.run.prepare import choose_features, note_questions, place_first_grids, refine_joint_grids
     from driftmon.run.reference import BaselineSource
 
     if due:
@@ -170,6 +170,7 @@ def _prepare(state: MonitorState, source: Source, index: SourceIndex, due: Seque
         samples = choose_features(state, source, [each.start for each in due])
     note_questions(state, index.codebooks)
     if state.baseline.source is None:
+        refine_joint_grids(state, source, [each.start for each in due])
         place_first_grids(state, [source.sample], samples)
         return
     with closing(BaselineSource(state, state.baseline.source, source)) as baseline:

@@ -194,7 +194,7 @@ class MonitorState(MonitorReader):
         with self.store.write() as db:
             catalog.histories.save(db, [history])
             if was_mistaken:
-                self._save_windows(db, [replace(each, features=RECOUNT) for each in self.windows.values()])
+                self._look_for_lacking_snapshots(db)
 
     def record_questions(self, questions: Mapping[str, Question]) -> None:
         """Store what a codebook says of the watched features of these names, and so of their options."""
@@ -218,6 +218,12 @@ class MonitorState(MonitorReader):
         with self._write_progress() as db:
             for feature, grid in placed:
                 self._add_grids(db, feature, [grid])
+
+    def replace_grid(self, feature: StoredFeature, grid: Grid) -> None:
+        """Store the grid that supersedes a joint feature's, and mark every window to be counted on it."""
+        with self._write_progress() as db:
+            self._add_grids(db, feature, [grid])
+            self._look_for_lacking_snapshots(db)
 
     # Counting
 
@@ -356,6 +362,9 @@ class MonitorState(MonitorReader):
         """Save the history, marked so that the alerts take in the newest results again."""
         self.history.judged_under = ""
         catalog.histories.save(db, [self.history])
+
+    def _look_for_lacking_snapshots(self, db: sa.Connection) -> None:
+        self._save_windows(db, [replace(each, features=RECOUNT) for each in self.windows.values()])
 
     def _mark_requested(self, request: Request) -> None:
         windows = [window for window in self.windows.values() if window.window_end > request.since]

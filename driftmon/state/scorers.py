@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from driftmon.config import Threshold
 from driftmon.config.unnamed import MissingValues
-from driftmon.histograms.grids import Choices, Edges
+from driftmon.histograms.grid_types import is_superseded
+from driftmon.histograms.grids import Choices, Edges, Grid
 from driftmon.histograms.retyping import as_ranges
 from driftmon.histograms.snapshots import Snapshot
 from driftmon.scoring.answered import among_answered
@@ -147,8 +148,14 @@ class StoredSnapshots:
         question = self._stored.question
         return Answers(question["answers"] if question else (), self.steps_seen["labels"])
 
+    @cached_property
+    def _latest_grid(self) -> Grid:
+        return list(self._grids)[-1]
+
     def _as_scored(self, snapshot: Snapshot) -> Snapshot | None:
         """Return a snapshot in the feature's present terms: its labels, or ranges if it has turned out continuous."""
+        if is_superseded(snapshot.grid, self._latest_grid):
+            return None
         return relabelled(snapshot, self._config) if self._ranges is None else as_ranges(snapshot, self._ranges)
 
     def as_counted(self, windows: Collection[int]) -> dict[int, Snapshot]:

@@ -1,11 +1,11 @@
 """Snapshots in the store, each one compressed array for all its segments."""
 
-import json
 import zlib
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
+import orjson
 import sqlalchemy as sa
 
 from driftmon.arrays import Floats
@@ -16,6 +16,8 @@ from driftmon.store.records import remove, upsert
 
 # Keeps a list of windows within what every database takes as parameters of one statement.
 _WINDOWS_A_QUERY = 10_000
+
+_WHOLE_TYPES = ((2**8, "u1"), (2**16, "<u2"), (2**32, "<u4"), (2**64, "<u8"))
 
 _table = tables.snapshots
 _OF_FEATURE = (_table.c.feature_id == sa.bindparam("feature_id"), _table.c.reference == sa.bindparam("reference"))
@@ -96,13 +98,13 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
         "arrays": [(name, array.dtype.str, array.shape) for name, array in arrays.items()],
     }
     body = b"".join(each.tobytes() for each in arrays.values())
-    return zlib.compress(json.dumps(head).encode() + b"\n" + body, 3)
+    return zlib.compress(orjson.dumps(head) + b"\n" + body, 1)
 
 
 def decode_snapshot(packed: bytes, grid: Grid) -> Snapshot:
     """Return the snapshot that `encode_snapshot` gave these bytes for."""
     line, _, body = zlib.decompress(packed).partition(b"\n")
-    head = json.loads(line)
+    head = orjson.loads(line)
     arrays = {}
     offset = 0
     for name, kind, shape in head["arrays"]:
@@ -123,6 +125,8 @@ def decode_snapshot(packed: bytes, grid: Grid) -> Snapshot:
 def _narrowed(array: Floats) -> np.ndarray:
     """Return an array in the narrowest little-endian type that holds it exactly."""
     largest = array.max()
-    is_whole = largest < 2**53 and (array == np.floor(array)).all()
-    narrowest = np.min_scalar_type(int(largest)) if is_whole else array.dtype
-    return array.astype(narrowest.newbyteorder("<"))
+    if largest < 2**53:
+        whole = array.astype(next(kind for limit, kind in _WHOLE_TYPES if largest < limit))
+        if (whole == array).all():
+            return whole
+    return array.astype("<f8")

@@ -73,3 +73,17 @@ def test_a_column_that_had_partly_turned_to_text_before_the_first_run_is_watched
     daily.configure(features=None)
     results = daily.run(days)
     assert drifting(results) == [2, 3] and "(not a number)" in [each["label"] for each in results[2]["bins"]]
+
+
+@pytest.mark.parametrize("smoothing", ["auto", "kernel"])
+def test_a_joint_feature_that_began_as_zeros_gets_regions_once_it_has_values(daily, rng, smoothing):
+    def day(slope):
+        a = rng.normal(size=2000)
+        return {"a": a, "b": slope * a + rng.normal(0, 0.5, 2000)}
+
+    daily.configure(features=[{"name": "both", "columns": ["a", "b"], "smoothing": smoothing}])
+    daily.run([{"a": [0.0] * 500, "b": 0.0}] * 2)
+    daily.write([day(1), day(1), day(-1)], start=2, name="later")
+    daily.run()
+    assert statuses(daily.run(), "both") == {1: "ok", 2: "drift", 3: "ok", 4: "drift"}
+    assert daily.outcome().windows == 0

@@ -15,7 +15,7 @@ from driftmon.histograms.matrix import CountMatrix
 from driftmon.histograms.regions import in_blocks
 from driftmon.scoring.binning import Bins, range_bins
 from driftmon.scoring.chance import effective_sample_size
-from driftmon.scoring.pairs import Pair
+from driftmon.scoring.pairs import CountPair
 from driftmon.scoring.rules import Rules
 
 # From a value for each row and cell of a table, and any bins to merge the cells into, to the two sides' values.
@@ -55,34 +55,34 @@ class Contrast:
         return self.table.labels
 
     @cached_property
-    def binned(self) -> Pair:
+    def binned(self) -> CountPair:
         """The counts in each result's bins."""
         return self.cells if self.rules.are_regions else self._pair(self.bins)
 
     @cached_property
-    def cells(self) -> Pair:
+    def cells(self) -> CountPair:
         """The counts in the finest cells that the windows share, then `UNNAMED` and `MISSING`."""
         cells = self._pair(self._shared_ranges)
         shape = self.rules.smoothing.shape
         return cells.mapped(lambda counts: in_blocks(counts, shape)) if shape else cells
 
     @cached_property
-    def rows(self) -> Pair:
+    def rows(self) -> CountPair:
         """All rows, as one cell."""
         return self.binned.summed()
 
     @cached_property
-    def absent(self) -> Pair:
+    def absent(self) -> CountPair:
         """The rows without a value, as one cell. In a continuous feature, text is as good as missing."""
         return self.binned[..., self._first_absent :].summed()
 
     @cached_property
-    def present(self) -> Pair:
+    def present(self) -> CountPair:
         """The rows that have a value, as one cell."""
         return self.binned[..., : self._first_absent].summed()
 
     @cached_property
-    def values(self) -> Pair:
+    def values(self) -> CountPair:
         """The cells that have a name or a range.
 
         Snapshots drop their rarest labels, so a label's count is raised toward the other side's by what may be lost.
@@ -95,7 +95,7 @@ class Contrast:
         size = ratio(self.present.current, self.present.baseline)
         current = np.clip(values.baseline * size, values.current, values.current + lost_now * scale_now)
         most_before = values.baseline + (0 if self.is_model else lost_before * scale_before)
-        return Pair(current, np.clip(ratio(current, size), values.baseline, most_before), values.squares)
+        return CountPair(current, np.clip(ratio(current, size), values.baseline, most_before), values.squares)
 
     @cached_property
     def bounds(self) -> tuple[Floats, Floats]:
@@ -110,7 +110,7 @@ class Contrast:
         return edges[shared.start[:, None, ranges]], edges[shared.stop[:, None, ranges]]
 
     @property
-    def ranges(self) -> Pair:
+    def ranges(self) -> CountPair:
         """Those of `values` that are ranges of numbers."""
         return self.values[..., : self.bounds[0].shape[-1]]
 
@@ -146,13 +146,13 @@ class Contrast:
             now, before = map(ratio, map(effective_sample_size, weights, squares), weights)
         return now, _AS_IF_EXACT if self.is_model else before
 
-    def _pair(self, bins: Bins | None) -> Pair:
+    def _pair(self, bins: Bins | None) -> CountPair:
         current, baseline = self.gather(self.table.counts, bins)
         if self.table.squares is None and not self.is_model:
-            return Pair(current, baseline)
+            return CountPair(current, baseline)
         now, before = self._scales
         if self.table.squares is None:
-            return Pair(current, baseline * before)
+            return CountPair(current, baseline * before)
         squares_now, squares_before = self.gather(self.table.squares, bins)
         squares_before = baseline * before if self.is_model else squares_before * before**2
-        return Pair(current * now, baseline * before, squares_now * now**2 + squares_before)
+        return CountPair(current * now, baseline * before, squares_now * now**2 + squares_before)

@@ -11,7 +11,7 @@ from driftmon.scoring.chance import g_statistics
 
 
 @dataclass(frozen=True, eq=False)
-class Pair:
+class CountPair:
     """Two arrays of counts, with cells on the last axis. Under weights they are scaled to effective sample sizes."""
 
     current: Floats
@@ -19,7 +19,7 @@ class Pair:
     # Under weights, the sum of squared weights of both sides together.
     squares: Floats | None = None
 
-    def __getitem__(self, index: Any) -> "Pair":
+    def __getitem__(self, index: Any) -> "CountPair":
         return self.mapped(lambda counts: counts[index])
 
     @property
@@ -27,27 +27,29 @@ class Pair:
         """The counts of the two sides together."""
         return self.current + self.baseline
 
-    def mapped(self, merge: Callable[[Floats], Floats]) -> "Pair":
+    def mapped(self, merge: Callable[[Floats], Floats]) -> "CountPair":
         """Return the pair with its cells picked or added up by `merge`."""
-        return Pair(merge(self.current), merge(self.baseline), None if self.squares is None else merge(self.squares))
+        return CountPair(
+            merge(self.current), merge(self.baseline), None if self.squares is None else merge(self.squares)
+        )
 
-    def summed(self, where: Flags | None = None) -> "Pair":
+    def summed(self, where: Flags | None = None) -> "CountPair":
         """Return the sum of all cells, or of those marked, as one cell."""
         return self.mapped(lambda counts: total(counts if where is None else counts * where))
 
-    def rose(self, among: "Pair", times: float = 1) -> Flags:
+    def rose(self, among: "CountPair", times: float = 1) -> Flags:
         """Return where a cell's share of `among` is over so many times the baseline's."""
         return self.current * among.baseline > times * self.baseline * among.current
 
-    def fell(self, among: "Pair", times: float = 1) -> Flags:
+    def fell(self, among: "CountPair", times: float = 1) -> Flags:
         """Return where the baseline's share of `among` is over so many times a cell's."""
         return times * self.current * among.baseline < self.baseline * among.current
 
-    def cell_g(self, among: "Pair") -> Floats:
+    def cell_g(self, among: "CountPair") -> Floats:
         """Return what each cell adds to the G statistic of all the cells that make up `among`."""
         return self._discounted(g_statistics(self.current, self.baseline, among.current, among.baseline))
 
-    def share_g(self, among: "Pair") -> Floats:
+    def share_g(self, among: "CountPair") -> Floats:
         """Return the G statistic of each cell against the rest of `among`."""
         own = g_statistics(self.current, self.baseline, among.current, among.baseline)
         rest_now = np.maximum(among.current - self.current, 0)

@@ -5,7 +5,7 @@ from pytest import approx
 from scipy.stats import chi2_contingency
 
 import driftmon
-from driftmon.scoring.pairs import Pair
+from driftmon.scoring.pairs import CountPair
 from tests.daily import drifting
 
 ROWS = 3000
@@ -105,7 +105,7 @@ def test_a_result_does_not_depend_on_what_is_scored_with_it(daily, rng):
 
 def test_the_g_of_a_share_is_scipys(rng):
     table = rng.integers(1, 200, (2, 6)).astype(float)
-    cells = Pair(*table)
+    cells = CountPair(*table)
 
     def g_of(observed):
         return chi2_contingency(observed, correction=False, lambda_="log-likelihood").statistic

@@ -22,9 +22,11 @@ class FarNumbers(Signal):
     widths = 0.5
 
     def applies(self, contrast: Contrast) -> bool:
+        """Return whether the feature is continuous."""
         return contrast.has_ranges
 
     def measure(self, contrast: Contrast) -> Measurement:
+        """Return the G of the far numbers' share, where it rose."""
         far = contrast.ranges.summed(self._is_far(contrast))
         # The baseline drew the range itself, so its next row could well have been outside.
         far = replace(far, baseline=far.baseline + 0.5)
@@ -32,6 +34,7 @@ class FarNumbers(Signal):
         return Measurement(g[..., 0], 0, variance_of(contrast.present))
 
     def finding(self, contrast: Contrast, found: Measurement, result: int) -> Finding:
+        """Return the share of the far numbers, which way they lie, and the range that they left."""
         ranges = contrast.ranges[result, 0]
         is_far = self._is_far(contrast, result)[0]
         low, high = (end[result].item() for end in contrast.baseline_range)
@@ -61,9 +64,11 @@ class RespeltLabels(Signal):
     minimum_share = BREAKAGE
 
     def applies(self, contrast: Contrast) -> bool:
+        """Return whether any two labels differ only by case."""
         return contrast.has_labels and bool(_spellings(contrast.labels))
 
     def measure(self, contrast: Contrast) -> Measurement:
+        """Return the G of all the respelt labels together, and the commonest of them."""
         values = contrast.values
         is_respelt = np.zeros(values.current.shape, dtype=bool)
         for cells in _spellings(contrast.labels):
@@ -74,6 +79,7 @@ class RespeltLabels(Signal):
         return Measurement(g[..., 0], 0, variance_of(contrast.present), commonest)
 
     def finding(self, contrast: Contrast, found: Measurement, result: int) -> Finding:
+        """Return the commonest respelt label, with the baseline's spelling."""
         assert found.cell is not None
         cell = found.cell[result, 0]
         values = contrast.values[result, 0]

@@ -10,7 +10,7 @@ from driftmon.results import Finding, SignalName
 from driftmon.scoring.chance import chi_squared
 from driftmon.scoring.contrasts import Contrast
 from driftmon.scoring.labels import bounds_of, code_words, label_words, range_words
-from driftmon.scoring.pairs import Pair
+from driftmon.scoring.pairs import CountPair
 
 # The share of `minimum` for what ordinary data hardly does at all, such as going missing.
 BREAKAGE = 0.25
@@ -74,13 +74,13 @@ class Signal(ABC):
         return Finding(range_words(*bounds_of(edges)[cell : cell + 2]), now, before)
 
 
-def shares_in(contrast: Contrast, part: Pair, result: int) -> tuple[float, float]:
+def shares_in(contrast: Contrast, part: CountPair, result: int) -> tuple[float, float]:
     """Return the shares of one result's window and baseline that a cell of it holds."""
     rows = contrast.rows[result, 0, 0]
     return (part.current / rows.current).item(), (part.baseline / rows.baseline).item()
 
 
-def variance_of(among: Pair) -> Floats:
+def variance_of(among: CountPair) -> Floats:
     """Return 1/n + 1/m for the sizes in a pair of one cell, or 0 where either is 0."""
     return ratio(among.both, among.current * among.baseline)[..., 0]
 
@@ -98,7 +98,7 @@ def g_among_present(contrast: Contrast, candidates: Flags) -> Floats:
     return contrast.values[candidates].share_g(contrast.present[result, window, 0])
 
 
-def cells_tried(cells: Pair, side: Floats, among: Pair) -> Floats:
+def cells_tried(cells: CountPair, side: Floats, among: CountPair) -> Floats:
     """Return how many cells have the rows to be significant, were they all on the side whose size is `side`."""
     g_a_row = 2 * np.log(np.maximum(ratio(among.both, side), 1))
     tried: Floats = np.maximum((cells.both * g_a_row >= _LOWEST_LIMIT).sum(axis=-1), 1.0)

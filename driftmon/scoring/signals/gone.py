@@ -23,12 +23,15 @@ class GoneValue(Signal):
     tolerance = WORST_CELL_TOLERANCE
 
     def applies(self, contrast: Contrast) -> bool:
+        """Return whether there is any value at all."""
         return contrast.values.current.size > 0
 
     def measure(self, contrast: Contrast) -> Measurement:
+        """Return the largest G among the cells that collapsed."""
         collapsed = contrast.values.fell(contrast.present, COLLAPSE)
         return worst_cell(contrast, collapsed, g_among_present(contrast, collapsed), 0)
 
     def chance(self, contrast: Contrast, found: Measurement, rate: Floats) -> Floats:
+        """Return the limit for the cells with enough rows that their loss could be significant."""
         tried = cells_tried(contrast.values, contrast.present.baseline, contrast.present)
         return chernoff_limit(rate / tried)

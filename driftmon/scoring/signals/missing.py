@@ -17,13 +17,16 @@ class MoreMissing(Signal):
     rate_share = 0.6
 
     def applies(self, contrast: Contrast) -> bool:
+        """Return whether the share moved this way in any result."""
         return bool(self._moved(contrast).any())
 
     def measure(self, contrast: Contrast) -> Measurement:
+        """Return the G of the share without a value, where it moved this way."""
         g = contrast.absent.share_g(contrast.rows) * self._moved(contrast)
         return Measurement(g[..., 0], 0.5, variance_of(contrast.rows))
 
     def finding(self, contrast: Contrast, found: Measurement, result: int) -> Finding:
+        """Return the missing values or the text among numbers, whichever moved more."""
         subjects = {MISSING_WORDS: MISSING} | ({NOT_NUMBERS_WORDS: UNNAMED} if contrast.has_ranges else {})
         findings = [
             Finding(subject, *shares_in(contrast, contrast.binned[result, 0, cell], result))

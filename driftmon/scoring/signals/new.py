@@ -27,12 +27,14 @@ class NewLabel(Signal):
     tolerance = WORST_CELL_TOLERANCE
 
     def applies(self, contrast: Contrast) -> bool:
+        """Return whether any result has a new label."""
         if not contrast.has_labels:
             return False
         values = contrast.values
         return bool(((values.baseline == 0) & (values.current > 0)).any())
 
     def measure(self, contrast: Contrast) -> Measurement:
+        """Return the G of the commonest new label, however rare, so that a stream of newcomers is usual."""
         is_new = (contrast.values.baseline == 0) & (contrast.values.current > 0)
         return worst_cell(contrast, is_new, g_among_present(contrast, is_new), 0)
 

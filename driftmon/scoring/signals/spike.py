@@ -25,15 +25,18 @@ class ValueSpike(Signal):
     rate_share = 0.3
 
     def applies(self, contrast: Contrast) -> bool:
+        """Return whether there is any value at all."""
         return contrast.values.current.size > 0
 
     def measure(self, contrast: Contrast) -> Measurement:
+        """Return the largest G among the values that rose."""
         is_value = _is_one_value(contrast)
         rose = is_value & contrast.values.rose(contrast.present)
         sampling = _largest_by_chance(is_value & (contrast.values.both > 0))
         return worst_cell(contrast, rose, g_among_present(contrast, rose), sampling)
 
     def chance(self, contrast: Contrast, found: Measurement, rate: Floats) -> Floats:
+        """Return the limit for the values with enough rows that their rise could be significant."""
         is_value = _is_one_value(contrast)
         values = contrast.values.mapped(lambda counts: counts * is_value)
         return chernoff_limit(rate / cells_tried(values, contrast.present.current, contrast.present))
@@ -46,9 +49,11 @@ class RangeSpike(Signal):
     tolerance = WORST_CELL_TOLERANCE
 
     def applies(self, contrast: Contrast) -> bool:
+        """Return whether the feature is continuous."""
         return contrast.has_ranges
 
     def measure(self, contrast: Contrast) -> Measurement:
+        """Return the largest G of a range's share among its neighbours, of the ranges that rose."""
         ranges = contrast.ranges
         filled = ranges.both > 0
         window = np.nonzero(filled.reshape(-1, filled.shape[-1]))[0]
@@ -60,6 +65,7 @@ class RangeSpike(Signal):
         return worst_cell(contrast, candidates, cells[rose].share_g(around[rose]), _largest_by_chance(filled))
 
     def chance(self, contrast: Contrast, found: Measurement, rate: Floats) -> Floats:
+        """Return the limit for the ranges with enough rows that their rise could be significant."""
         return chernoff_limit(rate / cells_tried(contrast.values, contrast.present.current, contrast.present))
 
 

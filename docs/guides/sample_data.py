@@ -1,4 +1,4 @@
-"""Writes the simulated data of one guide into the current folder: python sample_data.py survey|model|warehouse"""
+"""Writes one guide's simulated data into the current folder: python sample_data.py survey|model|warehouse|orders"""
 
 import sqlite3
 import sys
@@ -78,9 +78,21 @@ def warehouse() -> None:
             lost = (channel == "phone") & (rng.random(3000) < (0.6 if ago == 1 else 0.01))
             payment = np.where(lost, None, rng.choice(["card", "invoice", "cash"], 3000, p=[0.7, 0.2, 0.1]))
             total = rng.lognormal(3 + 0.6 * (placed.day_of_week > 4), 0.6).round(2)
-            orders = pd.DataFrame({"placed_at": placed, "channel": channel, "payment": payment, "total": total})
-            orders.to_sql("orders", db, index=False, if_exists="replace" if ago == 42 else "append")
+            day = pd.DataFrame({"placed_at": placed, "channel": channel, "payment": payment, "total": total})
+            day.to_sql("orders", db, index=False, if_exists="replace" if ago == 42 else "append")
+
+
+def orders() -> None:
+    """Since yesterday, version 4.2.0 of the app sends its amounts in cents."""
+    days = []
+    for ago in range(35, 0, -1):
+        version = rng.choice(["4.0.3", "4.1.2", "4.2.0"], 2000, p=[0.2, 0.5, 0.3])
+        amount = rng.lognormal(3.5, 0.7, 2000).round(2) * np.where((version == "4.2.0") & (ago == 1), 100, 1)
+        country = rng.choice(["DE", "FR", "NO"], 2000, p=[0.5, 0.4, 0.1])
+        money = {"amount": amount, "tax": amount * 0.2, "total": amount * 1.2}
+        days.append(pd.DataFrame({"placed_at": times(ago, 2000), "version": version, "country": country, **money}))
+    pd.concat(days).to_parquet("orders.parquet")
 
 
 if __name__ == "__main__":
-    {"survey": survey, "model": model, "warehouse": warehouse}[sys.argv[1]]()
+    {"survey": survey, "model": model, "warehouse": warehouse, "orders": orders}[sys.argv[1]]()

@@ -39,10 +39,10 @@ def format_message(message: Message, room: int = sys.maxsize) -> tuple[str, str]
 
 
 def _incidents(alerts: Sequence[Alert]) -> list[list[Alert]]:
-    """Return the alerts by incident, in their order. Those that name none go with the other segments of their kind."""
-    found: dict[object, list[Alert]] = {}
+    """Return the alerts by incident, in their order. All that resolved for one reason are one piece of news."""
+    found: dict[tuple[AlertKind, str], list[Alert]] = {}
     for alert in alerts:
-        found.setdefault(alert.incident or (alert.kind, alert.feature), []).append(alert)
+        found.setdefault((alert.kind, alert.reason or alert.incident or alert.feature), []).append(alert)
     return list(found.values())
 
 
@@ -88,7 +88,7 @@ def main_cause(incident: Sequence[Alert]) -> str:
 def _score(alert: Alert) -> str:
     if alert.score is None:
         return ""
-    return f"{alert.measure} {alert.score:.6g} against a threshold of {alert.threshold:.6g}, in {alert.window}"
+    return f"{alert.measure} {alert.score:.4g} against a threshold of {alert.threshold:.4g}, in {alert.window}"
 
 
 def _others(incident: Sequence[Alert]) -> str:

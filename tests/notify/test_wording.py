@@ -70,3 +70,9 @@ def test_an_incident_is_one_paragraph_that_opens_with_the_cause_that_most_of_it_
     assert first.splitlines()[:2] == [f"Cause: {causes[-1]}", "f0: cantaloupe rose from 10% to 40%"]
     assert "Also in f1, f2, f3 and 36 more" in first
     assert second.startswith("other: ")
+
+
+def test_alerts_that_resolve_for_one_reason_are_told_once():
+    _, body = format_message(message(*(recovered(drift(name)) for name in "abc")))
+    assert body.count("Resolved") == 1
+    assert "Also in b, c" in body

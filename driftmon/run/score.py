@@ -21,7 +21,7 @@ from driftmon.store.results import Rescored
 # A feature's progress is noted after so many windows.
 _WINDOWS_A_STEP = 512
 # Results wait to be stored together until there are so many, or for so long.
-_RESULTS_A_COMMIT = 10_000
+_RESULTS_A_COMMIT = 5000
 _SECONDS_A_COMMIT = 2
 
 
@@ -56,21 +56,15 @@ class _ResultWriter:
     def __init__(self, state: MonitorState, deadline: Deadline) -> None:
         self._state = state
         self._deadline = deadline
-        self._waiting: list[Rescored] = []
+        self._waiting: list[tuple[int, WindowResults]] = []
         self._progress: list[ScoringProgress] = []
         self._flushed_at = time.monotonic()
         self._flushed_results = 0
         self.results = 0
 
     def add(self, feature: StoredFeature, batch: Sequence[WindowResults]) -> None:
-        totals = {each.window: each for results in batch for each in results.scored if each.segment == ALL_ROWS}
-        counts = [(each.score, each.basis) for each in totals.values()]
-        for_views = dict(zip(totals, zip(summaries(counts), plain_bins(counts), strict=True), strict=True))
-        for each in batch:
-            closed = not self._state.windows[each.window].provisional
-            summary, bins = for_views.get(each.window, ("", []))
-            self._waiting.append(Rescored(feature.id, each.window, each.segments, each.scored, summary, bins, closed))
-            self.results += len(each.scored)
+        self._waiting += [(feature.id, each) for each in batch]
+        self.results += sum(len(each.scored) for each in batch)
         is_full = max(len(self._waiting), self.results - self._flushed_results) >= _RESULTS_A_COMMIT
         if is_full or time.monotonic() - self._flushed_at > _SECONDS_A_COMMIT:
             self.flush()
@@ -89,11 +83,30 @@ class _ResultWriter:
 
     def flush(self) -> None:
         if self._waiting or self._progress:
-            self._state.record_results(self._waiting, self._progress)
+            self._state.record_results(self._rescored(), self._progress)
         self._waiting = []
         self._progress = []
         self._flushed_at = time.monotonic()
         self._flushed_results = self.results
+
+    def _rescored(self) -> list[Rescored]:
+        """Return the waiting results, with the summary and the bins that the SQL views show for all rows."""
+        totals = {
+            (feature_id, results.window): (each.score, each.basis)
+            for feature_id, results in self._waiting
+            for each in results.scored
+            if each.segment == ALL_ROWS
+        }
+        counts = list(totals.values())
+        for_views = dict(zip(totals, zip(summaries(counts), plain_bins(counts), strict=True), strict=True))
+        rescored = []
+        for feature_id, results in self._waiting:
+            summary, bins = for_views.get((feature_id, results.window), ("", []))
+            closed = not self._state.windows[results.window].provisional
+            rescored.append(
+                Rescored(feature_id, results.window, results.segments, results.scored, summary, bins, closed)
+            )
+        return rescored
 
 
 class _FeatureBacklog:

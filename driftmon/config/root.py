@@ -30,7 +30,7 @@ class Config(Model):
     external_url: PublicUrl | None = Field(
         default=None, description="Where people reach those pages, for links in alerts."
     )
-    workers: int = Field(default=2, ge=1, le=256, description="How many monitors may run at once.")
+    workers: int = Field(default=2, ge=1, le=256, description="How many monitors may be at work at once.")
     max_series: int = Field(
         default=20_000, ge=0, description="Beyond so many series, `/metrics` leaves out bins and quiet segments."
     )

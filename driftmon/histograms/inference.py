@@ -14,9 +14,12 @@ FEW_VALUES = 20
 # Reasons to leave a column out that a larger sample may overturn.
 IDENTIFIER = "it looks like an identifier"
 FREE_TEXT = "it looks like free text"
+_PERSONAL = "it looks personal"
 # A question with a box for "other" has a few sentences too, and stays categorical.
 _SHARE_OF_SENTENCES = 0.3
 _FEWEST_SENTENCES = 10
+# Fewer will do if the sample holds nothing else, as on a service's first day.
+_FEWEST_SENTENCES_ALONE = 4
 _SHARE_OF_NUMBERS = 0.8
 # A code with a leading zero, or a version.
 _CODE = re.compile(r"0\d|v?\d+\.\d\d?\.\d")
@@ -24,17 +27,20 @@ _NUMBER_WITH_UNIT = re.compile(r"[^\w\s]? ?-?[\d.,' ]+(%| \D{1,12}|[a-z]{1,3})?"
 
 _SAVED_INDEX = re.compile(r"column 1|Unnamed: 0(\.\d+)?|__index_level_\d+__|\.\.\.1")
 _IDENTIFIER_NAME = re.compile(
-    r"(^| )(id|ids|uuid|guid|key|hash|index|idx)$|^(unnamed \d+|row ?(no|num|number|names)?|no|nr)$"
+    r"(^| )(id|ids|uuid|guid|key|hash|idx)$|^(unnamed \d+|row ?(no|num|number|names|index)?|index|no|nr)$"
 )
+# These are personal however few their values.
+_SURELY_PERSONAL_NAME = re.compile(
+    r"(^| )((ssn|iban)( number)?|surname|(first|last|given|your|patient) ?name"
+    r"|(card|passport|phone|social security) (number|no))$"
+)
+# These may also hold a few plain labels, as `mobile` does with yes and no.
 _PERSONAL_NAME = re.compile(
-    r"(^| )(e ?mail|phone|telephone|mobile|address|ip|ssn|iban|surname|username|login"
-    r"|(first|last|full|given|family|user|your|customer|patient|student|employee) ?(name|key))( (address|number))?$"
+    r"(^| )(e ?mail|phone|telephone|mobile|address|ip|username|login"
+    r"|(full|family|user|customer|patient|student|employee) ?(name|key))( (address|number))?$"
     r"|^(name|nom|prénom|prenom|vorname|nachname|nombre|apellidos?|naam|navn|namn|location l(at|ong)itude)$"
 )
-_PERSONAL_VALUE = re.compile(
-    r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}|\d{1,3}(\.\d{1,3}){3}|\+\d[\d ()-]{8,}",
-    re.IGNORECASE,
-)
+_UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
 _TIME_NAME = re.compile(r"(^| )(at|ts|time|timestamp|date|epoch|created|updated)( (s|ms|us|ns))?$")
 
 # A spreadsheet's days, YYYYMMDD, and Unix times from seconds to nanoseconds.
@@ -74,7 +80,9 @@ def is_free_text(column: ColumnSample) -> bool:
     """Tell whether a good part of a column's values are sentences that no other row repeats."""
     counts = np.bincount(_codes(column))
     sentences = sum(_is_sentence(column.labels[code]) for code in np.flatnonzero(counts == 1))
-    return column.kind == "text" and sentences >= max(_FEWEST_SENTENCES, _SHARE_OF_SENTENCES * int(counts.sum()))
+    present = int(counts.sum())
+    fewest = _FEWEST_SENTENCES_ALONE if sentences == present else _FEWEST_SENTENCES
+    return column.kind == "text" and sentences >= max(fewest, _SHARE_OF_SENTENCES * present)
 
 
 def is_saved_index(name: str) -> bool:
@@ -99,6 +107,8 @@ def why_unusable(name: str, column: ColumnSample) -> str | None:
         return HOLDS_SECRETS
     if (kind := infer_type(column)) is None:
         return TOO_EMPTY
+    if _SURELY_PERSONAL_NAME.search(words):
+        return _PERSONAL
     if column.kind == "number" or kind == "continuous":
         return _why_not_measurements(words, _numbers(column))
     return _why_not_categories(name, column)
@@ -112,7 +122,7 @@ def _why_not_measurements(words: str, numbers: Floats) -> str | None:
     if (words == "year" and 1800 < lowest <= highest < 2200) or (timelike and _TIME_NAME.search(words)):
         return "it holds times"
     if _PERSONAL_NAME.search(words) and (lowest > 1e4 or words.startswith("location")):
-        return "it looks personal"
+        return _PERSONAL
     if not _are_whole(numbers):
         return None
     unique = distinct > 0.95 * len(numbers) and distinct >= 10
@@ -135,7 +145,7 @@ def _why_not_categories(name: str, column: ColumnSample) -> str | None:
     singles = int((counts == 1).sum())
     if any(label.startswith(("{", "[{")) and ":" in label for label in labels):
         return "it holds whole documents"
-    personal = sum(is_private(label, name) or bool(_PERSONAL_VALUE.fullmatch(label)) for label in labels)
+    personal = sum(is_private(label, name) or bool(_UUID.fullmatch(label)) for label in labels)
     if personal > 0.2 * len(labels) or (_PERSONAL_NAME.search(words) and (distinct > 5 or singles)):
         return "it looks like an identifier, or personal"
     # Comments hide among many a "no" and "none": what gives them away is sentences that only one person wrote.

@@ -17,6 +17,7 @@ from driftmon.histograms.inference import infer_type, is_free_text, is_saved_ind
 from driftmon.histograms.placing import place_edges, stated_edges
 from driftmon.histograms.regions import DEFAULT_REGIONS, place_map, place_regions
 from driftmon.histograms.samples import ColumnSample, Sample
+from driftmon.privacy import has_private_key
 from driftmon.scoring import expected
 from driftmon.sources.files.patterns import DATE_PARTS, PATH_DATE
 from driftmon.sources.names import find_column
@@ -31,7 +32,7 @@ def candidate_columns(monitor: Monitor, columns: Collection[str]) -> list[str]:
         # These move with the calendar.
         roles += [PATH_DATE, *DATE_PARTS]
     taken = {find_column([name], columns) for name in roles if name}
-    return [name for name in columns if name not in taken and not is_saved_index(name)]
+    return [name for name in columns if name not in taken and not is_saved_index(name) and not has_private_key(name)]
 
 
 def exclusion_reasons(columns: Iterable[str], sample: Sample) -> dict[str, str | None]:

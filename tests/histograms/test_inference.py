@@ -11,6 +11,7 @@ LEFT_OUT = {
     "orderId": rng.integers(0, 10**6, ROWS),
     "contact": [f"person{n % 20}@example.org" for n in range(ROWS)],
     "Last name": rng.choice([f"Surname{n}" for n in range(30)], ROWS),
+    "surname": rng.choice(["Doe", "Roe"], ROWS),
     "card": rng.integers(4 * 10**15, 5 * 10**15, ROWS),
     "comments": [f"I would like more of number {n}" if n % 40 == 0 else None for n in range(ROWS)],
     "anything else": [f"my teacher number {n} is unfair" if n % 30 == 0 else "no" for n in range(ROWS)],
@@ -27,13 +28,21 @@ KEPT = {
     "birth_year": rng.integers(1940, 2005, ROWS),
     "store_id": rng.integers(1, 6, ROWS),
     "product_name": rng.choice([f"Product {n}" for n in range(40)], ROWS),
+    "air_quality_index": rng.integers(0, 200, ROWS),
+    "app_version": rng.choice(["1.2.3.4", "1.2.4.0"], ROWS),
+    "git_sha": rng.choice([rng.bytes(20).hex() for _ in range(2)], ROWS),
     "paid": rng.random(ROWS) < 0.5,
 }
 
 
 def test_unasked_only_columns_that_are_neither_personal_nor_identifiers_nor_times_are_compared():
     frame = pd.DataFrame(LEFT_OUT | KEPT)
-    assert [result.feature for result in driftmon.compare(frame, frame)] == list(KEPT)
+    assert [result.feature for result in driftmon.compare(frame, frame)] == ["comments[(missing)]", *KEPT]
+
+
+def test_a_handful_of_prompts_is_already_text():
+    frame = pd.DataFrame({"prompt": [f"tell me about number {n}" for n in range(6)]})
+    assert "tell me" not in driftmon.compare(frame, frame, features=["prompt"]).to_json()
 
 
 @pytest.mark.parametrize(

@@ -75,3 +75,12 @@ def test_addresses_that_come_to_a_watched_column_later_are_hidden(daily):
 def test_a_feature_that_is_named_keeps_its_labels(daily):
     daily.run([["ann@example.com"] * 50] * 2)
     assert stored(daily) == {"ann@example.com"}
+
+
+def test_addresses_that_are_the_keys_of_a_map_name_no_column(project):
+    frame = pd.DataFrame({"year": [2023, 2024] * 50, "quota": [{"ann@example.com": 1, "team": 2}] * 100})
+    project.write("log.jsonl", frame.to_json(orient="records", lines=True))
+    project.configure({"name": "m", "source": "log.jsonl", "time": "year", "window": "year", "baseline": "first"})
+    assert {each["feature"] for each in project.run()} == {"quota.team"}
+    assert not any(b"ann@" in path.read_bytes() for path in project.folder.glob("driftmon.db*"))
+    assert [each.feature for each in driftmon.compare(frame, frame)] == ["quota.team"]

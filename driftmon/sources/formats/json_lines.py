@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from driftmon.errors import SourceError
+from driftmon.privacy import has_private_key
 from driftmon.sources.formats.arrow import FieldPath
 from driftmon.sources.formats.base import Decoded, split_name
 from driftmon.sources.formats.blocks import Block, Bytes, TextFile
@@ -97,7 +98,7 @@ class JsonLines(TextFile):
     def _listed(self) -> list[str]:
         """Return the fields that are columns without being named."""
         objects = {path[:depth] for path, _ in self._fields.values() for depth in range(len(path))}
-        names = [name for name, (path, _) in self._fields.items() if path not in objects]
+        names = [name for name, (path, _) in self._fields.items() if path not in objects and not has_private_key(name)]
         # Very many rare keys are data rather than fields, as in a map from user to score.
         fewest_uses = self._records_seen / 100 if len(names) > _MANY_FIELDS else 0
         return [name for name in names if self._uses[name] > fewest_uses][:MOST_COLUMNS]

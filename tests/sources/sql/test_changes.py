@@ -82,6 +82,17 @@ def test_a_column_of_every_type_is_checksummed(database):
         assert runs.due() == [0], name
 
 
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgres", "mariadb"])
+def test_a_correction_shows_among_hundreds_of_columns(open_database, engine):
+    database = open_database(engine)
+    database.load(days(0) | {f"c{place}": [place, 0] for place in range(300)})
+    runs = Runs(database, columns=None)
+    runs.due()
+    database.execute("UPDATE t SET c7 = 1")
+    assert runs.due() == [0]
+    assert runs.due() == []
+
+
 def test_without_a_hash_function_the_newest_three_windows_are_always_due(open_database):
     database = open_database("portable")
     database.load(days(*range(6)))

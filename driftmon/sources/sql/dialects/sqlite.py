@@ -1,5 +1,6 @@
 """SQLite, in which any column can hold numbers and text."""
 
+import marshal
 import re
 import zlib
 from collections.abc import Sequence
@@ -10,6 +11,9 @@ import sqlalchemy as sa
 
 from driftmon.sources.sql.columns import ColumnType, Expression, Select, SqlColumn
 from driftmon.sources.sql.dialects.base import LOCK_SECONDS, PADDING, Dialect, QueryRunner
+
+# A function takes no more than 127 arguments.
+_VALUES_A_CALL = 100
 
 
 class SqliteDialect(Dialect):
@@ -37,7 +41,7 @@ class SqliteDialect(Dialect):
             runner.execute("BEGIN")
 
     def cursor(self, connection: Any) -> Any:
-        connection.create_function("driftmon_crc32", 1, zlib.crc32, deterministic=True)
+        connection.create_function("driftmon_hash", -1, _hash, deterministic=True)
         connection.create_function("driftmon_remove", 2, _remove_matches, deterministic=True)
         return connection.cursor()
 
@@ -95,17 +99,22 @@ class SqliteDialect(Dialect):
         return rows.limit(-1).offset(0).cte(name)
 
     def row_hash(self, columns: Sequence[SqlColumn]) -> Expression:
-        values = [sa.func.quote(column.expression) for column in columns]
-        return sa.func.driftmon_crc32(sa.cast(_concatenate(values), sa.BLOB))
+        row_hash: Expression = sa.literal(0)
+        for first in range(0, len(columns), _VALUES_A_CALL):
+            values = [_text_as_bytes(column.expression) for column in columns[first : first + _VALUES_A_CALL]]
+            row_hash = sa.func.driftmon_hash(row_hash, *values)
+        return row_hash
+
+
+def _text_as_bytes(value: Expression) -> Expression:
+    """Spare the driver the decoding of text, which fails where it is not UTF-8."""
+    return sa.case((sa.func.typeof(value) == "text", sa.cast(value, sa.BLOB)), else_=value)
+
+
+def _hash(*values: object) -> int:
+    # Version 2 writes equal values alike, whether or not they are one object.
+    return zlib.crc32(marshal.dumps(values, 2))
 
 
 def _remove_matches(text: str | None, pattern: str) -> str | None:
     return text and re.sub(pattern, "", text)
-
-
-def _concatenate(texts: Sequence[Expression]) -> Expression:
-    """Join texts in halves, since SQLite limits the depth of an expression and the arguments of a function."""
-    if len(texts) == 1:
-        return texts[0]
-    middle = len(texts) // 2
-    return sa.Grouping(_concatenate(texts[:middle]).op("|| ',' ||")(_concatenate(texts[middle:])))

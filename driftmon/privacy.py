@@ -5,8 +5,6 @@ from functools import lru_cache
 
 # Stands for every value that is private.
 HIDDEN_LABEL = "(hidden)"
-# Why a column is left out.
-HOLDS_SECRETS = "its name says that it holds secrets"
 
 # Names are matched as `words_of` gives them.
 _PASSWORD = r"\w*pass ?(word|wd|wort|phrase|code)s?\d*|pwd?|(db|user|admin|smtp) pass|mot de passe|contraseña|senha"

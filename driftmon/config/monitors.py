@@ -48,6 +48,11 @@ class Monitor(Model):
         description="Column names or mappings. By default every column but identifiers, free text and times.",
     )
     exclude: Many[Text] = Field(default=(), description="Columns to leave out when `features` is not given.")
+    hide_private: bool | None = Field(
+        default=None,
+        description="Whether labels that look like secrets or personal data are counted as `(hidden)`. "
+        "By default they are, unless `features` is given.",
+    )
     segment_by: Many[Text] = Field(
         default=(),
         description="Columns whose values are also scored apart: the first 100 combinations, and the rest pooled.",
@@ -103,6 +108,11 @@ class Monitor(Model):
     def alerts_on_open_window(self) -> bool:
         """Return whether the unfinished window may raise alerts."""
         return self.open_window == "alert" if self.open_window else self.window == "year"
+
+    @property
+    def hides_private(self) -> bool:
+        """Return `hide_private`, or its default."""
+        return not self.features if self.hide_private is None else self.hide_private
 
     def base_for(self, feature: Feature) -> Base:
         """Return the feature's `base`, or else the monitor's."""

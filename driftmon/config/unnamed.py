@@ -6,10 +6,6 @@ from driftmon.config.features import Feature
 TOO_EMPTY = "too few values so far to tell what it holds"
 
 
-class UnnamedFeature(Feature):
-    """A column that is watched though nobody named it. Values that look private are hidden before they are stored."""
-
-
 class MissingValues(Feature):
     """Whether a column that was left out has a value. It has results from the first window in which one lacks."""
 
@@ -17,5 +13,5 @@ class MissingValues(Feature):
 def unnamed_feature(column: str, why_left_out: str | None) -> Feature | None:
     """Return what is watched of a column: its values if it is not left out, or else only whether it has any."""
     if why_left_out is None:
-        return UnnamedFeature(name=column)
+        return Feature(name=column)
     return None if why_left_out == TOO_EMPTY else MissingValues(name=f"{column}[(missing)]", column=(column,))

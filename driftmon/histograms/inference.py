@@ -8,7 +8,7 @@ from driftmon.arrays import Floats, Ints
 from driftmon.config import FeatureType
 from driftmon.config.unnamed import TOO_EMPTY
 from driftmon.histograms.samples import ColumnSample
-from driftmon.privacy import HOLDS_SECRETS, is_private, names_a_secret, words_of
+from driftmon.privacy import is_private, names_a_secret, words_of
 
 FEW_VALUES = 20
 # Reasons to leave a column out that a larger sample may overturn.
@@ -104,7 +104,7 @@ def why_unusable(name: str, column: ColumnSample) -> str | None:
     if column.kind == "boolean":
         return None
     if names_a_secret(name) and _are_whole(_numbers(column)):
-        return HOLDS_SECRETS
+        return "its name says that it holds secrets"
     if (kind := infer_type(column)) is None:
         return TOO_EMPTY
     if _SURELY_PERSONAL_NAME.search(words):

@@ -7,13 +7,14 @@ from itertools import pairwise
 
 from driftmon.histograms.grids import Choices
 from driftmon.histograms.samples import ColumnSample
+from driftmon.privacy import is_private, names_a_secret
 
 _MOST_OPTIONS = 40
 
 
-def multiple_choice(column: ColumnSample) -> Choices | None:
+def multiple_choice(name: str, column: ColumnSample) -> Choices | None:
     """Return the grid that splits a column into its options, or None if it is no multiple choice."""
-    if column.kind != "text":
+    if column.kind != "text" or names_a_secret(name):
         return None
     for separator in (";", "|", ","):
         answers = [tuple(filter(str.strip, label.split(separator))) for label in column.labels[:2000]]
@@ -50,4 +51,4 @@ def _options_holding(separator: str, answers: Sequence[Sequence[str]]) -> tuple[
             if (part.strip(), following.strip()) not in bound:
                 options.add(separator.join(answer[start:end]).strip())
                 start = end
-    return tuple(sorted(option for option in options if separator in option))
+    return tuple(sorted(option for option in options if separator in option and not is_private(option)))

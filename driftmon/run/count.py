@@ -67,7 +67,9 @@ def _count_piece(state: MonitorState, source: Source, piece: Sequence[DueWindow]
     with state.store.read() as db:
         counted = read_grid_ids_between(db, feature_ids, piece[0].start, piece[-1].start)
     jobs = [_job(state, watched, counted[watched.stored.id], piece, last_due) for watched in state.watched]
-    counts = count_jobs(source, jobs, state.segment_keys) if any(job.windows for job in jobs) else Counts()
+    counts = Counts()
+    if any(job.windows for job in jobs):
+        counts = count_jobs(source, jobs, state.segment_keys, hide_private=state.monitor.hides_private)
     _drop_unknown_segments(state, piece, counts)
     for sentence in counts.set_aside:
         log.warning("%s: %s", state.monitor.name, sentence)

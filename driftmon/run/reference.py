@@ -54,7 +54,8 @@ class BaselineSource:
             return
         jobs = [self._job(watched) for watched in features]
         with _as_baseline():
-            counts = count_jobs(self._source, jobs, state.segment_keys if self._scope.segment_by else ())
+            segments = state.segment_keys if self._scope.segment_by else ()
+            counts = count_jobs(self._source, jobs, segments, hide_private=state.monitor.hides_private)
         for sentence in (*self._index.set_aside, *counts.set_aside, *counts.errors.values()):
             log.warning("%s: in the baseline source: %s", state.monitor.name, sentence)
         self._warn_of_unmatched(features, counts)

@@ -43,7 +43,9 @@ class CountJob:
             yield CountRequest(self.feature.name, self.feature.reads, grid, frozenset(windows[key]))
 
 
-def count_jobs(source: Source, jobs: Sequence[CountJob], segments: Sequence[SegmentKey]) -> Counts:
+def count_jobs(
+    source: Source, jobs: Sequence[CountJob], segments: Sequence[SegmentKey], *, hide_private: bool
+) -> Counts:
     """Count the jobs, then once more any window whose values no longer fit its grid."""
     counts = source.count([request for job in jobs for request in job.requests()], segments)
     outgrown = [(job, windows) for job in jobs if (windows := _outgrown_windows(job, counts))]
@@ -51,8 +53,8 @@ def count_jobs(source: Source, jobs: Sequence[CountJob], segments: Sequence[Segm
     again = [request for job, _ in outgrown for request in replace(job, windows=moves[job.feature.name]).requests()]
     if again:
         counts.snapshots |= source.count(again, segments).snapshots
-    features = {job.feature.name: job.feature for job in jobs}
-    counts.snapshots = {key: without_private(each, features[key[0]]) for key, each in counts.snapshots.items()}
+    if hide_private:
+        counts.snapshots = {key: without_private(each, key[0]) for key, each in counts.snapshots.items()}
     return counts
 
 

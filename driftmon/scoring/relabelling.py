@@ -7,7 +7,6 @@ import numpy as np
 
 from driftmon.arrays import Floats
 from driftmon.config import Expect, Feature
-from driftmon.config.unnamed import UnnamedFeature
 from driftmon.histograms.derivations import NO, YES
 from driftmon.histograms.grids import MISSING, MISSING_LABEL, OTHER_LABEL, UNNAMED, Choices, Labels
 from driftmon.histograms.snapshots import MOST_LABELS, Snapshot, fewest_ticks
@@ -55,11 +54,9 @@ def relabelled(snapshot: Snapshot, feature: Feature) -> Snapshot:
     return snapshot if tuple(renamed) == snapshot.labels else _renamed(snapshot, renamed)
 
 
-def without_private(snapshot: Snapshot, feature: Feature) -> Snapshot:
-    """Return a snapshot that is fit to be stored: unless its feature was named, private labels become one."""
-    if not isinstance(feature, UnnamedFeature):
-        return snapshot
-    shown = [HIDDEN_LABEL if is_private(label, feature.name) else label for label in snapshot.labels]
+def without_private(snapshot: Snapshot, feature_name: str) -> Snapshot:
+    """Return a snapshot in which all private labels have become one."""
+    shown = [HIDDEN_LABEL if is_private(label, feature_name) else label for label in snapshot.labels]
     return _renamed(snapshot, shown) if HIDDEN_LABEL in shown else snapshot
 
 

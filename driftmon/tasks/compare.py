@@ -20,7 +20,6 @@ from driftmon.histograms.grids import OTHER_LABEL, Choices, Grid
 from driftmon.histograms.multiple_choice import multiple_choice
 from driftmon.histograms.samples import COLUMNS_A_SAMPLE
 from driftmon.histograms.snapshots import ALL_ROWS, FIRST_NAMED, POOLED, Snapshot
-from driftmon.privacy import HOLDS_SECRETS
 from driftmon.results import Comparison, Result, Scored, Segment
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, log_left_out
 from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, FeatureWindows, ReferenceBaseline, Timeline
@@ -75,7 +74,9 @@ class _Side:
         """All of it, as the search for causes takes it."""
         return SourceWindows(self.source, frozenset([WHOLE]), has_segments=bool(self.index.segments))
 
-    def count(self, grids: Mapping[str, _Column], segments: Sequence[SegmentKey]) -> dict[str, Snapshot]:
+    def count(
+        self, grids: Mapping[str, _Column], segments: Sequence[SegmentKey], *, hide_private: bool
+    ) -> dict[str, Snapshot]:
         """Return a snapshot for each of these features whose column it has."""
         requests = [
             CountRequest(name, each.feature.reads, each.grid, frozenset([WHOLE])) for name, each in grids.items()
@@ -85,7 +86,9 @@ class _Side:
             log.warning("%s: %s", self.name, sentence)
         if counts.errors:
             raise SourceError(" ".join(counts.errors.values()))
-        return {name: without_private(each, grids[name].feature) for (name, _), each in counts.snapshots.items()}
+        return {
+            name: without_private(each, name) if hide_private else each for (name, _), each in counts.snapshots.items()
+        }
 
 
 def compare(
@@ -124,7 +127,10 @@ def compare(
         gained = [] if features else _only_in(monitor, now, before)
         grids = _place_grids(monitor, before, now, list(dict.fromkeys(features)), gained)
         keys = list(dict.fromkeys([*now.index.segments, *before.index.segments]))[:MOST_SEGMENTS]
-        sides = {WHOLE: now.count(grids, keys), _BASELINE: before.count(grids, keys)}
+        sides = {
+            WHOLE: now.count(grids, keys, hide_private=not features),
+            _BASELINE: before.count(grids, keys, hide_private=not features),
+        }
         columns = {name: each.feature.reads[0] for name, each in grids.items()}
         questions = find_questions(columns, [*now.index.codebooks, *before.index.codebooks])
         parts = list(_parts(grids, sides))
@@ -207,8 +213,7 @@ def _place_grids(
             sample = side.source.sample([(name,) for name in waiting])
             reasons |= dict.fromkeys(waiting) if named else exclusion_reasons(waiting, sample)
             grids |= {name: first_grid(Feature(name=name), [sample]) for name in waiting if reasons[name] is None}
-            plain = {name: column for name, column in sample.columns.items() if reasons[name] != HOLDS_SECRETS}
-            split = {name: grid for name, column in plain.items() if (grid := multiple_choice(column))}
+            split = {name: grid for name, column in sample.columns.items() if (grid := multiple_choice(name, column))}
             grids |= split
             reasons |= dict.fromkeys(split)
             untyped = {name for name in waiting if name in grids and not has_known_type(grids[name])}

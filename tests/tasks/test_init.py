@@ -256,3 +256,19 @@ def test_a_password_is_never_written(project, postgres, monkeypatch, exported):
     assert (variable in ended.out) != exported
     monkeypatch.setenv(variable, secret_url)
     assert len(project.run()) == 2
+
+
+def test_what_init_writes_keeps_private_values_out_of_the_store(project):
+    frame = events(["2022-05-01", "2023-05-01"])
+    frame["team"] = frame.kind.map({"a": "ann@example.com", "b": "sales", "c": "desk"})
+    frame.loc[:9, "team"] = [f"team {n}" for n in range(10)]
+    frame["passwords"] = np.resize(["swordfish,tuna", "tuna,swordfish", "tuna", "swordfish"], len(frame))
+    project.write("events.parquet", frame)
+    initialised(project, "events.parquet")
+    project.write(
+        "events.parquet", pd.concat([frame, frame.assign(at=pd.Timestamp(2024, 5, 1), kind="bob@example.com")])
+    )
+    results = str(project.run())
+    assert "'team'" in results and "(hidden)" in results
+    everything = results.encode() + b"".join(path.read_bytes() for path in project.folder.glob("driftmon.*"))
+    assert b"@example" not in everything and b"swordfish" not in everything

@@ -7,6 +7,7 @@ import numpy as np
 
 from driftmon.arrays import Floats, Ints
 from driftmon.histograms.samples import ColumnSample, Sample
+from driftmon.privacy import is_private
 from driftmon.tasks.init.columns import ColumnChoice
 
 _MOST_PAIRS = 3
@@ -22,7 +23,7 @@ _MOST_ROWS = 5000
 def choose_pairs(columns: Sequence[ColumnChoice], sample: Sample) -> list[tuple[str, str]]:
     """Return up to three pairs of watched columns, the most dependent first. No column is in two."""
     plain = [each.name for each in columns if not each.left_out and each.type in ("continuous", "categorical")]
-    names = [name for name in plain if sample.columns[name].kind != "list"][:_MOST_COLUMNS]
+    names = [name for name in plain if _may_be_paired(name, sample.columns[name])][:_MOST_COLUMNS]
     rows = np.linspace(0, len(sample.windows) - 1, min(len(sample.windows), _MOST_ROWS)).astype(np.int64)
     bins = {name: _binned(sample.columns[name].at(rows)) for name in names}
     taken_names = {each.name for each in columns}
@@ -39,6 +40,11 @@ def choose_pairs(columns: Sequence[ColumnChoice], sample: Sample) -> list[tuple[
 def pair_name(pair: tuple[str, str]) -> str:
     """Return the name of a pair's joint feature."""
     return "+".join(pair)
+
+
+def _may_be_paired(name: str, column: ColumnSample) -> bool:
+    # A joint feature's grid holds the commonest labels as they are.
+    return column.kind != "list" and not any(is_private(label, name) for label in column.labels)
 
 
 def _binned(column: ColumnSample) -> Ints:

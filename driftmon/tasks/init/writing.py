@@ -108,6 +108,7 @@ def _monitor_lines(draft: Draft) -> Iterator[str]:
         yield f"# weight: {_scalar(draft.weights.column)}  # If these are survey weights, and all rows have them."
     if draft.count:
         yield f"# count: {_scalar(draft.count)}  # If each row stands for so many. Then take it out of `features`."
+    yield "hide_private: true  # An e-mail address or a key that turns up among labels is counted as (hidden)."
     yield "features:"
     yield from (
         f"  - {_feature(column)}{_title_comment(draft.codebook, column.name)}"

@@ -111,7 +111,7 @@ def _text_as_bytes(value: Expression) -> Expression:
     return sa.case((sa.func.typeof(value) == "text", sa.cast(value, sa.BLOB)), else_=value)
 
 
-def _hash(*values: object) -> int:
+def _hash(*values: Any) -> int:
     # Version 2 writes equal values alike, whether or not they are one object.
     return zlib.crc32(marshal.dumps(values, 2))
 

@@ -130,7 +130,8 @@ def test_a_renumbered_question_stays_one_feature_where_none_are_named(project):
     project.configure({**YEARLY, "exclude": ["wave"]})
     for year, name in enumerate(["1. Fruit?", "Q6 | Fruit?", "[fruit ?]"], 2022):
         save_years(project, {name: answers(["apple", "pear"], [50, 50])}, first=year)
-        results = project.run()
+        assert "no alert firing" in project.cli("run", "--once").out
+    results = project.results("history")
     assert [(each["feature"], each["kl"]) for each in results] == [("1. Fruit?", 0)] * 2
 
 

@@ -8,7 +8,7 @@ from driftmon.alerts.alert import AlertKind
 from driftmon.alerts.changes import AlertChanges, AlertKey
 from driftmon.alerts.checks.base import CompletedRun
 from driftmon.sources.base import Schema
-from driftmon.sources.names import find_column
+from driftmon.sources.names import find_column, match_columns
 from driftmon.state.reader import MonitorReader
 
 SCHEMA = AlertKind(
@@ -128,6 +128,10 @@ def _differences(memory: _Memory, state: MonitorReader) -> list[_Difference]:
     columns = {*expected, *newest}
     excluded = {find_column([name], columns) for name in state.monitor.exclude}
     ignored = excluded | (set(memory.optional) - _columns_read(state, columns))
+    if state.monitor.window == "year":
+        # A question that only got another number or other markup has neither come nor gone.
+        respelt = {old: new for old, new in match_columns(expected, newest).items() if old != new}
+        ignored |= {*respelt, *respelt.values()}
     return [each for each in found if each.column not in ignored]
 
 

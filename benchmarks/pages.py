@@ -38,9 +38,12 @@ SHAPES = {"long": Shape(1, 23, 4, 8760), "wide": Shape(1, 500, 100, 21), "many":
 ROWS_A_SEGMENT = 30
 ADDRESSES = [
     "/",
+    "/?range=all",
     "/monitor?monitor=m0",
+    "/monitor?monitor=m0&range=all&calm=show",
     "/monitor?monitor=m0&segment=shop%3Ds1&until=2023-01-01T12:00",
     "/feature?monitor=m0&feature=f0",
+    "/feature?monitor=m0&feature=f0&range=all",
     "/feature?monitor=m0&feature=f1&segment=shop%3Ds1&window=2023-01-01T05:00",
     "/api/v1/results?monitor=m0",
     "/api/v1/results?monitor=m0&feature=f1&segment=all&since=2023-01-01T05:00",

@@ -11,7 +11,6 @@ from driftmon.pages.paging import Page, page_of
 from driftmon.queries.worst import ResultSpan, Trouble, Worst
 from driftmon.store.catalog import StoredFeature
 
-_ROWS_A_PAGE = 25
 # So few features are all shown, calm or not.
 _NEVER_FOLDED = 10
 _NO_TROUBLE = Trouble(-1, Worst(0, 0, 0))
@@ -54,7 +53,7 @@ class HeatMap:
 
 
 def heat_map(
-    monitor: ShownMonitor, features: Sequence[StoredFeature], span: ResultSpan, page: int, fold: bool
+    monitor: ShownMonitor, features: Sequence[StoredFeature], span: ResultSpan, page: int, rows_a_page: int, fold: bool
 ) -> HeatMap:
     """Return the map of some features, whose results are `span`: those that fire, then by their drift in it."""
     assert monitor.status.contents
@@ -67,7 +66,7 @@ def heat_map(
     calm = {each.id for each in ranked if each.id not in troubles and each.name not in firing}
     if not fold or len(features) <= _NEVER_FOLDED:
         calm.clear()
-    listed = page_of([each for each in ranked if each.id not in calm], page, _ROWS_A_PAGE)
+    listed = page_of([each for each in ranked if each.id not in calm], page, rows_a_page)
     axis = TimeAxis(span.windows)
     cells = replace(span, feature_ids=[each.id for each in listed.items]).worst_by_feature()
     rows = []

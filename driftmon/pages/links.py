@@ -1,6 +1,7 @@
 """Where names lead: to another of the daemon's pages, or to a place in the same report."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from urllib.parse import urlencode
 
 from driftmon.alerts.alert import Alert
@@ -55,14 +56,10 @@ class Links:
         return _address("api/v1/results", {"monitor": monitor, "feature": feature, "segment": segment})
 
     def _page(self, path: str, names: dict[str, str], segment: str, window: Window | None) -> str:
-        parameters: dict[str, object] = {
-            **names,
-            "segment": None if segment == ALL_ROWS_LABEL else segment,
-            **self._time,
-        }
-        if window:
-            parameters["window"] = window_parameter(window)
-        return _address(path, parameters)
+        parameters = {**names, "segment": None if segment == ALL_ROWS_LABEL else segment, **self._time}
+        if window is None:
+            return _address(path, parameters)
+        return f"{_address(path, {**parameters, 'window': None})}&window={window_parameter(window)}"
 
 
 class Anchors(Links):
@@ -97,5 +94,11 @@ def window_parameter(window: Window) -> str:
 
 
 def _address(path: str, parameters: Mapping[str, object]) -> str:
-    query = urlencode({name: value for name, value in parameters.items() if value}, safe=":")
+    query = _encoded(tuple(parameters.items()))
     return f"{path}?{query}" if query else path
+
+
+# A chart has a link for each window, and they differ only in the window.
+@lru_cache(maxsize=256)
+def _encoded(parameters: tuple[tuple[str, object], ...]) -> str:
+    return urlencode([(name, value) for name, value in parameters if value], safe=":")

@@ -30,6 +30,7 @@ class MonitorRequest:
     # Whether calm features share one row of the heat map.
     fold: bool = True
     heat_page: int = 1
+    heat_rows: int = 25
     results_page: int = 1
     # The most alerts that are listed, and results on a page.
     list_length: int = 50
@@ -97,7 +98,7 @@ def monitor_view(baselines: BaselineReader, monitor: ShownMonitor, request: Moni
     span = ResultSpan(store, [feature.id for feature in features], shown.windows, segment or 0)
     acceptances = queries.acceptances(store, monitor.name)[::-1]
     results = _window_results(monitor, replace(span, windows=[shown.chosen]), request)
-    heat = heat_map(monitor, features, span, request.heat_page, request.fold)
+    heat = heat_map(monitor, features, span, request.heat_page, request.heat_rows, request.fold)
     starts = range(shown.windows[0].start, shown.windows[-1].end)
     # Rows are counted for the whole monitor, so they would mislead beside one segment.
     volumes = [] if segment else queries.volumes(store, status.contents.history.id, starts)

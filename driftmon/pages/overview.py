@@ -18,7 +18,7 @@ from driftmon.store import Store
 _MONITORS_A_PAGE = 50
 _MOST_ALERTS = 50
 # The page draws about so many windows at most, however many monitors there are.
-_MOST_CELLS = 10_000
+_MOST_CELLS = 6_000
 
 
 @dataclass(frozen=True)

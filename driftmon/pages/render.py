@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 
 from driftmon import formatting
 from driftmon.pages import wording
+from driftmon.pages.charts.time_axis import Target
 from driftmon.pages.links import Links, window_parameter
 
 _STYLE = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
@@ -36,6 +37,16 @@ def prose(message: str) -> Markup:
     return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in parts)
 
 
+def target(place: Target, href: str, title: str) -> Markup:
+    """Return a link over a part of a chart. The keyboard passes over it, and gets there by Earlier, Later and the date.
+
+    It is no template's macro, since a page has a thousand of them.
+    """
+    zones = [("fine", place.fine), *([("coarse", place.coarse)] if place.coarse else [])]
+    boxes = "".join(f'<rect class="{look}" x="{x}%" width="{width}%" height="100%"/>' for look, (x, width) in zones)
+    return Markup(f'<a href="{escape(href)}" tabindex="-1"><title>{escape(title)}</title>{boxes}</a>')
+
+
 _templates = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
@@ -44,7 +55,7 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals.update(style=Markup(_STYLE), policy=POLICY, home=None, health=None, wording=wording)
+_templates.globals.update(style=Markup(_STYLE), policy=POLICY, home=None, health=None, wording=wording, target=target)
 _templates.filters.update(
     ago=formatting.ago,
     clock=formatting.clock,

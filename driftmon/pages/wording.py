@@ -6,7 +6,8 @@ from math import floor, inf, log10
 from driftmon.alerts.checks import KINDS
 from driftmon.config import Feature, Monitor
 from driftmon.formatting import distinct
-from driftmon.results import Score, Segment
+from driftmon.queries.worst import Worst
+from driftmon.results import Score, Segment, Window
 from driftmon.scoring.baselines import baseline_of
 from driftmon.windows import HOUR
 
@@ -111,6 +112,13 @@ def verdict(score: Score) -> str:
     if score.status == "inconclusive":
         return "too few rows to tell this from chance"
     return "within its threshold" if score.status == "ok" else times(multiple(score.score, score.threshold))
+
+
+def cell_title(window: Window, cell: Worst, segments: Mapping[int, str]) -> str:
+    """Return the tooltip of a heat map's cell. `segments` gives the label of each number."""
+    where = f" for {segments.get(cell.segment, 'a segment')}" if cell.in_a_segment else ""
+    how_far = f" · {times(cell.multiple)}" if cell.multiple else ""
+    return f"{window.name} · {STATES[cell.status]}{where}{how_far}"
 
 
 def status_counts(counts: Mapping[str, int]) -> str:

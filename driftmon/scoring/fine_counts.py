@@ -5,6 +5,7 @@ from typing import NamedTuple
 from driftmon.histograms.matrix import SnapshotAligner
 from driftmon.histograms.snapshots import ALL_ROWS
 from driftmon.scoring import expected
+from driftmon.scoring.answered import among_answered
 from driftmon.scoring.labels import number
 from driftmon.scoring.relabelling import renamed_model
 from driftmon.scoring.scorer import Scorer
@@ -33,6 +34,8 @@ def sides_of(scorer: Scorer, window: int, segment: int) -> Sides | None:
         return None
     feature = scorer.feature
     snapshots = scorer.load({window, *choice.candidates()})
+    if scorer.rules.among_answered:
+        snapshots = among_answered(snapshots)
     special = {number(code): code for code in feature.special}
     table = SnapshotAligner(snapshots, special).table({ALL_ROWS, segment})
     # A baseline source without the segment columns stands for every segment.

@@ -72,7 +72,9 @@ class ComparedFeature(NamedTuple):
 def report(store: Store, config: Config, monitors: Sequence[str] = ()) -> str:
     """Return the report on the named monitors, or on all."""
     health = health_line(store, [config.monitor(name) for name in monitors] or config.monitors, None)
-    request = MonitorRequest(Period(length=MOST_WINDOWS), list_length=_MOST_LISTED, slow_features=_MOST_LISTED)
+    request = MonitorRequest(
+        Period(length=MOST_WINDOWS), heat_rows=_MOST_CARDS, list_length=_MOST_LISTED, slow_features=_MOST_LISTED
+    )
     baselines = {each.name: BaselineReader(store, each.settings) for each in health.monitors}
     views = [monitor_view(baselines[monitor.name], monitor, request) for monitor in by_urgency(health.monitors)]
     findings = sorted((each for view in views for each in _findings(view)), key=lambda each: each[:2], reverse=True)

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.daily import BROKEN, CALM, date
 from tests.pages.shop import FEATURE, MONITOR, run
 from tests.project import AFTER, BEFORE, FRUIT, answers
 from tests.web.site import Reading, read
@@ -73,7 +74,7 @@ def test_an_accepted_window_is_named_as_the_baseline_of_later_ones(project, visi
     client = visit(project)
     assert "Each year against 2023, accepted" in read(client, FEATURE).text
     assert "Each year against the first; fruit against 2023, accepted" in read(client, MONITOR).text
-    assert "Each year against the first ·" in read(client, f"{FEATURE}&window=2023").text
+    assert "Each year against the first (2022)" in read(client, f"{FEATURE}&window=2023").text
 
 
 def test_the_command_on_a_daemons_page_accepts_that_feature_alone(project):
@@ -98,3 +99,30 @@ def test_numbers_are_drawn_against_the_baseline_that_they_were_scored_with(daily
     assert float(now) == pytest.approx(np.median(days[2]), abs=10)
     assert float(before) == pytest.approx(np.median(days[1]), abs=10)
     assert "Its baseline" in text
+
+
+def test_the_chart_marks_where_an_alert_fired_was_held_and_resolved(daily, visit):
+    for days in range(5, 13):
+        daily.run(([CALM] * 5 + [BROKEN] * 3 + [CALM] * 4)[:days])
+    page = read(visit(daily.project), "/feature?monitor=m&feature=x")
+    assert f"The alert fired in {date(5)} and resolved in {date(8)}." in page.text
+    lane = page.html.partition('class="track lane"')[2].partition("</div>")[0]
+    bars = {look: path.count("M") for look, path in re.findall(r'<path class="([^"]*)" d="([^"]*)"', lane)}
+    assert bars == {"drift1": 1, "drift-held": 2, "resolved": 1}
+
+
+def test_a_scale_keeps_its_order_and_leads_with_means_points_and_margins(project, visit):
+    before = {str(step): 10 + 10 * step for step in range(11)}
+    after = {str(step): 110 - 10 * step for step in range(11)}
+    run(project, {2023: before, 2024: after})
+    text = read(visit(project), FEATURE).text
+    assert re.findall(r"(\d+) [\d.]+% [\d.]+% [+−]", text) == list(before)
+    assert "Mean3.33 against 6.67" in text and "0 1.5% 16.7% +15.2 ± 3.0" in text
+    assert text.index("Mean") < text.index("±") < text.index("nats (KL)")
+
+
+def test_a_survey_names_both_years_and_its_base(project, visit):
+    run(project, {2023: {**BEFORE, None: 25}, 2024: {**AFTER, None: 100}}, base="answered")
+    text = read(visit(project), FEATURE).text
+    assert "against the first (2023) · of those who answered" in text and "2023 2024 Change, points" in text
+    assert "Left blank50.0%" in text and "100 who answered, against 100" in text

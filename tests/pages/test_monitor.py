@@ -6,7 +6,7 @@ import pytest
 from tests.daily import BROKEN, CALM, date
 from tests.pages.shop import FEATURE, LONG_ANSWER, MONITOR, QUESTION, run, wide_days
 from tests.project import AFTER, BEFORE, FRUIT
-from tests.web.site import MARKUP, read
+from tests.web.site import MARKUP, Reading, read
 
 
 def test_an_acceptance_shows_with_who_and_why(project, visit):
@@ -103,3 +103,57 @@ def test_options_and_answers_that_begin_alike_are_told_apart(project, visit):
     text = read(client, "/feature?monitor=fruit&feature=view").text
     assert "it was bad rose from 20% to 80%" in text
     assert "it was bad 20.0% 80.0%" in text and "it was good 80.0% 20.0%" in text
+
+
+def test_features_with_one_cause_are_one_incident_that_leads_with_it(daily, visit, rng):
+    def day(is_broken):
+        app = rng.choice(["ios", "android", "web"], 3000)
+        bad = is_broken & (app == "ios")
+        return {"app": app, "price": rng.normal(20 + 30 * bad, 5), "coupon": np.where(bad, None, "spring")}
+
+    daily.configure(baseline="first", features=None, alert={"annotations": {"runbook": "https://wiki.example/a?b&c"}})
+    daily.run([day(False), day(False), day(True)])
+    page = read(visit(daily.project), "/monitor?monitor=m")
+    alerts = page.text.partition("Features by window")[0]
+    assert re.search("2 features changed together .* app is ios .* Drifting since", alerts) and alerts.count("ios") == 1
+    assert page.values("href", "a").count("https://wiki.example/a?b&c") == 1
+
+
+def test_only_a_web_address_among_the_annotations_becomes_a_link(project, visit):
+    run(project, {2023: BEFORE, 2024: AFTER}, alert={"annotations": {"runbook": "javascript:alert(1)"}})
+    page = read(visit(project), MONITOR)
+    assert "runbook: javascript:alert(1)" in page.text and "javascript" not in "".join(page.values("href"))
+
+
+def test_a_muted_alert_still_shows_with_until_when_and_why(project, visit):
+    run(project, {2023: BEFORE, 2024: AFTER})
+    project.cli("mute", "fruit", "--for", "2d", "--note", MARKUP)
+    client = visit(project)
+    for address in ("/", MONITOR, FEATURE):
+        text = read(client, address).text
+        assert "Firing" in text and "Muted until" in text and MARKUP in text
+    assert "driftmon mute fruit --undo" in text
+
+
+def test_row_counts_and_planned_events_show_with_their_windows(daily, visit):
+    daily.configure(events=[{"name": "Winter sale", "from": date(20)}])
+    daily.run([CALM] * 29 + [CALM[::5]])
+    client = visit(daily.project)
+    page = read(client, "/monitor?monitor=m")
+    assert "Unusual rows" in page.text and "Planned: Winter sale" in page.text
+    assert f"{date(29)} · 200 rows, where about 1,000 were expected" in [title for _, title in page.targets]
+    assert (
+        "Winter sale. This window fires no alert"
+        in read(client, f"/feature?monitor=m&feature=x&window={date(20)}").text
+    )
+
+
+def test_a_slow_change_is_told_on_the_pages_and_in_the_report(daily, visit, rng):
+    daily.configure(baseline={"rolling": 7})
+    daily.run([rng.normal(day / 150, size=500) for day in range(120)])
+    daily.project.cli("report", "-o", "report.html")
+    client = visit(daily.project)
+    pages = [read(client, address) for address in ("/monitor?monitor=m", "/feature?monitor=m&feature=x")]
+    first_page = Reading((daily.project.folder / "report.html").read_text("utf-8").partition("<section")[0])
+    assert not daily.firing()
+    assert all(re.search(r"since 2020-01-\d\d, values .* rose", page.text) for page in [*pages, first_page])

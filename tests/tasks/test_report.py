@@ -22,7 +22,7 @@ def test_a_report_tells_what_moved_in_every_feature(shop, tmp_path):
     shop.cli("report", "-o", tmp_path / "report.html")
     text = standing_alone(tmp_path / "report.html").text
     newest = [each for each in shop.results("status") if not each["segment"]]
-    assert newest and all(each["summary"] in text for each in newest)
+    assert newest and all(clause in text for each in newest for clause in each["summary"].split("; "))
     assert MARKUP in text
 
 

@@ -1,7 +1,7 @@
 """The axis that all charts by window share. Places on it are percentages of its width."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
 from math import ceil
@@ -117,10 +117,8 @@ class TimeAxis:
         fine = ceil(self._length / _FINE_TARGETS)
         coarse = fine * ceil(self._length / fine / _COARSE_TARGETS)
         ranked = sorted((each for each in self.windows if each.start in urgency), key=lambda each: urgency[each.start])
-        in_fine = {self._zone(window, fine): window for window in ranked}
-        in_coarse = {self._zone(window, coarse): window for window in ranked}
-        wider = {window.start: zone for zone, window in in_coarse.items()}
-        return [Target(window, zone, wider.get(window.start)) for zone, window in sorted(in_fine.items())]
+        wider = {window.start: zone for zone, window in self._zones(ranked, coarse)}
+        return [Target(window, zone, wider.get(window.start)) for zone, window in self._zones(ranked, fine)]
 
     def bars(self, marks: Iterable[tuple[int, str, float]], height: int) -> list[Layer]:
         """Return bars in a box 100 wide and `height` high, from each one's window, look and part of the height."""
@@ -148,11 +146,12 @@ class TimeAxis:
             path += f"V{y:g}H{(last_place + 1) * self.step:.2f}"
         return path + ("V100Z" if filled else "")
 
-    def _zone(self, window: Window, size: int) -> Stretch:
-        """Return the zone of so many places that holds a window. The first zone takes what is left over."""
+    def _zones(self, ranked: Sequence[Window], size: int) -> Iterator[tuple[Stretch, Window]]:
+        """Yield zones of so many places, each with the last of `ranked` in it. The first takes what is left over."""
         extra = self._length % size
-        number = max(self._places[window.start] - extra, 0) // size
-        return self._stretch(extra + number * size, size) if number else self._stretch(0, size + extra)
+        by_number = {max(self._places[window.start] - extra, 0) // size: window for window in ranked}
+        for number, window in sorted(by_number.items()):
+            yield self._stretch(extra + number * size, size) if number else self._stretch(0, size + extra), window
 
     def _stretch(self, place: int, length: int) -> Stretch:
         return Stretch(round(place * self.step, 2), round(length * self.step, 2))

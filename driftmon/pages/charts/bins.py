@@ -62,6 +62,11 @@ class Panel:
         return _moved_most(self.rows, most)
 
     @property
+    def thumbnail(self) -> list[Layer]:
+        """The same result in small."""
+        return thumbnail(self.result)
+
+    @property
     def has_short_labels(self) -> bool:
         """Whether every label fits on one line of a narrow column."""
         return all(len(row.label) <= _SHORT_LABEL for row in self.rows)

@@ -7,16 +7,14 @@ their results for as long as later results depend on them.
 from collections.abc import Collection, Mapping, Sequence
 
 from driftmon.scoring.baselines import RECENT, Timeline
+from driftmon.scoring.volumes import FORECAST_REACH
 from driftmon.sources.base import SourceIndex
 from driftmon.state.monitor_state import MonitorState
 from driftmon.state.reader import MonitorReader
 from driftmon.store.tracking import held_windows
-from driftmon.windows import DAY, WEEK
 
 # In a first run, alerts look for a lasting change in `RECENT` windows, and for its start in twice as many before them.
 _WINDOWS_OF_A_FIRST_CHECK = 3 * RECENT
-# A window's rows are forecast from the same time in the four weeks before. The clocks may have changed since.
-_ROW_FORECAST_REACH = 4 * WEEK + DAY
 
 
 def expire(state: MonitorState) -> None:
@@ -62,7 +60,7 @@ def _needed(state: MonitorReader, rows: Mapping[int, int], held: Collection[int]
     """Return the windows worth scoring, with their baselines and their usual windows, and those of `held` windows."""
     timeline = Timeline(state.monitor.calendar, rows, {}, excluded=state.event_windows(rows))
     scored = worth_scoring(state, list(rows))
-    reach = _ROW_FORECAST_REACH if state.monitor.time else 0
+    reach = FORECAST_REACH if state.monitor.time else 0
     needed = {start for start in rows if start >= scored[0] - reach}
     pinned = {start for _, stored in state.watched for windows in stored.pins.values() for start in windows}
     for as_of in (scored[0], *held):

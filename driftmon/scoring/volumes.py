@@ -15,11 +15,13 @@ from driftmon.results import Score, Scored, Volume
 from driftmon.scoring.baselines import RECENT, Chooser, Timeline, skip_sparse_start
 from driftmon.scoring.baselines.rolling import RollingBaseline
 from driftmon.scoring.holds import Hold
-from driftmon.windows import DAY, LENGTHS, Calendar
+from driftmon.windows import DAY, LENGTHS, WEEK, Calendar
 
 # A forecast is the last window, the median of so many, or the median of the same window in so many earlier seasons.
 _MEDIAN_OF = 8
 _SEASONS = 4
+# How far back the forecast of a day or an hour looks. The clocks may have changed since.
+FORECAST_REACH = _SEASONS * WEEK + DAY
 # A forecast may serve once so many of its errors are known.
 _FEWEST_ERRORS = 7
 # The upper quartile of a normal error's size, in standard deviations.
@@ -40,13 +42,14 @@ class _Forecast(NamedTuple):
 class VolumeScorer:
     """Scores a monitor's row counts as a `Scorer` does a feature, so that the same alerts can follow them.
 
-    An odd window must not mislead later forecasts, so each verdict depends on those before it.
+    An odd window must not mislead later forecasts, so each verdict depends on those before it. Windows without rows
+    are judged only if they are among the `skipped`, and no forecast draws on them.
     """
 
-    def __init__(self, timeline: Timeline, accepted: Iterable[int] = (), *, timed: bool = True) -> None:
-        # The closed windows that can be judged. The size of a yearly wave is chosen, and a whole table just grows.
-        has_volumes = timed and timeline.calendar.window != "year"
-        self.windows = [window for window in timeline.windows if has_volumes and window not in timeline.provisional]
+    def __init__(self, timeline: Timeline, accepted: Iterable[int] = (), skipped: Iterable[int] = ()) -> None:
+        closed = {window: rows for window, rows in timeline.rows.items() if window not in timeline.provisional}
+        # The rows of each window that can be judged, oldest first.
+        self.rows = dict(sorted((dict.fromkeys(skipped, 0) | closed).items()))
         self._timeline = timeline
         self._accepted = set(accepted)
         # After a recovery, the forecasts may be at the fault's level for as long as their errors are remembered.
@@ -78,7 +81,7 @@ class VolumeScorer:
     def add(self, volume: Volume) -> None:
         """Let later forecasts draw on a window that has been judged."""
         window = volume.window
-        if window < self._first or window in self._timeline.excluded:
+        if not volume.rows or window < self._first or window in self._timeline.excluded:
             return
         step = self._steps[-1] if self._steps else 0.0
         level = math.log(volume.rows)
@@ -99,14 +102,14 @@ class VolumeScorer:
 
     def score_held(self, holds: Iterable[Hold]) -> dict[Hold, Scored]:
         """Score windows by the forecasts that stood at earlier moments."""
-        return {hold: self._scored(hold.window, hold.as_of) for hold in holds if hold.window in self._timeline.rows}
+        return {hold: self._scored(hold.window, hold.as_of) for hold in holds if hold.window in self.rows}
 
     def _scored(self, window: int, as_of: int) -> Scored:
-        rows = self._timeline.rows[window]
+        rows = self.rows[window]
         forecast = self._best_forecast(window, bisect_left(self._known, as_of))
         if forecast is None:
             return Scored(window, 0, Score("no_data", "rows", rows, None), "")
-        error = math.log(rows) - forecast.level
+        error = math.log(max(rows, 1)) - forecast.level
         is_odd = abs(error) > forecast.limit
         expected = max(1, round(math.exp(forecast.level)))
         score = Score("drift" if is_odd else "ok", "rows", rows, expected, score=abs(error), threshold=forecast.limit)
@@ -155,7 +158,7 @@ class VolumeScorer:
         window = self._known[place]
         if window in self._odd_again:
             return {}
-        level = math.log(self._timeline.rows[window]) - self._steps[place - 1]
+        level = math.log(self.rows[window]) - self._steps[place - 1]
         return {name: abs(level - forecast) for name, forecast in self._forecasts(window, place).items()}
 
 

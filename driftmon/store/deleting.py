@@ -22,6 +22,9 @@ def delete_windows(db: sa.Connection, history_id: int, feature_ids: Collection[i
     starts = [{"start": start} for start in windows]
     for table, is_owned in owned.items():
         db.execute(table.delete().where(is_owned, table.c.window_start == sa.bindparam("start")), starts)
+    # A window that the source skipped has a volume and nothing else.
+    volumes = tables.volumes
+    db.execute(volumes.delete().where(owned[volumes], volumes.c.rows == 0, volumes.c.window_start < max(windows)))
 
 
 def delete_results_before(db: sa.Connection, feature_ids: Collection[int], start: int) -> None:

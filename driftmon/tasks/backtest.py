@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from driftmon.alerts.alert import AlertKind
 from driftmon.alerts.checks.drift import DRIFT
-from driftmon.alerts.checks.rows import ROWS, describe_rows, volume_scorer
+from driftmon.alerts.checks.rows import ROWS, describe_rows, volume_scorer, windows_to_judge
 from driftmon.alerts.checks.schema import SCHEMA
 from driftmon.alerts.tracker import Tracker
 from driftmon.config import Monitor, Threshold
@@ -115,9 +115,10 @@ class _Replay:
         self._may_alert = set(may_alert(state))
         self._segments = {each.segment: each.public for each in state.segments}
         # With the events as now configured, which the store may not have seen yet.
-        history = replace(state.history, events=state.events)
+        self._history = replace(state.history, events=state.events)
         self._windows = {
-            start: history.window(start, each.window_end, each.provisional) for start, each in state.windows.items()
+            start: self._history.window(start, each.window_end, each.provisional)
+            for start, each in state.windows.items()
         }
 
     def add_feature(self, watched: Watched, part: StoredFeature, scorer: Scorer) -> None:
@@ -136,7 +137,7 @@ class _Replay:
     def add_rows(self) -> None:
         """Judge every closed window's rows, and track the row alert through them."""
         scorer = volume_scorer(self._state)
-        judged = scorer.judge(window for window in scorer.windows if window in self._may_alert)
+        judged = scorer.judge(windows_to_judge(scorer, sorted(self._may_alert)))
         self.found.volumes = [volume for volume in map(volume_of, judged) if volume.expected_rows is not None]
         policy = self._state.monitor.alert_for(None)
         if policy.rows:
@@ -160,11 +161,17 @@ class _Replay:
     def _add_episodes(self, kind: AlertKind, name: str, tracker: Tracker, summary_of: Callable[[Scored], str]) -> None:
         for number, log in tracker.logs.items():
             for period in log.periods():
-                fired, *told_again = (self._windows[window] for window in period.told)
-                resolved = self._windows[period.resolved.window] if period.resolved else None
+                fired, *told_again = map(self._window, period.told)
+                resolved = self._window(period.resolved.window) if period.resolved else None
                 summary = summary_of(tracker.news[number, period.fired])
                 episode = Episode(kind, name, self._segments[number], fired, resolved, summary, told_again)
                 self.found.episodes.append(episode)
+
+    def _window(self, start: int) -> Window:
+        """Return a stored window, or one that the source skipped."""
+        if start in self._windows:
+            return self._windows[start]
+        return self._history.window(start, self._state.monitor.calendar.end_of(start), provisional=False)
 
 
 def _gaps(windows: Sequence[int], counted: Container[int]) -> Iterator[tuple[int, int | None]]:

@@ -65,3 +65,48 @@ def test_it_can_be_turned_off_and_on(daily):
     assert daily.told() == [False] and daily.told(weeks(33, from_day(30, 2))) == []
     daily.configure()
     assert daily.told() == [True]
+
+
+def without(days, *places):
+    return [None if place in places else day for place, day in enumerate(days)]
+
+
+def test_a_day_that_never_loaded_fires_as_the_next_arrives_and_resolves_with_the_one_after(daily):
+    days = without(weeks(33), 30)
+    assert daily.told(days[:30]) == []
+    daily.run(days[:32])
+    assert [(each.firing, each.summary) for each in daily.alerts] == [
+        (True, f"{date(30)} has no rows, where 1,000 were expected")
+    ]
+    assert [daily.told(), daily.told(days)] == [[], [False]]
+    with daily.store() as store:
+        (episode,) = backtest(store, daily.config.monitors[0]).episodes
+    assert (episode.kind, episode.fired.name, episode.resolved.name) == (ROWS, date(30), date(31))
+
+
+@pytest.mark.parametrize("remedy", ["load", "accept", "event"])
+def test_the_alert_for_a_skipped_day_ends_by_its_rows_an_acceptance_or_an_event(daily, remedy):
+    daily.run(weeks(30))
+    assert daily.told(without(weeks(32), 30)) == [True]
+    if remedy == "load":
+        daily.write(weeks(32))
+    elif remedy == "accept":
+        daily.project.cli("accept", "m")
+    else:
+        daily.configure(events=[{"name": "Stocktaking", "from": date(30)}])
+    daily.run()
+    assert daily.firing() == []
+    assert daily.told([*weeks(30), weeks(31)[30] if remedy == "load" else None, *weeks(34)[31:]]) == []
+
+
+def test_days_that_retention_deleted_were_not_skipped(daily):
+    daily.configure(baseline={"first": 20}, retention="3d")
+    assert [daily.told(weeks(count)) for count in (30, 90, 91, 92)] == [[]] * 4
+    assert execute(daily.config.store.get_secret_value(), "SELECT * FROM driftmon_volumes WHERE status = 'drift'") == []
+
+
+@pytest.mark.parametrize("keys", [{"window": "year"}, {"time": None, "window": None}])
+def test_years_and_sources_without_time_have_no_volumes(daily, keys):
+    daily.configure(**keys)
+    daily.run(weeks(3))
+    assert execute(daily.config.store.get_secret_value(), "SELECT * FROM driftmon_volumes") == []

@@ -9,17 +9,17 @@ from driftmon.windows import DAY, HOUR, Calendar
 FIRST = 1_704_067_200
 
 
-def scorer_of(sizes, window="day", **options):
+def scorer_of(sizes, window="day"):
     calendar = Calendar(window)
     starts = [FIRST]
     while len(starts) < len(sizes):
         starts.append(calendar.end_of(starts[-1]))
-    return VolumeScorer(Timeline(calendar, dict(zip(starts, map(int, sizes), strict=True)), {}), **options)
+    return VolumeScorer(Timeline(calendar, dict(zip(starts, map(int, sizes), strict=True)), {}))
 
 
 def odd_places(sizes, window="day"):
     scorer = scorer_of(sizes, window)
-    return [place for place, each in enumerate(scorer.judge(scorer.windows)) if each.score.status == "drift"]
+    return [place for place, each in enumerate(scorer.judge(scorer.rows)) if each.score.status == "drift"]
 
 
 def noisy(rng, means):
@@ -60,13 +60,9 @@ def test_forecasts_move_to_a_step_that_lasts_and_keep_the_weekly_pattern():
 def test_going_on_from_stored_volumes_gives_what_one_pass_does(rng):
     sizes = noisy(rng, np.where(DAYS % 7 > 4, 300, 1000) * np.where(DAYS % 90 > 70, 2, 1))
     whole = scorer_of(sizes)
-    judged = whole.judge(whole.windows)
+    judged = whole.judge(whole.rows)
     for done in (20, 75, 80, 95, 399):
         resumed = scorer_of(sizes)
         for each in judged[:done]:
             resumed.add(volume_of(each))
-        assert resumed.judge(resumed.windows[done:]) == judged[done:]
-
-
-def test_years_and_sources_without_time_have_no_volumes():
-    assert scorer_of([100] * 20, "year").windows == scorer_of([100] * 20, timed=False).windows == []
+        assert resumed.judge(list(resumed.rows)[done:]) == judged[done:]

@@ -13,7 +13,7 @@ from driftmon.histograms.samples import Sample
 from driftmon.run.regridding import CountJob, count_jobs
 from driftmon.sources import open_source
 from driftmon.sources.base import Column, Counts, Scope, Source, SourceIndex, SourceWindows
-from driftmon.sources.matched import MatchedSource, no_match
+from driftmon.sources.matched import MatchedSource, no_match, own_segment_by
 from driftmon.sources.names import find_column
 from driftmon.state import fingerprints
 from driftmon.state.counts import FeatureCounts
@@ -84,7 +84,7 @@ class BaselineSource:
         scope = self._state.scope
         scope = replace(scope, weight=if_present(scope.weight), count=if_present(scope.count), start=None)
         if not all(map(if_present, scope.segment_by)):
-            scope = replace(scope, segment_by=())
+            scope = replace(scope, segment_by=own_segment_by(scope.segment_by, columns, self._current.columns()))
         if not if_present(scope.time):
             scope = replace(scope, time=None, time_format=None, calendar=None)
         return scope

@@ -8,6 +8,7 @@ from functools import cached_property
 import pyarrow as pa
 
 from driftmon.deadline import Deadline
+from driftmon.errors import SourceError
 from driftmon.histograms.samples import Sample
 from driftmon.sources.base import Column, CountRequest, Counts, Recheck, Scope, SegmentKey, SourceIndex
 from driftmon.sources.counting.contents import IndexedTable, index_of
@@ -65,7 +66,10 @@ def table_of(data: object) -> TableFile | None:
         return DataFrameTable(data)
     try:
         stream = pa.RecordBatchReader.from_stream(data)
-    except (TypeError, pa.ArrowInvalid):
-        return None
+    except (TypeError, pa.ArrowInvalid) as error:
+        # A single column speaks Arrow too, but has no schema.
+        if not (hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema")):
+            return None
+        raise SourceError(f"The {type(data).__name__} has a column of a type that Arrow cannot read: {error}") from None
     check_distinct(stream.schema.names)
     return ArrowTable(stream.read_all())

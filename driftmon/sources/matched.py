@@ -67,6 +67,13 @@ class MatchedSource:
         return namesakes([self._other_names()])
 
 
+def own_segment_by(segment_by: Sequence[str], own: Collection[str], other: Collection[str]) -> tuple[str, ...]:
+    """Return one side's names for the `segment_by` columns, which may be the other's, or none if it lacks any."""
+    matches = match_sources(other, own)
+    found = [name if find_column([name], own) else matches.get(name) for name in segment_by]
+    return tuple(filter(None, found)) if all(found) else ()
+
+
 def no_match(names: Sequence[str], spare: Sequence[str], place: str) -> str:
     """Return the sentences for columns that the other side lacks, with those of its own that match nothing."""
     sentence = f"{place} has no column for {_listed(names)}."

@@ -12,7 +12,7 @@ from driftmon.arrays import Floats
 from driftmon.histograms.inference import FEW_VALUES
 from driftmon.histograms.samples import ColumnSample
 from driftmon.values.arrow import decoded, from_numpy, is_list, is_null, is_number, is_text, to_numpy
-from driftmon.values.choices import lists_of_labels
+from driftmon.values.choices import lists_of_labels, saved_lists
 from driftmon.values.durations import DURATION_MARK
 from driftmon.values.labels import BOOLEANS, as_written, encode, labels_of, spell
 from driftmon.values.numbers import read_numbers
@@ -65,6 +65,8 @@ def column_sample(column: pa.Array) -> ColumnSample:
         timed = pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)
         return _with_labels("time" if timed else "other", no_numbers, column)
     coded = encode(spell(column))
+    if _spells_lists(coded.values.drop_null()):
+        return _with_labels("list", no_numbers, saved_lists(coded.values).take(from_numpy(coded.codes)).flatten())
     if _lists_codes(coded.values.drop_null()):
         return _with_labels("text", no_numbers, column)
     numbers = read_numbers(coded.values)
@@ -103,6 +105,13 @@ def _spells_vectors(column: pa.Array) -> bool:
     )
 
 
+def _spells_lists(texts: pa.StringArray) -> bool:
+    """Tell whether texts are lists of words in quotes. Without quotes, `[0, 10]` may be a range."""
+    if not _matching(texts[:20], r"""^\[['"]"""):
+        return False
+    return _matching(texts, r"""(?s)^(\[(['"].*['"])?\])?$""") == len(texts)
+
+
 def _are_fractions(items: pa.Array) -> bool:
     return is_text(items.type) and bool((read_numbers(items).values % 1 > 0).any())
 
@@ -120,6 +129,9 @@ def _kind_of_text(numerals: pa.StringArray, words: pa.StringArray, values: pa.St
     # Some files of a source may write 1 and 0 where others write true and false.
     are_bits = _matching(labels_of(numerals), "^[01]$") == len(numerals)
     if are_bits and not pc.is_in(labels_of(words, "boolean").drop_null(), BOOLEANS).false_count:
+        return "boolean"
+    # As PostgreSQL exports booleans.
+    if not len(numerals) and len(words) == 2 and set(words.to_pylist()) == {"t", "f"}:
         return "boolean"
     return "time" if looks_like_times(values, "") else "text"
 

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from driftmon.config import Monitor
 from driftmon.config.unnamed import TOO_EMPTY
 from driftmon.results import ALL_ROWS_LABEL, Cause, Segment
-from driftmon.sources.arrivals import MOST_SEGMENTS
+from driftmon.sources.arrivals import new_segments
 from driftmon.sources.base import SegmentKey
 from driftmon.state.alerts import write_alerts
 from driftmon.state.fingerprints import ReferenceStamp
@@ -175,7 +175,7 @@ class MonitorState(MonitorReader):
         from driftmon.histograms.snapshots import FIRST_NAMED
 
         known = self.segment_keys
-        admitted = [key for key in arrived if key not in known][: MOST_SEGMENTS - len(known)]
+        admitted = new_segments(known, arrived)
         if admitted:
             with self.store.write() as db:
                 for number, key in enumerate(admitted, FIRST_NAMED + len(known)):

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
@@ -30,12 +30,12 @@ from driftmon.scoring.scales import Answers, steps_seen
 from driftmon.scoring.scorer import Scorer
 from driftmon.scoring.settings import rules_for
 from driftmon.sources import open_source
-from driftmon.sources.arrivals import MOST_SEGMENTS
+from driftmon.sources.arrivals import new_segments
 from driftmon.sources.base import WHOLE, CountRequest, Scope, SegmentKey, Source, SourceIndex, SourceWindows
 from driftmon.sources.formats import TableFile
 from driftmon.sources.frames import Frame
-from driftmon.sources.matched import MatchedSource
-from driftmon.sources.names import find_column, find_questions, no_such_column
+from driftmon.sources.matched import MatchedSource, own_segment_by
+from driftmon.sources.names import find_questions, no_such_column
 
 log = logging.getLogger(__name__)
 
@@ -116,17 +116,19 @@ def compare(
         base=base,
         threshold=Auto() if threshold is None else threshold,
     )
-    scope = Scope(weight=weight, segment_by=monitor.segment_by)
+    old_by, new_by = _segment_columns(baseline, current, monitor.segment_by)
+    # Neither side's name for such a column is a feature.
+    monitor = monitor.model_copy(update={"exclude": (*old_by, *new_by)})
     with (
-        closing(_source_of(baseline, _baseline_scope(baseline, scope), deadline)) as old,
-        closing(_source_of(current, scope, deadline)) as new,
+        closing(_source_of(baseline, Scope(weight=weight, segment_by=old_by), deadline)) as old,
+        closing(_source_of(current, Scope(weight=weight, segment_by=new_by), deadline)) as new,
     ):
         before = _indexed(baseline, "The baseline", MatchedSource(old, new.columns))
         now = _indexed(current, "The current data", MatchedSource(new, old.columns))
         gone = [] if features else _only_in(monitor, before, now)
         gained = [] if features else _only_in(monitor, now, before)
         grids = _place_grids(monitor, before, now, list(dict.fromkeys(features)), gained)
-        keys = list(dict.fromkeys([*now.index.segments, *before.index.segments]))[:MOST_SEGMENTS]
+        keys = new_segments([], [*now.index.segments, *before.index.segments])
         sides = {
             WHOLE: now.count(grids, keys, hide_private=not features),
             _BASELINE: before.count(grids, keys, hide_private=not features),
@@ -172,13 +174,16 @@ def _source_of(table: FileSource | TableFile, scope: Scope, deadline: Deadline |
     return Frame(table, scope)
 
 
-def _baseline_scope(baseline: FileSource | TableFile, scope: Scope) -> Scope:
-    """Return the scope without segments if the baseline lacks their columns. It then stands for every segment."""
-    if not scope.segment_by:
-        return scope
-    with closing(_source_of(baseline, Scope())) as bare:
-        columns = bare.columns()
-    return scope if all(find_column([name], columns) for name in scope.segment_by) else replace(scope, segment_by=())
+def _segment_columns(
+    baseline: FileSource | TableFile, current: FileSource | TableFile, segment_by: tuple[str, ...]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return each side's names for the `segment_by` columns. A baseline that lacks them stands for every segment."""
+    if not segment_by:
+        return (), ()
+    with closing(_source_of(baseline, Scope())) as old, closing(_source_of(current, Scope())) as new:
+        before = old.columns()
+        now = new.columns()
+    return own_segment_by(segment_by, before, now), own_segment_by(segment_by, now, before) or segment_by
 
 
 def _indexed(table: FileSource | TableFile, role: str, source: MatchedSource) -> _Side:

@@ -1,5 +1,7 @@
 """Multiple choice: from an answer, as text or as a list, to the options that it ticks."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +14,8 @@ from driftmon.values.labels import Coded, encode, labels_of
 # Unicode keeps these characters for a program's inner use, so no answer holds them.
 _BETWEEN = "\ufdd0"
 _KEPT_SEPARATORS = 0xFDD1
+# An item of a list that was saved as text: in quotes, as Python, NumPy and JSON write it, or bare, as DuckDB does.
+_SAVED_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^,\s][^,]*)""")
 
 
 def lists_of_labels(lists: pa.Array) -> pa.ListArray:
@@ -32,8 +36,22 @@ def join_lists(lists: pa.Array) -> pa.StringArray:
     return pc.binary_join_element_wise(joined, text_scalar(""), between)
 
 
+def saved_lists(texts: pa.StringArray) -> pa.ListArray:
+    """Return texts such as `['red', 'blue']` as the lists that they were."""
+    return pc.split_pattern(_join_saved_lists(texts), _BETWEEN)
+
+
+def _join_saved_lists(texts: pa.StringArray) -> pa.StringArray:
+    """Return texts with each that spells a list joined as by `join_lists`."""
+    are_lists = pc.match_substring_regex(texts, r"(?s)^\[.*\]$")
+    items = (map("".join, _SAVED_ITEM.findall(text[1:-1])) for text in texts.filter(are_lists).to_pylist())
+    return pc.replace_with_mask(texts, are_lists, from_texts(_BETWEEN.join(each) for each in items))
+
+
 def ticks_of(answers: pa.StringArray, grid: Choices) -> tuple[Ints, Coded]:
     """Return each pair of an answer and an option that it ticks, once: the answers' places, and the options."""
+    if not grid.separators:
+        answers = _join_saved_lists(answers)
     separators = sorted(grid.separators, key=len, reverse=True)
     stand_ins = {separator: chr(_KEPT_SEPARATORS + index) for index, separator in enumerate(separators)}
     # A separator inside a listed option is hidden while the answers are split.

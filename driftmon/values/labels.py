@@ -24,6 +24,7 @@ from driftmon.values.arrow import (
 )
 from driftmon.values.durations import DURATION_MARK
 from driftmon.values.numbers import read_numbers
+from driftmon.values.spellings import TWINS, with_twins
 
 Kind = Literal["text", "number", "boolean"]
 BOOLEANS = from_texts(["false", "true"])
@@ -79,16 +80,24 @@ def labels_of(values: pa.Array, kind: Kind = "text") -> pa.StringArray:
 def places_of(values: pa.Array, labels: Sequence[str], kind: Kind) -> Ints:
     """Return each value's place in `labels`, or `len(labels)` if it has none, or one more if it is missing."""
     found = labels_of(values, kind)
-    places = pc.index_in(found, from_texts(labels))
-    return np.where(is_null(places), len(labels) + is_null(found), to_numpy(places)).astype(np.int64)
+    places = with_twins({label: place for place, label in enumerate(labels)})
+    at = pc.index_in(found, from_texts(places))
+    listed = np.array([*places.values(), len(labels), len(labels) + 1], dtype=np.int64)
+    return listed.take(np.where(is_null(at), len(places) + is_null(found), to_numpy(at)))
 
 
 def matches(column: pa.Array, wanted: Sequence[str | None]) -> Flags:
     """Flag the rows that a `where` keeps. None among `wanted` keeps the missing ones."""
     kind: Kind = "number" if is_number(value_type(column)) else "boolean"
     coded = encode(column)
-    is_wanted = pc.is_in(labels_of(coded.values, kind), labels_of(from_texts(wanted), kind))
+    is_wanted = pc.is_in(labels_of(coded.values, kind), from_texts(wanted_labels(wanted, kind)))
     return to_numpy(is_wanted).take(coded.codes)
+
+
+def wanted_labels(wanted: Sequence[str | None], kind: Kind) -> list[str | None]:
+    """Return the labels that the values of a `where` stand for in a column of this kind."""
+    labels = labels_of(labels_of(from_texts(wanted), "boolean"), kind).to_pylist()
+    return [*labels, *(TWINS[label] for label in labels if label in TWINS)]
 
 
 def as_written(floats: pa.Array) -> Floats:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -38,6 +39,7 @@ _ORNAMENT_EDITS: Edits = (
 )
 _SPACED = f"^[-+]?[1-9]\\d{{0,2}}(?:[{_SPACES}'’]\\d{{3}})+(?:[.,]\\d+)?$"
 _FULL_WIDTH = {0xFF00 + offset: 0x20 + offset for offset in range(1, 0x5F)}
+_FEW = 256
 _MISSING = from_texts(MISSING_WORDS)
 _USUAL_MISSING = from_texts(["", "NA", "N/A", "n/a", "null", "NULL", "None", "\\N"])
 
@@ -166,3 +168,18 @@ def _without_ornaments(text: pa.Array) -> pa.Array:
 def _matches(text: pa.Array, pattern: str) -> Flags:
     # Compiling a pattern costs more than matching a small file's values.
     return to_numpy(pc.match_substring_regex(text, pattern)) if len(text) else np.zeros(0, np.bool_)
+
+
+def were_32_bits(values: NDArray[Any], missing: Flags | None = None) -> bool:
+    """Tell whether 64-bit floats were widened from 32 bits, so that 0.699999988079071 among them stands for 0.7."""
+    if values.dtype != np.float64:
+        return False
+    # The first few settle it for nearly every column.
+    for end in (_FEW, len(values)):
+        some = values[:end] if missing is None else values[:end][~missing[:end]]
+        with np.errstate(over="ignore", invalid="ignore"):
+            is_exact = np.array_equal(some, some.astype(np.float32), equal_nan=True)
+            # Whole numbers, halves and the like are the same in any width.
+            if not is_exact or not (some * 1024 % 1 > 0).any():
+                return False
+    return True

@@ -16,7 +16,7 @@ from driftmon.sources.value_counts import snapshot_of
 from driftmon.values.arrow import from_numpy, is_null, to_numpy
 from driftmon.values.derived import derive
 from driftmon.values.labels import as_written, encode, places_of
-from driftmon.values.numbers import read_numbers
+from driftmon.values.numbers import read_numbers, were_32_bits
 
 _MOST_CODES_KEPT = 64
 
@@ -86,11 +86,13 @@ class _AxisCoder:
             coded = encode(column)
             values = from_numpy(as_written(coded.values)) if pa.types.is_float16(coded.values.type) else coded.values
             return self.codes_of(values).take(coded.codes)
-        binner = self._binner(self.grid, narrow=pa.types.is_float32(column.type))
         if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
-            return binner.cells_of(to_numpy(column), is_null(column) if column.null_count else None)
+            values = to_numpy(column)
+            missing = is_null(column) if column.null_count else None
+            narrow = pa.types.is_float32(column.type) or were_32_bits(values, missing)
+            return self._binner(self.grid, narrow).cells_of(values, missing)
         numbers = read_numbers(column)
-        cells = binner.cells_of(numbers.values)
+        cells = self._binner(self.grid, were_32_bits(numbers.values)).cells_of(numbers.values)
         return cells if numbers.text is None else np.where(numbers.text, self.grid.cells + 2 + UNNAMED, cells)
 
     def _binner(self, grid: Edges, narrow: bool) -> Binner:

@@ -18,6 +18,9 @@ class DataFrameTable(TableFile):
     """A data frame, whose columns are converted only as they are read."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
+        # A named index is a column once the frame is saved.
+        if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+            frame = frame.reset_index(named)
         self.columns = [
             ".".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name) for name in frame
         ]

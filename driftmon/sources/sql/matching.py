@@ -25,7 +25,8 @@ from driftmon.sources.sql.dialects import Dialect
 from driftmon.sources.sql.expressions import as_label, as_value, constant
 from driftmon.sources.sql.fetched import decoded, to_arrow
 from driftmon.values.arrow import from_texts
-from driftmon.values.labels import Kind, labels_of
+from driftmon.values.labels import Kind, labels_of, wanted_labels
+from driftmon.values.spellings import with_twins
 
 MOST_SPELLINGS = 5000
 _BOOLEANS = {"false": 0, "true": 1}
@@ -70,7 +71,7 @@ class LabelMatcher:
         otherwise: Expression = sa.literal(other)
         if MISSING_LABEL in codes:
             otherwise = sa.case((self._key.is_(None), codes[MISSING_LABEL]), else_=other)
-        known = [(spelling, code) for label, code in codes.items() for spelling in self._spellings(label)]
+        known = [(spelling, code) for label, code in with_twins(codes).items() for spelling in self._spellings(label)]
         return sa.case(*known, value=self._key, else_=otherwise) if known else otherwise
 
     @property
@@ -129,7 +130,7 @@ def where_condition(
 ) -> Expression:
     """Return the test of one column of `where`. `bare` is as in `LabelMatcher.is_among`."""
     kind: Kind = "number" if column.type in NUMBERS else "boolean"
-    labels = labels_of(labels_of(from_texts(wanted), "boolean"), kind).to_pylist()
+    labels = wanted_labels(wanted, kind)
     if column.type is ColumnType.MIXED:
         # Typed as 2.50, it is also the number that SQLite spells 2.5.
         fractions = from_texts(each for each in wanted if re.fullmatch(r"-?\d+\.\d+", each or ""))

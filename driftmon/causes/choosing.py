@@ -6,11 +6,14 @@ from typing import NamedTuple
 from driftmon.causes.search import Candidate, CrossCounts, search
 from driftmon.causes.variables import Variable, VariableBins
 from driftmon.histograms.grids import MISSING_LABEL, OTHER_LABEL
+from driftmon.histograms.inference import names_a_release
 from driftmon.results import Cause
 from driftmon.scoring.labels import bounds_of, range_labels, range_words
 
-# A slice of ranges or gaps whose share grew so much was made by the fault. It was not merely hit by it.
+# A slice whose share grew so much may have been made by the fault, and not merely hit by it.
 _GROWTH_OF_A_SYMPTOM = 1.5
+# So a label that came with the fault, such as "unknown", loses to one that was there before and fits about as well.
+_HANDICAP_OF_A_MUTUAL_SLICE = 0.5
 _NEARLY_ALL = 0.85
 _MOST_LISTED = 5
 _LONGEST_LABEL = 80
@@ -21,23 +24,21 @@ class _Offer(NamedTuple):
     candidate: Candidate
     # Whether the feature would explain the column's change as well as the column explains the feature's.
     is_mutual: bool
-
-    @property
-    def is_symptom(self) -> bool:
-        """Whether the column broke along with the feature, as a tax does with its amount."""
-        return self.is_mutual and self.candidate.may_be_symptom
+    # Whether the column broke along with the feature, as a tax does with its amount.
+    is_symptom: bool
 
     @property
     def rank(self) -> tuple[bool, bool, float]:
         """A mix comes before a slice, unless it could as well be the effect."""
         is_mix = self.candidate.kind == "mix"
-        return is_mix and not self.is_mutual, not is_mix, self.candidate.merit
+        merit = self.candidate.merit * (_HANDICAP_OF_A_MUTUAL_SLICE if self.is_mutual and not is_mix else 1)
+        return is_mix and not self.is_mutual, not is_mix, merit
 
 
-def choose_cause(crosstabs: Mapping[Variable, CrossCounts]) -> Cause:
+def choose_cause(feature: str, crosstabs: Mapping[Variable, CrossCounts]) -> Cause:
     """Return a feature's cause, from its counts against each other column."""
     offers = [
-        _Offer(column, candidate, _is_mutual(candidate, counts))
+        _offer(feature, column, candidate, counts)
         for column, counts in crosstabs.items()
         for candidate in search(counts)
     ]
@@ -53,11 +54,18 @@ def choose_cause(crosstabs: Mapping[Variable, CrossCounts]) -> Cause:
     return Cause(best.candidate.kind, where, round(best.candidate.explains, 3), sentence, moved_with)
 
 
+def _offer(feature: str, column: Variable, candidate: Candidate, counts: CrossCounts) -> _Offer:
+    # Counts cannot tell which of two columns that changed in the same rows came first. But no fault makes a release.
+    is_mutual = not names_a_release(column.name) and _is_mutual(candidate, counts)
+    is_symptom = is_mutual and (candidate.may_be_symptom or names_a_release(feature))
+    return _Offer(column, candidate, is_mutual, is_symptom)
+
+
 def _is_mutual(candidate: Candidate, counts: CrossCounts) -> bool:
     if candidate.kind == "mix":
         return any(reverse.kind == "mix" for reverse in search(counts.transposed()))
     has_grown = candidate.share > _GROWTH_OF_A_SYMPTOM * candidate.baseline_share
-    return candidate.may_be_symptom and has_grown and bool(search(counts.transposed()))
+    return has_grown and bool(search(counts.transposed()))
 
 
 def _sentence(column: str, values: str, candidate: Candidate) -> str:

@@ -107,7 +107,7 @@ class CauseFinder:
                 crosstabs[drift][pair.column] = counts
         for drift, against in crosstabs.items():
             self.current.source.deadline.check()
-            yield drift, choose_cause(against)
+            yield drift, choose_cause(drift.feature, against)
 
 
 def _strength(score: Score) -> float:

@@ -135,7 +135,7 @@ class _Change:
         inside, _, contrast = self._contrast(sets)
         merits = self._handicaps(sets) * contrast
         best = merits.argmax()
-        chosen = sets[best] | self._moved_alike(inside[best])
+        chosen = (sets[best] & (self._rows > 0)) | self._moved_alike(inside[best])
         (inside,), (outside,), (contrast,) = self._contrast(chosen[None])
         share = self._share(chosen)
         explains = share * inside / self.size

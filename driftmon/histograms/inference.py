@@ -41,22 +41,35 @@ _PERSONAL_NAME = re.compile(
     r"|^(name|nom|prénom|prenom|vorname|nachname|nombre|apellidos?|naam|navn|namn|location l(at|ong)itude)$"
 )
 _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+_RELEASE_NAME = re.compile(
+    r"(^| )(version|release|build|commit|deployment|firmware)( (id|name|number|no|code|tag|sha))?$"
+)
 _TIME_NAME = re.compile(r"(^| )(at|ts|time|timestamp|date|epoch|created|updated)( (s|ms|us|ns))?$")
 
 # A spreadsheet's days, YYYYMMDD, and Unix times from seconds to nanoseconds.
 _TIMES_AS_NUMBERS = [(25_000, 60_000), (19e6, 21e6), *((0.5e9 * unit, 2.5e9 * unit) for unit in (1, 1e3, 1e6, 1e9))]
 
 
-def infer_type(column: ColumnSample) -> FeatureType | None:
-    """Return a column's feature type, or None while it is all missing."""
+def infer_type(column: ColumnSample, name: str = "") -> FeatureType | None:
+    """Return a column's feature type, or None while it is all missing. Its `name` tells version 4.2 from a quantity."""
     if column.kind == "vector":
         return "embedding"
     numbers = _numbers(column)
     if not column.present:
         return None
     if column.kind == "number":
-        return "categorical" if _are_codes(numbers) else "continuous"
+        may_be_codes = _are_whole(numbers) or names_a_release(name)
+        return "categorical" if may_be_codes and _are_few_and_repeated(numbers) else "continuous"
     return "continuous" if column.kind == "text" and _are_measurements_among_text(column) else "categorical"
+
+
+def names_a_release(column: str) -> bool:
+    """Tell whether a column's name says that it holds the release of the program that made each row.
+
+    >>> [names_a_release(name) for name in ("appVersion", "build_number", "release_year", "conversion")]
+    [True, True, False, False]
+    """
+    return bool(_RELEASE_NAME.search(words_of(column)))
 
 
 def _are_measurements_among_text(column: ColumnSample) -> bool:
@@ -166,10 +179,7 @@ def _is_sentence(label: str) -> bool:
     return label.count(" ") > 1 or len(label.encode()) > max(2 * len(label), 30)
 
 
-def _are_codes(numbers: Floats) -> bool:
-    """Return whether these are a few whole numbers, each repeated, as on a rating scale."""
-    if not _are_whole(numbers):
-        return False
+def _are_few_and_repeated(numbers: Floats) -> bool:
     distinct = len(np.unique(numbers))
     return distinct <= FEW_VALUES and len(numbers) >= 3 * distinct and bool(np.isfinite(numbers).all())
 

@@ -86,7 +86,7 @@ def _grid_from(feature: Feature, sample: Sample) -> Grid | None:
             else place_regions(columns, feature.bins or DEFAULT_REGIONS)
         )
     (column,) = columns
-    if (inferred := infer_type(column)) is None:
+    if (inferred := infer_type(column, feature.reads[0][0])) is None:
         return None
     if "embedding" in (feature.type, inferred):
         return _groups(feature, column)

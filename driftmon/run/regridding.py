@@ -102,8 +102,9 @@ def _better_grid(job: CountJob, window: int, sample: Sample) -> Grid:
         job.grids.append(typed if has_known_type(typed) or feature.columns else Labels())
     if not has_known_type(grid):
         return job.grids[-1]
-    column = sample.columns.get(feature.reads[0][0])
-    if isinstance(grid, Labels) and (column is None or infer_type(column) != "continuous"):
+    name = feature.reads[0][0]
+    column = sample.columns.get(name)
+    if isinstance(grid, Labels) and (column is None or infer_type(column, name) != "continuous"):
         return grid
     values: Floats = column.numbers[sample.windows == window] if column else np.empty(0)
     earlier = [each for each in job.grids if isinstance(each, Edges)]

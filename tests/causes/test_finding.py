@@ -127,3 +127,26 @@ def test_a_wide_table_gets_its_causes_from_a_bounded_number_of_crosstabs(rng, mo
     results = driftmon.compare(before, after)
     assert [each.cause.where for each in results[:40]] == [{"version": ["c"]}] * 40
     assert len(counted) == 2 and max(counted) <= 100
+
+
+def test_labels_that_break_together_in_one_region_do_not_blame_each_other(sides):
+    before, after = sides
+    after = spoilt(after.assign(carrier="post"), after.region == "west", parcel="unknown", amount=np.nan, carrier="?")
+    results = driftmon.compare(before.assign(carrier="post"), after)
+    assert [results[name].cause["where"] for name in ("amount", "parcel", "carrier")] == [{"region": ["west"]}] * 3
+
+
+@pytest.mark.parametrize(("old", "new"), [(["a", "b"], "c"), ([4.1, 4.2], 4.3), (["4.1", "4.2"], "4.3")])
+def test_a_new_release_is_the_cause_of_what_it_breaks_and_not_the_effect(sides, rng, old, new):
+    before, after = (side.assign(version=rng.choice(old, len(side))) for side in sides)
+    after = spoilt(after, rng.random(len(after)) < 0.2, version=new, parcel="unknown", amount=np.nan)
+    results = driftmon.compare(before, after)
+    assert results["amount"].cause["where"] == results["parcel"].cause["where"] == {"version": [str(new)]}
+    assert results["version"].cause["kind"] == "everywhere"
+    assert f"{new} is new" in results["version"].summary
+
+
+def test_a_slice_names_no_range_that_has_emptied(sides, rng):
+    before, after = (side.assign(version=rng.integers(0, 30, len(side)) + 0.5) for side in sides)
+    after = spoilt(after, after.version > 24, version=40.5, amount=after.amount * 100)
+    assert len(driftmon.compare(before, after)["amount"].cause["where"]["version"]) == 1

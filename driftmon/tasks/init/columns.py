@@ -57,7 +57,7 @@ def choose_features(
 def _choose_by_values(name: str, column: ColumnSample) -> ColumnChoice:
     if choices := multiple_choice(name, column):
         return ColumnChoice(name, split=choices.separators[0], options=choices.options)
-    return ColumnChoice(name, infer_type(column), left_out=why_unusable(name, column))
+    return ColumnChoice(name, infer_type(column, name), left_out=why_unusable(name, column))
 
 
 def _follows_the_calendar(name: str, timing: Timing) -> bool:

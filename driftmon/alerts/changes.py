@@ -17,6 +17,11 @@ class AlertKey(NamedTuple):
     feature: str = ""
     segment: str = ALL_ROWS_LABEL
 
+    @classmethod
+    def of(cls, alert: Alert) -> "AlertKey":
+        """Return an alert's key."""
+        return cls(alert.kind, alert.feature, alert.segment)
+
 
 class AlertChanges:
     """One monitor's alerts as a run's checks change them. It does no I/O, so a run that fails changes none."""
@@ -67,7 +72,7 @@ class AlertChanges:
 
     def fire(self, alert: Alert) -> None:
         """Start an alert. If it fires already with the same labels, refresh its words and tell nobody."""
-        key = AlertKey(alert.kind, alert.feature, alert.segment)
+        key = AlertKey.of(alert)
         standing = self.firing(key)
         if standing and standing.identity == alert.identity:
             alert = replace(alert, since=standing.since)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from driftmon.alerts.alert import Alert, AlertKind, monitor_link
+from driftmon.alerts.changes import AlertKey
 from driftmon.notify.message import Message
 from driftmon.results import ALL_ROWS_LABEL
 
@@ -21,8 +22,8 @@ def format_message(message: Message, room: int = sys.maxsize) -> tuple[str, str]
     alerts = sorted(message.alerts, key=_urgency)
     fired = [alert for alert in alerts if alert.firing]
     # An alert that fires again under another severity or other labels has not recovered.
-    going_on = {_subject(alert) for alert in fired}
-    resolved = [alert for alert in alerts if _subject(alert) not in going_on]
+    going_on = {AlertKey.of(alert) for alert in fired}
+    resolved = [alert for alert in alerts if AlertKey.of(alert) not in going_on]
     title = _plain(_title(message, fired, resolved), 200)
     incidents = [*_incidents(fired), *_incidents(resolved)]
     link = monitor_link(message.base_url, message.monitor)
@@ -69,19 +70,22 @@ def _first_names(names: Sequence[str]) -> str:
 
 def _paragraph(incident: Sequence[Alert]) -> str:
     """Return an incident's cause, its gravest alert in full, the names of the others, and a link."""
-    gravest = incident[0]
+    cause = main_cause(incident)
+    # The column that the cause names often drifts most, but its own alert does not say what broke.
+    gravest = min(incident, key=lambda alert: (_gravity(alert), alert.cause != cause))
     if gravest.firing:
-        cause = main_cause(incident)
         lines = [cause and f"Cause: {cause}", gravest.headline, _score(gravest)]
     else:
         lines = [f"Resolved: {gravest.reason}", f"It was: {gravest.headline}"]
-    lines.append(_others(incident))
+    lines.append(_others(incident, gravest))
     return "\n".join([*(_plain(line, 300) for line in lines if line), gravest.link])
 
 
 def main_cause(incident: Sequence[Alert]) -> str:
-    """Return the cause that most of the alerts name, if any does."""
-    causes = Counter(alert.cause for alert in incident if alert.cause)
+    """Return the cause that most of the alerts name, if any does. That of a segment serves only for want of another."""
+    explained = [alert for alert in incident if alert.cause]
+    of_all_rows = [alert for alert in explained if alert.segment == ALL_ROWS_LABEL]
+    causes = Counter(alert.cause for alert in of_all_rows or explained)
     return causes.most_common(1)[0][0] if causes else ""
 
 
@@ -91,9 +95,8 @@ def _score(alert: Alert) -> str:
     return f"{alert.measure} {alert.score:.4g} against a threshold of {alert.threshold:.4g}, in {alert.window}"
 
 
-def _others(incident: Sequence[Alert]) -> str:
+def _others(incident: Sequence[Alert], first: Alert) -> str:
     """Return a line with the features and segments that the first alert does not name."""
-    first = incident[0]
     features = [alert.feature for alert in incident if alert.feature != first.feature]
     segments = [alert.segment for alert in incident if alert.segment not in (first.segment, ALL_ROWS_LABEL)]
     parts = [f"in {_first_names(features)}"] if features else []
@@ -109,14 +112,15 @@ def _own_annotations(incidents: Sequence[Sequence[Alert]]) -> str:
     return "\n".join(dict.fromkeys(lines))
 
 
-def _subject(alert: Alert) -> tuple[AlertKind, str, str]:
-    return alert.kind, alert.feature, alert.segment
+def _gravity(alert: Alert) -> tuple[bool, bool]:
+    """Return a sort key: critical first, then all rows before their segments."""
+    return not alert.critical, alert.segment != ALL_ROWS_LABEL
 
 
 def _urgency(alert: Alert) -> tuple[bool, bool, float]:
-    """Return a sort key: critical first, then all rows before their segments, then the highest score."""
+    """Return a sort key: the gravest first, then the highest score."""
     score = math.inf if alert.score is None else alert.score
-    return not alert.critical, alert.segment != ALL_ROWS_LABEL, -score
+    return *_gravity(alert), -score
 
 
 def _plain(text: str, limit: int) -> str:

@@ -67,8 +67,8 @@ def test_an_incident_is_one_paragraph_that_opens_with_the_cause_that_most_of_it_
         for place, cause in enumerate(causes)
     ]
     first, second = format_message(message(*release, drift("other")))[1].split("\n\n")
-    assert first.splitlines()[:2] == [f"Cause: {causes[-1]}", "f0: cantaloupe rose from 10% to 40%"]
-    assert "Also in f1, f2, f3 and 36 more" in first
+    assert first.splitlines()[:2] == [f"Cause: {causes[-1]}", "f1: cantaloupe rose from 10% to 40%"]
+    assert "Also in f0, f2, f3 and 36 more" in first
     assert second.startswith("other: ")
 
 
@@ -76,3 +76,9 @@ def test_alerts_that_resolve_for_one_reason_are_told_once():
     _, body = format_message(message(*(recovered(drift(name)) for name in "abc")))
     assert body.count("Resolved") == 1
     assert "Also in b, c" in body
+
+
+def test_the_cause_of_all_rows_is_not_outvoted_by_those_of_segments():
+    segments = [replace(drift(segment=f"shop={name}"), cause="in half of the rows") for name in "ab"]
+    _, body = format_message(message(*segments, replace(drift(), cause="in a fifth of the rows")))
+    assert body.startswith("Cause: in a fifth of the rows\n")

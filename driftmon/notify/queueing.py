@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from driftmon.alerts.alert import Alert
-from driftmon.alerts.changes import AlertChanges
+from driftmon.alerts.changes import AlertChanges, AlertKey
 from driftmon.config import Receiver
 from driftmon.notify.receivers import routes_of
 from driftmon.store.catalog import Health
@@ -13,12 +13,17 @@ from driftmon.store.outbox import StoredMessage
 
 
 def messages_for(
-    changes: AlertChanges, receivers: Sequence[Receiver], health: Health, mutes: Sequence[Mute]
+    changes: AlertChanges,
+    receivers: Sequence[Receiver],
+    health: Health,
+    mutes: Sequence[Mute],
+    notify: Collection[str] | None = None,
 ) -> tuple[list[StoredMessage], Health]:
     """Return a message for each route that has anything to hear, and `health` with a note of who now knows what.
 
     A receiver hears the news, and of any firing alert that it does not know or whose mute has just ended. Of a muted
-    alert it hears only the all-clear, and that only if it knew of the alert.
+    alert it hears only the all-clear, and that only if it knew of the alert. To one that `notify` leaves out, every
+    alert is as if muted.
     """
     in_force = [mute for mute in mutes if mute.until > changes.now]
     just_ended = [mute for mute in mutes if health.unmuted < mute.until <= changes.now]
@@ -32,18 +37,23 @@ def messages_for(
 
     messages = []
     withheld = {}
-    for receiver in receivers:
+    notified = {receiver.name for receiver in receivers} if notify is None else set(notify)
+    listeners = [receiver for receiver in receivers if receiver.name in {*notified, *health.receivers}]
+    for receiver in listeners:
+        silent = muted if receiver.name in notified else set(alerts)
         hidden = set(health.withheld.get(receiver.name, ()))
         known = fired_before - hidden if receiver.name in health.receivers else set()
-        fires = {key for key in firing if key in news or key in to_repeat or key not in known} - muted
-        ends = (news.keys() - firing.keys()) - ((muted | hidden) - known)
+        fires = {key for key in firing if key in news or key in to_repeat or key not in known} - silent
+        ends = (news.keys() - firing.keys()) - ((silent | hidden) - known)
         messages += _messages(
             changes, receiver, [alert for key, alert in alerts.items() if key in fires or key in ends]
         )
-        if unknown := (firing.keys() & muted) - known:
+        # To hear that an alert goes on under other labels is to know of it, and to wait for its all-clear.
+        ended = {AlertKey.of(news[key]) for key in ends}
+        if unknown := {key for key in (firing.keys() & silent) - known if AlertKey.of(firing[key]) not in ended}:
             withheld[receiver.name] = sorted(unknown)
+    told = [receiver.name for receiver in listeners]
     unmuted = max((mute.until for mute in just_ended), default=health.unmuted)
-    told = [receiver.name for receiver in receivers]
     return messages, replace(health, receivers=told, withheld=withheld, unmuted=unmuted)
 
 

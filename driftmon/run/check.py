@@ -42,9 +42,8 @@ def check_alerts(state: MonitorState, config: Config, seconds: float | None, dea
     _annotate(changes, monitor, features)
 
     health = state.health if seconds is None else _after_success(state.health, state, seconds)
-    messages, health = messages_for(
-        changes, config.receivers_of(monitor), health, read_mutes(state.store, monitor.name)
-    )
+    mutes = read_mutes(state.store, monitor.name)
+    messages, health = messages_for(changes, config.receivers, health, mutes, monitor.notify)
     state.record_alerts(changes.changed_rows(), messages, health, judged if has_news else None, changes.records)
     return changes.news()
 
@@ -57,7 +56,7 @@ def check_failure(
     changes = open_changes(store, config, monitor.name, now)
     check_failed_run(monitor, health, changes)
     _annotate(changes, monitor, {})
-    messages, health = messages_for(changes, config.receivers_of(monitor), health, read_mutes(store, monitor.name))
+    messages, health = messages_for(changes, config.receivers, health, read_mutes(store, monitor.name), monitor.notify)
     record_alerts(store, changes.changed_rows(), messages, health)
     return changes.news()
 

@@ -35,7 +35,7 @@ class Health:
     # When the first of the failures in a row was, and the last failure of all.
     failing_since: float | None = None
     last_failure: float | None = None
-    # By receiver, the fingerprints of the firing alerts that a mute has kept from it.
+    # By receiver, the fingerprints of the firing alerts that a mute, or `notify`, has kept from it.
     withheld: dict[str, list[str]] = field(default_factory=dict)
     # The end of the latest mute whose alerts have been sent again.
     unmuted: float = 0

@@ -142,3 +142,27 @@ def test_a_daemon_sends_what_fires_when_a_mute_runs_out_without_waiting_for_the_
 def test_a_mistake_is_named_and_mutes_nothing(canteen, options, words):
     assert words in canteen.mute(*options, status=2).err
     assert canteen.run_year("fruit") == [("firing", "fruit")]
+
+
+def test_an_alert_that_turns_critical_under_a_mute_is_no_all_clear_until_it_recovers(canteen, project, sink):
+    assert canteen.run_year("fruit") == [("firing", "fruit")]
+    canteen.mute("--for", "2d")
+    project.configure({**BOTH, "alert": {"critical": 0.2}}, receivers=[sink.receiver])
+    for drifting in (["fruit"], []):
+        canteen.add_year(*drifting)
+        project.cli("run", "--once")
+    assert sink.statuses == ["firing", "resolved"]
+    assert [alert["labels"]["severity"] for alert in sink.alerts("resolved")] == ["warning", "critical"]
+    assert sink.alerts("firing") == []
+
+
+def test_a_receiver_taken_off_notify_gets_the_all_clear_of_what_it_heard_and_no_more(canteen, project, sink):
+    assert canteen.run_year("fruit") == [("firing", "fruit")]
+    project.configure({**BOTH, "notify": []}, receivers=[sink.receiver])
+    assert canteen.run_year("fruit", "snack") == []
+    canteen.add_year("snack")
+    project.cli("run", "--once")
+    assert sink.statuses == ["resolved"]
+    assert canteen.heard() == [("resolved", "fruit")]
+    project.configure(BOTH, receivers=[sink.receiver])
+    assert canteen.run_year("snack") == [("firing", "snack")]

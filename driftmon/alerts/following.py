@@ -147,8 +147,11 @@ class TrackedAlerts(ABC):
             self.changes.fire(self.alert(drift))
         elif standing:
             self.changes.fire(replace(standing, monitor=self.changes.monitor, extra_labels=self.policy.labels))
-        self.changes.remember(key, {"held_from": log.state.held_from})
         told = periods[-1].told[-1]
+        # Against a baseline that has taken the fault in, a later result may drift because some of its rows recovered.
+        is_held = self.policy.hold and self.scorer.chooser.moves
+        shown_in = drift.window if drift and not is_held else told
+        self.changes.remember(key, {"held_from": log.state.held_from, "shown_in": shown_in})
         is_second_fault = standing and before.state.told and told > before.state.told.window
         if is_second_fault and not is_fresh and (news := tracker.news.get((segment, told))):
             self.changes.tell_again(key, f"changed again: {self.alert(news).summary}")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from driftmon.alerts.alert import Alert
-from driftmon.alerts.changes import AlertChanges
+from driftmon.alerts.changes import AlertChanges, AlertKey
 from driftmon.alerts.checks.drift import DRIFT
 from driftmon.alerts.incidents import with_incidents
 from driftmon.deadline import Deadline
@@ -24,7 +24,7 @@ def explain_alerts(state: MonitorState, changes: AlertChanges, judged: int, dead
     Causes are looked for in the `judged` window, and in the windows that alerts which have just begun rest on.
     """
     alerts = [alert for alert in changes.all_firing() if alert.kind == DRIFT]
-    rests_on = _last_drifts(state, alerts, judged)
+    rests_on = _results_behind(state, changes, alerts, judged)
     if deadline is not None:
         begun = [(alert.feature, alert.segment) for alert in changes.news() if alert.firing and alert.kind == DRIFT]
         earlier = Counter(rests_on[key].window for key in begun if key in rests_on)
@@ -35,8 +35,10 @@ def explain_alerts(state: MonitorState, changes: AlertChanges, judged: int, dead
         changes.fire(alert)
 
 
-def _last_drifts(state: MonitorState, alerts: Sequence[Alert], judged: int) -> dict[tuple[str, str], ResultKey]:
-    """Return the newest drifting result of each alert's feature and segment. Under a hold it is an earlier window's."""
+def _results_behind(
+    state: MonitorState, changes: AlertChanges, alerts: Sequence[Alert], judged: int
+) -> dict[tuple[str, str], ResultKey]:
+    """Return the drifting result that shows each alert's fault. Under a hold it is the one that was last told of."""
     ids = {feature.name: feature.id for watched in state.watched for feature in state.scored_features(watched)}
     numbers = {segment.label: segment.segment for segment in state.segments}
     found = {}
@@ -45,7 +47,8 @@ def _last_drifts(state: MonitorState, alerts: Sequence[Alert], judged: int) -> d
             if alert.feature in ids and alert.segment in numbers:
                 feature_id = ids[alert.feature]
                 segment = numbers[alert.segment]
-                if (window := read_last_drift(db, feature_id, segment, judged)) is not None:
+                until = changes.memory(AlertKey.of(alert)).get("shown_in", judged)
+                if (window := read_last_drift(db, feature_id, segment, until)) is not None:
                     found[alert.feature, alert.segment] = ResultKey(feature_id, window, segment)
     return found
 

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from driftmon.errors import SourceError
 from driftmon.run import causes, incidents
-from tests.daily import by_day, date
+from tests.daily import by_day, date, noon
 
 IN_VERSION = {"version": ["4.2b"]}
 
@@ -124,3 +124,38 @@ def test_a_run_with_nothing_new_searches_nothing(shop, orders, monkeypatch):
     shop.run([orders(), orders(True)])
     monkeypatch.setattr(causes, "find_causes", pytest.fail)
     assert shop.told() == [] and shop.firing()
+
+
+def test_the_rows_that_recovered_are_not_the_cause_of_an_alert_that_goes_on(shop, orders):
+    def spoilt(*shops):
+        rows = orders()
+        rows["shop"] = np.resize(list("abcde"), len(rows["x"]))
+        return {"x": np.where(np.isin(rows["shop"], shops), np.nan, rows["x"]), "shop": rows["shop"]}
+
+    shop.configure(features=None, baseline="previous")
+    days = [spoilt() for _ in range(5)]
+    for broken in ("ab", "a"):
+        shop.run(days := [*days, spoilt(*broken)])
+    (alert,) = shop.firing()
+    assert "where shop is a or b" in alert.cause.replace("b or a", "a or b")
+    assert f"its cause  {alert.cause}" in shop.project.cli("explain", "m", "x").out
+
+
+def test_an_event_lends_no_cause_to_an_alert_from_before_it(shop, orders):
+    sale = orders()
+    sale["x"] = np.where(sale["version"] == "4.1b", 0, sale["x"])
+    events = [{"name": "sale", "from": date(6)}]
+    shop.configure(features=["x", "version"], baseline="first", events=events, alert={"resolve_after": 2})
+    days = [orders() for _ in range(5)]
+    for day in (orders(True), sale):
+        shop.run(days := [*days, day])
+    assert explained(shop, "--window", date(6)) == {"version": ["4.1b"]}
+    shop.run([*days, orders()])
+    (alert,) = shop.firing()
+    assert "version is 4.2b" in alert.cause
+
+
+def test_explain_looks_for_the_cause_in_a_window_that_is_still_open(shop, orders):
+    shop.run([orders(day == 5) for day in range(6)], now=noon(5))
+    assert shop.alerts == []
+    assert explained(shop) == IN_VERSION

@@ -61,7 +61,8 @@ def explain(
         if found is None:
             raise DriftmonError(f"{monitor}: {selecting.why_none(store, monitor, config)}")
         configured = next((each for each in settings.monitors if each.name == monitor), None)
-        if configured and window:
+        # A run looks for causes only where it may alert.
+        if configured and (window or (found.result.window and found.result.window.provisional)):
             found = replace(found, result=task.with_cause(store, configured, found.result))
         long_run = BaselineReader(store, configured).long_run(found.result) if configured else None
     if json:
@@ -167,6 +168,8 @@ def _say_alert(found: Explanation) -> None:
         if not alert.agrees_with(found.result.score):
             against = f"against the baseline from before the drift, with a threshold of {figure(alert.threshold)}"
             _say_fact("held score", f"{figure(alert.score)} nats {against}: {alert.summary}")
+            if alert.cause:
+                _say_fact("its cause", alert.cause)
     if found.mute:
         _say_fact("mute", describe_mute(found.mute))
     if accepted := found.acceptance:

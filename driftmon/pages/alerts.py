@@ -21,6 +21,12 @@ class AlertItem(NamedTuple):
     drift: queries.LatestDrift | None
 
     @property
+    def is_recovering(self) -> bool:
+        """Whether it tells of an earlier window, since the current one is neither drifting nor recovered."""
+        current = self.monitor.status.window
+        return self.drift is not None and current is not None and current.name != self.alert.window
+
+    @property
     def is_held(self) -> bool:
         """Whether it fires only against the baseline that it holds, while the feature's own results are back to OK."""
         return self.drift is not None and self.drift.last.name != self.alert.window

@@ -16,7 +16,7 @@ from driftmon.pages.tables import ResultRow, result_rows
 from driftmon.pages.wording import configured
 from driftmon.queries import Selection
 from driftmon.queries.baselines import BaselineReader, BaselineUsed, LongRun
-from driftmon.results import ALL_ROWS_LABEL, Result
+from driftmon.results import ALL_ROWS_LABEL, Result, Window
 from driftmon.store import Store
 from driftmon.store.catalog import Acceptance, StoredFeature
 from driftmon.windows import to_moment
@@ -110,8 +110,8 @@ def feature_view(baselines: BaselineReader, monitor: ShownMonitor, request: Feat
         long_run=baselines.long_run(chosen) if chosen else None,
         since=queries.drifting_since(store, chosen) if chosen else None,
         history=_history(store, monitor, results, shown, request) if results else None,
-        segments=_compared(store, monitor, _own_results(store, replace(in_window, segment=None))),
-        options=_compared(store, monitor, _options(store, feature, in_window)),
+        segments=_compared(store, monitor, shown.chosen, _own_results(store, replace(in_window, segment=None))),
+        options=_compared(store, monitor, shown.chosen, _options(store, feature, in_window)),
     )
 
 
@@ -135,10 +135,10 @@ def _options(store: Store, feature: StoredFeature, in_window: Selection) -> list
     return list(queries.results(store, replace(in_window, feature=feature.name.removesuffix(f"[{feature.option}]"))))
 
 
-def _compared(store: Store, monitor: ShownMonitor, results: list[Result]) -> list[ResultRow]:
+def _compared(store: Store, monitor: ShownMonitor, window: Window, results: list[Result]) -> list[ResultRow]:
     if len(results) < 2:
         return []
-    return result_rows(queries.detailed(store, results), monitor.feature_names, monitor.status.alerts)
+    return result_rows(queries.detailed(store, results), monitor.feature_names, monitor.alerts_in(window))
 
 
 def _history(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from driftmon import queries
+from driftmon.alerts.alert import Alert
 from driftmon.config import Monitor
 from driftmon.formatting import command
 from driftmon.pages.wording import list_names
@@ -13,6 +14,7 @@ from driftmon.queries import MonitorStatus, ProcessStatus
 from driftmon.queries.alerts import mutes
 from driftmon.queries.present import STATE_ORDER
 from driftmon.queries.process import RunFailures, Undelivered, undelivered
+from driftmon.results import Window
 from driftmon.schedules import next_run
 from driftmon.store import Store
 from driftmon.store.catalog import Health
@@ -39,6 +41,10 @@ class ShownMonitor:
     def last_success(self) -> float | None:
         """When a run last got through."""
         return self.status.health.last_success if self.status.health else None
+
+    def alerts_in(self, window: Window) -> list[Alert]:
+        """Return the alerts that stand for a window: all in the current one, and elsewhere those that tell of it."""
+        return [alert for alert in self.status.alerts if window == self.status.window or window.name == alert.window]
 
     def mute_of(self, feature: str) -> Mute | None:
         """Return the mute in force for a feature's alerts or, given no name, for the monitor's own."""

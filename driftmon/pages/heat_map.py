@@ -23,7 +23,7 @@ class HeatRow:
     feature: StoredFeature
     strip: Strip
     fires: bool
-    # The label of the segment that the row's name leads to: one that fires, or else that holds most of its drift.
+    # The label of the segment that holds most of its drift.
     segment: str
 
 
@@ -60,7 +60,7 @@ def heat_map(
     segments = {segment.number: segment.label for segment in monitor.status.contents.segments}
     own = segments[span.segment]
     alerts = [alert for alert in monitor.status.alerts if not span.segment or alert.segment == own]
-    firing = {alert.feature: alert.segment for alert in reversed(alerts)}
+    firing = {alert.feature for alert in alerts}
     troubles = span.troubles()
     ranked = sorted(features, key=lambda each: (each.name in firing, troubles.get(each.id, _NO_TROUBLE)), reverse=True)
     calm = {each.id for each in ranked if each.id not in troubles and each.name not in firing}
@@ -73,7 +73,6 @@ def heat_map(
     for feature in listed.items:
         drifts = Counter(cell.segment for cell in cells[feature.id].values() if cell.status == "drift")
         worst = max(drifts, key=drifts.__getitem__, default=span.segment)
-        segment = firing.get(feature.name) or segments.get(worst, own)
-        rows.append(HeatRow(feature, strip(axis, cells[feature.id]), feature.name in firing, segment))
+        rows.append(HeatRow(feature, strip(axis, cells[feature.id]), feature.name in firing, segments.get(worst, own)))
     together = strip(axis, replace(span, feature_ids=list(calm)).worst_by_window()) if calm else None
     return HeatMap(axis, listed, rows, segments, len(calm), together)

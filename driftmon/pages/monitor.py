@@ -120,8 +120,8 @@ def _window_results(monitor: ShownMonitor, span: ResultSpan, request: MonitorReq
     assert contents
     (window,) = span.windows
     numbers = {segment.label: segment.number for segment in contents.segments}
-    alerts = [each for each in monitor.status.alerts if request.segment in (ALL_ROWS_LABEL, each.segment)]
-    firing = {alert.feature: numbers.get(alert.segment) for alert in reversed(alerts) if alert.window == window.name}
+    alerts = [each for each in monitor.alerts_in(window) if request.segment in (ALL_ROWS_LABEL, each.segment)]
+    firing = {alert.feature: numbers.get(alert.segment) for alert in reversed(alerts)}
     names = {feature.id: feature.name for feature in contents.features}
     segments = {}
     for feature_id, cells in span.worst_by_feature().items():

@@ -16,12 +16,12 @@ class ResultRow(NamedTuple):
     result: Result
     name: str
     thumbnail: list[Layer]
-    # The alert that fires for it in this very window.
+    # The alert that stands for it.
     alert: Alert | None
 
     @property
     def is_held(self) -> bool:
-        """Whether its alert fires only against the baseline that it holds."""
+        """Whether its alert fires though it does not drift itself."""
         return self.alert is not None and self.result.score.status != "drift"
 
     @property
@@ -32,9 +32,9 @@ class ResultRow(NamedTuple):
 
 def result_rows(results: Iterable[Result], names: Mapping[str, str], alerts: Sequence[Alert] = ()) -> list[ResultRow]:
     """Return a row for each result in detail: those that fire, then by urgency. `names` are the features'."""
-    firing = {(alert.feature, alert.segment, alert.window): alert for alert in alerts}
+    firing = {(alert.feature, alert.segment): alert for alert in alerts}
     rows = []
     for result in results:
-        alert = firing.get((result.feature, result.segment.label, result.window.name)) if result.window else None
+        alert = firing.get((result.feature, result.segment.label))
         rows.append(ResultRow(result, names[result.feature], thumbnail(result), alert))
     return sorted(rows, key=lambda row: (row.alert is not None, urgency(row.result)), reverse=True)

@@ -26,7 +26,7 @@ STATES = {
 _COUNTED = {
     "error": "failed",
     "drift": "drifted",
-    "held": "held by an alert",
+    "held": "still firing",
     "no_data": "with no data",
     "inconclusive": "inconclusive",
     "ok": "OK",

@@ -4,7 +4,7 @@ from driftmon.queries.alerts import alert_periods, firing, volumes
 from driftmon.queries.catalog import MonitorContents, Selection, acceptances, contents, health, windows
 from driftmon.queries.drift import DriftStart, LatestDrift, drift_periods, drifting_since, latest_drift
 from driftmon.queries.history import Version, detailed, results, results_in, versions
-from driftmon.queries.present import MonitorStatus, current, current_window, newest, status
+from driftmon.queries.present import MonitorStatus, current_window, newest, status
 from driftmon.queries.process import ProcessStatus, RunFailures, Undelivered, undelivered
 
 __all__ = [
@@ -20,7 +20,6 @@ __all__ = [
     "acceptances",
     "alert_periods",
     "contents",
-    "current",
     "current_window",
     "detailed",
     "drift_periods",

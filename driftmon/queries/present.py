@@ -77,11 +77,6 @@ def current_window(store: Store, monitor: str) -> Window | None:
         return _current_window(db, found) if found else None
 
 
-def current(store: Store, selection: Selection) -> list[Result]:
-    """Return the watched features' results in each monitor's current window."""
-    return _results_in(store, selection, _current_rows)
-
-
 def newest(store: Store, selection: Selection, *, may_alert: bool = False) -> list[Result]:
     """Return the watched features' results in each monitor's newest window, or in the newest that may alert."""
     return _results_in(store, selection, _judged_rows if may_alert else _newest_rows)

@@ -32,7 +32,7 @@ _MOST_LISTED = 500
 _SHARE_ROWS = 4
 
 
-class Finding(NamedTuple):
+class Highlight(NamedTuple):
     """A feature that may get a section, in the segment and window that tell most."""
 
     # 3 if it fires, 2 if it drifts now, 1 if it drifted earlier, and 0 if it never did.
@@ -47,7 +47,7 @@ class Finding(NamedTuple):
 class ReportSection(NamedTuple):
     """A feature in full."""
 
-    finding: Finding
+    highlight: Highlight
     view: FeatureView
 
 
@@ -77,18 +77,18 @@ def report(store: Store, config: Config, monitors: Sequence[str] = ()) -> str:
     )
     baselines = {each.name: BaselineReader(store, each.settings) for each in health.monitors}
     views = [monitor_view(baselines[monitor.name], monitor, request) for monitor in by_urgency(health.monitors)]
-    findings = sorted((each for view in views for each in _findings(view)), key=lambda each: each[:2], reverse=True)
-    in_full = [finding for finding in findings if finding.level][:MOST_SECTIONS]
+    highlights = sorted((each for view in views for each in _highlights(view)), key=lambda each: each[:2], reverse=True)
+    in_full = [highlight for highlight in highlights if highlight.level][:MOST_SECTIONS]
     # The rest get a card each only if all do, since any few would be a matter of chance. A survey lists every question.
-    rest = findings[len(in_full) :]
-    if len(findings) > MOST_SECTIONS:
-        rest = [finding for finding in rest if finding.monitor.settings.window in _SURVEY_WINDOWS][:_MOST_CARDS]
-    sections = [_section(baselines[finding.monitor.name], finding, MOST_WINDOWS) for finding in in_full]
-    cards = [_section(baselines[finding.monitor.name], finding, 1) for finding in rest]
+    rest = highlights[len(in_full) :]
+    if len(highlights) > MOST_SECTIONS:
+        rest = [highlight for highlight in rest if highlight.monitor.settings.window in _SURVEY_WINDOWS][:_MOST_CARDS]
+    sections = [_section(baselines[highlight.monitor.name], highlight, MOST_WINDOWS) for highlight in in_full]
+    cards = [_section(baselines[highlight.monitor.name], highlight, 1) for highlight in rest]
     places: list[tuple[str, str | None]] = [(view.monitor.name, None) for view in views]
-    places += [(finding.monitor.name, finding.feature) for finding in in_full + rest]
+    places += [(highlight.monitor.name, highlight.feature) for highlight in in_full + rest]
     gaps = sorted((gap for view in views for gap in _gaps(view)), key=lambda gap: gap.state == "inconclusive")
-    levels = Counter(finding.level for finding in findings)
+    levels = Counter(highlight.level for highlight in highlights)
     return render(
         "report", Anchors(places), health=health, views=views, sections=sections, cards=cards, gaps=gaps, levels=levels
     )
@@ -116,19 +116,19 @@ def _most_telling(results: list[Result]) -> Result:
     return max(results, key=lambda result: (result.score.status == "drift", not result.segment.values, urgency(result)))
 
 
-def _findings(view: MonitorView) -> Iterator[Finding]:
-    """Yield a finding for each of a monitor's features that fires, has drifted, or is well now."""
+def _highlights(view: MonitorView) -> Iterator[Highlight]:
+    """Yield one for each of a monitor's features that fires, has drifted, or is well now."""
     if not (view.shown and view.heat and view.results):
         return
     monitor = view.monitor
     now = view.shown.chosen.start
-    found: dict[str, Finding] = {}
+    found: dict[str, Highlight] = {}
     for row in view.results.rows:
         score = row.result.score
         if score.score is not None:
             level = 2 if score.status == "drift" else 0
             times = multiple(score.score, score.threshold)
-            found[row.result.feature] = Finding(
+            found[row.result.feature] = Highlight(
                 level, times, monitor, row.result.feature, row.result.segment.label, now
             )
     for heat_row in view.heat.rows:
@@ -137,12 +137,12 @@ def _findings(view: MonitorView) -> Iterator[Finding]:
         if drifts and not (name in found and found[name].level):
             cell, start = max(drifts)
             segment = view.heat.segments.get(cell.segment, ALL_ROWS_LABEL)
-            found[name] = Finding(1, cell.multiple, monitor, name, segment, start)
+            found[name] = Highlight(1, cell.multiple, monitor, name, segment, start)
     for item in view.alerts.items:
         if item.drift:
             alert = item.alert
             times = multiple(alert.score, alert.threshold)
-            found[alert.feature] = Finding(3, times, monitor, alert.feature, alert.segment, item.drift.last.start)
+            found[alert.feature] = Highlight(3, times, monitor, alert.feature, alert.segment, item.drift.last.start)
     yield from found.values()
 
 
@@ -165,7 +165,7 @@ def _gaps(view: MonitorView) -> Iterator[Gap]:
         )
 
 
-def _section(baselines: BaselineReader, finding: Finding, windows: int) -> ReportSection:
-    period = Period(to_moment(finding.window), windows)
-    request = FeatureRequest(finding.feature, finding.segment, period, _SHARE_ROWS)
-    return ReportSection(finding, feature_view(baselines, finding.monitor, request))
+def _section(baselines: BaselineReader, highlight: Highlight, windows: int) -> ReportSection:
+    period = Period(to_moment(highlight.window), windows)
+    request = FeatureRequest(highlight.feature, highlight.segment, period, _SHARE_ROWS)
+    return ReportSection(highlight, feature_view(baselines, highlight.monitor, request))

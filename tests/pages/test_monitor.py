@@ -69,7 +69,7 @@ def test_drift_in_one_segment_shows_in_its_features_row(daily, visit):
     daily.run([day(CALM), day(CALM), day(BROKEN), day(BROKEN)])
     page = read(visit(daily.project), "/monitor?monitor=m")
     assert "2 of 3" in page.text and f"Results in {date(3)} 1 drifted" in page.text
-    assert page.text.count("x for shop=north") == 3
+    assert page.text.count("x for shop=north") == 2 and "x worst in shop=north" in page.text
     drifts = [address for address, title in page.targets if "Drift for shop=north" in title]
     assert drifts == [f"feature?monitor=m&feature=x&segment=shop%3Dnorth&window={date(place)}" for place in (2, 3)]
 
@@ -157,3 +157,12 @@ def test_a_slow_change_is_told_on_the_pages_and_in_the_report(daily, visit, rng)
     first_page = Reading((daily.project.folder / "report.html").read_text("utf-8").partition("<section")[0])
     assert not daily.firing()
     assert all(re.search(r"since 2020-01-\d\d, values .* rose", page.text) for page in [*pages, first_page])
+
+
+def test_an_alert_that_has_not_yet_recovered_keeps_its_row_from_being_green(project, visit):
+    nearly = {"apple": 50, "banana": 13, "cantaloupe": 37}
+    run(project, {2022: BEFORE, 2023: AFTER}, threshold=0.36)
+    run(project, {2022: BEFORE, 2023: AFTER, 2024: nearly}, threshold=0.36, alert={"resolve_after": 2})
+    page = read(visit(project), MONITOR)
+    assert "1.2 times its threshold in 2023" in page.text and "fruit Firing Not yet recovered from 2023" in page.text
+    assert "badge is-ok" not in page.values("class")

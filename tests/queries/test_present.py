@@ -23,5 +23,5 @@ def test_the_current_window_is_the_one_that_alerts_judged_and_not_an_open_one(da
     assert status_of(daily).window.name == date(1)
     with daily.store() as store:
         selection = queries.Selection(["m"])
-        assert [each.window.name for each in queries.current(store, selection)] == [date(1)]
+        assert [each.window.name for each in queries.newest(store, selection, may_alert=True)] == [date(1)]
         assert [each.window.name for each in queries.newest(store, selection)] == [date(2)]

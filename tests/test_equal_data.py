@@ -57,6 +57,22 @@ def test_lists_that_were_saved_as_text(project, holder):
     assert_equal_either_way(pd.DataFrame({"tags": answers}), saved)
 
 
+def test_where_r_quotes_all_text_a_bare_na_is_missing(project):
+    clean = pd.DataFrame({"country": ["NA", None, "NO", 'a "NA"'] * 50, "n": [1, None, 2, 3] * 50})
+    rows = '"NA",1\nNA,NA\n"NO",2\n"a ""NA""",3\n' * 50
+    assert_equal_either_way(clean, project.write("r.csv", '"country","n"\n' + rows))
+
+
+def test_where_other_text_is_bare_too_it_is_namibia(project):
+    clean = pd.DataFrame({"country": ["NA", "NO", "a, b"] * 50, "n": 1})
+    assert_equal_either_way(clean, project.write("a.csv", '"country","n"\n' + 'NA,1\nNO,1\n"a, b",1\n' * 50))
+
+
+def test_a_point_among_numbers_is_missing_as_sas_writes_it(project):
+    clean = pd.DataFrame({"rating": [1, 2, None, 3] * 50, "x": [None, *np.linspace(0, 1, 199)]})
+    assert_equal_either_way(clean, project.write("sas.csv", clean.to_csv(index=False, na_rep=".")))
+
+
 def test_a_named_index_is_a_column_as_it_is_once_saved(project):
     indexed = ORDERS.set_index("paid")
     indexed.to_parquet(project.folder / "a.parquet")

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 # As MySQL and Hive write it.
 _EXPORTED_NULL = "\\N"
 _NO_BREAK_SPACE = "\u00a0"
-# In lower case.
-MISSING_WORDS = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", _EXPORTED_NULL.lower())
+# In lower case. The point is how SAS and Stata write a missing number.
+MISSING_WORDS = ("", ".", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", _EXPORTED_NULL.lower())
 _MISSING = dict.fromkeys(MISSING_WORDS, "")
 _BY_KIND = {
     "number": {**_MISSING, "true": "1", "false": "0"},

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from driftmon.errors import SourceError
+from driftmon.sources.formats.bare_na import pad_quoted_na, quotes_all_text, without_bare_na
 from driftmon.sources.formats.base import Decoded, one_array
 from driftmon.sources.formats.blocks import Block, Bytes, TextFile, end_of_lines
 from driftmon.sources.formats.cells import Row, filled
@@ -61,6 +62,7 @@ class Delimited(TextFile):
         super().__init__(file)
         self._separator, rows, text = self._first_rows()
         self._quotes = Quotes(self._separator)
+        self._bare_na_is_missing = quotes_all_text(text)
         self._blank = f'{self._separator}"{_PADDING}'
         header, self._skipped, self.codebook = read_header(rows, file)
         if "\0" in "".join(header):
@@ -114,7 +116,10 @@ class Delimited(TextFile):
         if not self._is_all_data(block, table):
             table = self._parse(block, self._names)
             table = table.filter(from_numpy(data_rows(table.columns, self._header, block.last, self.file)))
-        return table.num_rows, {name: self._marks.settle(name, table.column(name)) for name in columns}
+        values = {name: table.column(name) for name in columns}
+        if self._bare_na_is_missing:
+            values = {name: without_bare_na(column) for name, column in values.items()}
+        return table.num_rows, {name: self._marks.settle(name, column) for name, column in values.items()}
 
     def _end_of_table(self, block: Block) -> int:
         """Return where the data ends in the last block, before any notes or stray empty lines."""
@@ -157,6 +162,8 @@ class Delimited(TextFile):
 
     def _parse(self, block: Block, names: list[str]) -> pa.RecordBatch:
         data = self._tidied(block)
+        if self._bare_na_is_missing:
+            data = pad_quoted_na(data)
         with suppress(pa.ArrowInvalid):
             return self._read_csv(data, names, None)
         # Bad bytes are ruled out first, since Arrow prints a traceback when it hands Python a row that has some.

@@ -67,7 +67,7 @@ def test_bzip2_and_zstd_are_read(read):
 @pytest.mark.parametrize("separator", " \t,;")
 def test_the_row_names_of_r_are_a_column_without_a_name(read, separator):
     text = '"city"|"rain"\n"1"|"New York"|1.5\n"2"|"a \\"b\\""|NA\n'.replace("|", separator)
-    assert read(text) == {"column 1": ["1", "2"], "city": ["New York", 'a "b"'], "rain": ["1.5", "NA"]}
+    assert read(text) == {"column 1": ["1", "2"], "city": ["New York", 'a "b"'], "rain": ["1.5", None]}
 
 
 @pytest.mark.parametrize("style", [{}, {"doublequote": False, "escapechar": "\\"}], ids=["doubled", "as Spark"])

@@ -74,5 +74,6 @@ def heat_map(
         drifts = Counter(cell.segment for cell in cells[feature.id].values() if cell.status == "drift")
         worst = max(drifts, key=drifts.__getitem__, default=span.segment)
         rows.append(HeatRow(feature, strip(axis, cells[feature.id]), feature.name in firing, segments.get(worst, own)))
-    together = strip(axis, replace(span, feature_ids=list(calm)).worst_by_window()) if calm else None
+    calm_span = replace(span, feature_ids=list(calm), segments_may_drift=False)
+    together = strip(axis, calm_span.worst_by_window()) if calm else None
     return HeatMap(axis, listed, rows, segments, len(calm), together)

@@ -1,5 +1,6 @@
 """A monitor's page: what fires, a heat map of its features by window, and their results in one of those windows."""
 
+import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -34,8 +35,8 @@ class MonitorRequest:
     results_page: int = 1
     # The most alerts that are listed, and results on a page.
     list_length: int = 50
-    # The most features that are looked at for slow change, which is worked out on reading.
-    slow_features: int = 24
+    # The seconds of processor that may go into looking for slow change, which is worked out on reading.
+    slow_seconds: float = 0.2
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ def monitor_view(baselines: BaselineReader, monitor: ShownMonitor, request: Moni
         heat=heat,
         volumes=volume_chart(heat.axis, volumes),
         results=results,
-        slow=_slow_changes(baselines, results, request.slow_features),
+        slow=_slow_changes(baselines, results, request.slow_seconds),
         acceptances=acceptances,
         accepted=baselines.accepted_before(shown.chosen.start) if acceptances else {},
     )
@@ -134,11 +135,19 @@ def _window_results(monitor: ShownMonitor, span: ResultSpan, request: MonitorReq
     return ResultsInWindow(page, rows, Counter("held" if row.is_held else row.result.score.status for row in ranked))
 
 
-def _slow_changes(baselines: BaselineReader, results: ResultsInWindow, most: int) -> SlowChanges:
+def _slow_changes(baselines: BaselineReader, results: ResultsInWindow, seconds: float) -> SlowChanges:
     """Return the slow changes among the features that seem calm, since the others are being looked at anyway."""
     if not baseline_of(baselines.monitor).moves:
         return SlowChanges()
     calm = sorted((row.result for row in results.rows if row.is_calm), key=lambda result: result.feature_id)
-    found = [(result, change) for result in calm[:most] if (change := baselines.long_run(result))]
+    give_up = time.thread_time() + seconds
+    found = []
+    passed_over = results.counts["ok"] + results.counts["inconclusive"]
+    for result in calm:
+        passed_over -= 1
+        if change := baselines.long_run(result):
+            found.append((result, change))
+        if time.thread_time() > give_up:
+            break
     found.sort(key=lambda each: each[1].kl or 0, reverse=True)
-    return SlowChanges(found, results.counts["ok"] + results.counts["inconclusive"] - len(calm[:most]))
+    return SlowChanges(found, passed_over)

@@ -66,6 +66,8 @@ class ResultSpan:
     feature_ids: Sequence[int]
     windows: Sequence[Window]
     segment: int = _ALL_ROWS
+    # Where no segment is known to drift, reading only the one spares the store all the others.
+    segments_may_drift: bool = True
 
     def worst_by_window(self) -> dict[int, Worst]:
         """Return the most urgent result of each window, by the window's start."""
@@ -83,16 +85,20 @@ class ResultSpan:
     def troubles(self) -> dict[int, Trouble]:
         """Return how each feature fared, by its id, for those that ever drifted, failed or had no data."""
         drifts = sa.func.count(sa.case((_results.status == "drift", _results.window_start)).distinct())
-        query = sa.select(_results.feature_id, drifts, _urgency).where(_results.status.not_in(["ok", "inconclusive"]))
+        query = sa.select(_results.feature_id, drifts, _urgency).where(
+            _results.status != "ok", _results.status != "inconclusive"
+        )
         rows = self._read(query.group_by(_results.feature_id))
         return {feature_id: Trouble(count, _decoded(urgency)) for feature_id, count, urgency in rows}
 
     def _read(self, query: sa.Select[*tuple[Any, ...]]) -> Sequence[Any]:
-        query = query.where(
-            _results.feature_id.in_(self.feature_ids),
-            _results.window_start.between(self.windows[0].start, self.windows[-1].start),
-            _asked_for | (_results.status == "drift") if self.segment == _ALL_ROWS else _asked_for,
-        )
+        query = query.where(_results.feature_id.in_(self.feature_ids))
+        starts = [window.start for window in self.windows]
+        if self.segment == _ALL_ROWS and self.segments_may_drift:
+            in_span = _results.window_start.between(starts[0], starts[-1])
+            query = query.where(in_span, _asked_for | (_results.status == "drift"))
+        else:
+            query = query.where(_results.window_start.in_(starts), _asked_for)
         with self.store.read() as db:
             return db.execute(query, {"segment": self.segment}).all()
 

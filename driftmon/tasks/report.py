@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from math import inf
 from typing import NamedTuple
 
 from driftmon.config import Config
@@ -73,7 +74,7 @@ def report(store: Store, config: Config, monitors: Sequence[str] = ()) -> str:
     """Return the report on the named monitors, or on all."""
     health = health_line(store, [config.monitor(name) for name in monitors] or config.monitors, None)
     request = MonitorRequest(
-        Period(length=MOST_WINDOWS), heat_rows=_MOST_CARDS, list_length=_MOST_LISTED, slow_features=_MOST_LISTED
+        Period(length=MOST_WINDOWS), heat_rows=_MOST_CARDS, list_length=_MOST_LISTED, slow_seconds=inf
     )
     baselines = {each.name: BaselineReader(store, each.settings) for each in health.monitors}
     views = [monitor_view(baselines[monitor.name], monitor, request) for monitor in by_urgency(health.monitors)]

@@ -18,7 +18,7 @@ from driftmon.store.tracking import StoredState, Tracking, TrackingUpdate, read_
 from driftmon.windows import DAY
 
 # To a new monitor, a change that began longer ago than this, or than `RECENT` windows, is just how the data is.
-_NEWS_FOR = 28 * DAY
+NEWS_FOR = 28 * DAY
 _WINDOWS_A_READ = 256
 _BY_SETTINGS = "under the new settings it is no drift"
 
@@ -91,7 +91,7 @@ class TrackedAlerts(ABC):
 
     def _first_of_interest(self, windows: Sequence[int], began: int | None) -> int:
         """Return the place of the first window in which a change is news to alerts that have tracked none."""
-        first = max(len(windows) - RECENT, bisect_right(windows, windows[-1] - _NEWS_FOR))
+        first = max(len(windows) - RECENT, bisect_right(windows, windows[-1] - NEWS_FOR))
         first = min(first, max(0, len(windows) - (self.policy.after or 1)))
         return first if began is None else min(first, bisect_left(windows, self._window_at(began)))
 

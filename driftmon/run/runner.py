@@ -148,6 +148,7 @@ def _plan_and_count(state: MonitorState, source: Source, report: RunReport) -> N
     state.activate()
     state.source_faults = index.faults
     state.schema = index.schema
+    state.recent_schemas = index.recent_schemas
     due = plan(state, index, since)
     report.due = report.windows + len(due)
     if due or not index.windows:

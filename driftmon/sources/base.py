@@ -101,6 +101,8 @@ class SourceIndex:
     faults: Sequence[str] = ()
     # The columns of the newest window.
     schema: Schema = field(default_factory=dict)
+    # Those of the last few windows, oldest first, where windows can differ in their columns.
+    recent_schemas: Mapping[int, Schema] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -33,8 +33,9 @@ class MonitorReader:
             [each.name, to_instant(each.from_, monitor.timezone), to_instant(each.to, monitor.timezone)]
             for each in monitor.events
         ]
-        # The columns of the source's newest window; empty unless this run has read the source.
+        # The columns of the source's newest window, and of its last few; empty unless this run has read the source.
         self.schema: Schema = {}
+        self.recent_schemas: Mapping[int, Schema] = {}
         identity = fingerprints.history_identity(monitor)
         calendar = [monitor.calendar.window, monitor.calendar.zone]
         with store.read() as db:

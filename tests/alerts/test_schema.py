@@ -123,3 +123,38 @@ def test_a_new_history_neither_undoes_an_acceptance_nor_makes_one(daily, arrive)
     assert told(daily) == [] and arrive(without("price")) == ["lost price"]
     daily.configure(features=["x", "price"], timezone="Asia/Tokyo")
     assert told(daily) == []
+
+
+def write_days(daily, days, start=0):
+    for place, columns in enumerate(days, start):
+        daily.write([columns], start=place, name=str(place))
+
+
+@pytest.mark.parametrize(
+    ("changed", "words"),
+    [(without("price"), "lost price"), ({**USUAL, "price": "1.5"}, "holds price as text (was numbers)")],
+)
+def test_a_recent_change_to_a_watched_column_fires_in_a_first_run(daily, changed, words):
+    daily.configure(features=None)
+    write_days(daily, [USUAL, USUAL, changed, changed])
+    assert [told(daily), told(daily)] == [[words], []]
+    write_days(daily, [USUAL], start=4)
+    assert told(daily) == ["resolved"]
+
+
+def test_a_first_run_tells_of_no_change_that_is_old_or_that_would_not_last(daily):
+    daily.configure(features=["x", "price"])
+    write_days(daily, [{**USUAL, "price": "1.5"}, USUAL])
+    write_days(daily, [USUAL, {**without("note"), "tax": 1}], start=40)
+    assert told(daily) == []
+
+
+def test_a_column_that_went_and_came_back_between_two_runs_is_told_once(daily, arrive):
+    write_days(daily, [without("price"), USUAL], start=2)
+    assert [told(daily), told(daily)] == [["a window since the last run lacks price"], ["resolved"]]
+
+
+def test_a_loss_that_was_told_is_not_told_again_as_the_column_returns(daily, arrive):
+    arrive(without("price"))
+    write_days(daily, [without("price"), USUAL], start=3)
+    assert told(daily) == ["resolved"]

@@ -1,12 +1,14 @@
 """The schema alert: the newest window lost or gained columns, or holds one in another type."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from dataclasses import asdict, dataclass, field
+from itertools import pairwise
+from typing import Literal, NamedTuple
 
 from driftmon.alerts.alert import AlertKind
 from driftmon.alerts.changes import AlertChanges, AlertKey
 from driftmon.alerts.checks.base import CompletedRun
+from driftmon.alerts.following import NEWS_FOR
 from driftmon.sources.base import Schema
 from driftmon.sources.names import find_column, match_columns
 from driftmon.state.reader import MonitorReader
@@ -26,7 +28,8 @@ _MOST_NAMES = 8
 
 
 class _Difference(NamedTuple):
-    how: Literal["lost", "gained", "retyped"]
+    # A column was `lacked` by a window that came and went between two runs.
+    how: Literal["lost", "gained", "retyped", "lacked"]
     column: str
 
 
@@ -44,10 +47,8 @@ class _Memory:
     # The latest acceptance that has been acted on, and what was expected before it, to which its undoing returns.
     accepted: list[int] = field(default_factory=list)
     before_accepting: Schema | None = None
-
-    def encode(self) -> dict[str, Any]:
-        names = ("expected", "newest", "told", "optional", "accepted", "before_accepting")
-        return {name: getattr(self, name) for name in names}
+    # The start of the newest window whose columns were seen.
+    through: int | None = None
 
 
 class SchemaCheck:
@@ -64,15 +65,13 @@ class SchemaCheck:
         stored = changes.memory(_KEY)
         if not stored and not state.schema:
             return
-        memory = (
-            _Memory(**stored)
-            if stored
-            else _Memory(state.schema, state.schema, accepted=state.latest_acceptance(SCHEMA.alertname))
-        )
+        memory = _Memory(**stored) if stored else _first_memory(state)
+        lacked = _lacked_meanwhile(memory, state)
         memory.newest = state.schema or memory.newest
+        memory.through = max(state.recent_schemas, default=memory.through)
         was_accepted = _apply_acceptance(memory, state)
 
-        differences = _differences(memory, state)
+        differences = _differences(memory, lacked, state)
         news = [each for each in differences if list(each) not in memory.told]
         lasts = any(_lasts(each, memory, state) for each in differences)
         if news or lasts:
@@ -83,13 +82,38 @@ class SchemaCheck:
                 changes.tell_again(_KEY, summary)
         elif was_accepted:
             changes.resolve(_KEY, "its columns were accepted as they are")
+        elif memory.told:
+            changes.resolve(_KEY, "the columns that the monitor reads are as expected again")
         else:
-            changes.resolve(_KEY, "its columns are back" if memory.told else "a change that does no harm is told once")
+            changes.resolve(_KEY, "this kind of change is told once, and does not stay firing")
 
         memory.told = [list(each) for each in differences] if lasts else []
+        memory.optional = sorted({*memory.optional, *lacked})
         if not lasts:
             _expect_newest(memory)
-        changes.remember(_KEY, memory.encode())
+        changes.remember(_KEY, asdict(memory))
+
+
+def _first_memory(state: MonitorReader) -> _Memory:
+    """Return what to expect in a first run: the newest columns, but for a recent change that still does harm."""
+    starts = list(state.recent_schemas)
+    recent = [start for start, following in pairwise(starts) if following > starts[-1] - NEWS_FOR]
+    earlier: Schema = {}
+    for start in reversed(recent):
+        earlier |= {name: kind or earlier.get(name, "") for name, kind in state.recent_schemas[start].items()}
+    past = _Memory(earlier, state.schema)
+    harmed = [each.column for each in _differences(past, (), state) if _lasts(each, past, state)]
+    expected = state.schema | {name: earlier[name] for name in harmed}
+    return _Memory(expected, state.schema, accepted=state.latest_acceptance(SCHEMA.alertname))
+
+
+def _lacked_meanwhile(memory: _Memory, state: MonitorReader) -> list[str]:
+    """Return the columns that the newest window has, as it had in the last run, but that one in between lacks."""
+    if memory.through is None:
+        return []
+    unseen = [schema for start, schema in state.recent_schemas.items() if start > memory.through]
+    kept = (name for name in memory.newest if name in state.schema)
+    return [name for name in kept if any(name not in schema for schema in unseen)]
 
 
 def _apply_acceptance(memory: _Memory, state: MonitorReader) -> bool:
@@ -112,11 +136,11 @@ def _expect_newest(memory: _Memory) -> None:
     memory.expected = {name: kind or memory.expected.get(name, "") for name, kind in memory.newest.items()}
 
 
-def _differences(memory: _Memory, state: MonitorReader) -> list[_Difference]:
+def _differences(memory: _Memory, lacked: Collection[str], state: MonitorReader) -> list[_Difference]:
     """Return how the newest columns differ from those expected, but for those that are excluded or optional."""
     expected = memory.expected
     newest = memory.newest
-    if expected == newest:
+    if expected == newest and not lacked:
         return []
     found = [_Difference("lost", name) for name in expected if name not in newest]
     found += [_Difference("gained", name) for name in newest if name not in expected]
@@ -125,6 +149,7 @@ def _differences(memory: _Memory, state: MonitorReader) -> list[_Difference]:
         for name, kind in newest.items()
         if kind and expected.get(name) not in (None, "", kind)
     ]
+    found += [_Difference("lacked", name) for name in lacked]
     columns = {*expected, *newest}
     excluded = {find_column([name], columns) for name in state.monitor.exclude}
     ignored = excluded | (set(memory.optional) - _columns_read(state, columns))
@@ -138,7 +163,7 @@ def _differences(memory: _Memory, state: MonitorReader) -> list[_Difference]:
 def _lasts(difference: _Difference, memory: _Memory, state: MonitorReader) -> bool:
     """Return whether a difference takes a column from the monitor, or changes the type of one that it reads."""
     # Questions come and go between the waves of a survey, by design.
-    if difference.how == "gained" or state.monitor.window == "year":
+    if difference.how in ("gained", "lacked") or state.monitor.window == "year":
         return False
     for names in _names_read(state):
         if find_column(names, memory.expected) == difference.column:
@@ -164,7 +189,13 @@ def _summary(differences: Sequence[_Difference], memory: _Memory) -> str:
             by_way.setdefault("holds", []).append(f"{name} as {memory.newest[name]} (was {memory.expected[name]})")
         else:
             by_way.setdefault(how, []).append(name)
-    return "the newest window " + "; ".join(f"{way} {_first_few(names)}" for way, names in by_way.items())
+    lacked = by_way.pop("lacked", None)
+    clauses = [f"{way} {_first_few(names)}" for way, names in by_way.items()]
+    if clauses:
+        clauses[0] = f"the newest window {clauses[0]}"
+    if lacked:
+        clauses.append(f"a window since the last run lacks {_first_few(lacked)}")
+    return "; ".join(clauses)
 
 
 def _first_few(names: Sequence[str]) -> str:

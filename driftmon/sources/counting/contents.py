@@ -23,6 +23,8 @@ HEAVIEST = 1e100
 _FEWEST_UNREADABLE = 10
 _MOST_UNREADABLE_SHARE = 0.05
 _RECENT_WINDOWS = 3
+# Enough for a change of columns in the last four weeks of days to be found, and for the day before it.
+_SCHEMAS_KEPT = 29
 # By a table's columns, the `segment_by` columns that are not among them.
 _Lacking = Mapping[tuple[str, ...], Collection[str]]
 
@@ -141,8 +143,9 @@ def index_of(tables: Sequence[IndexedTable], scope: Scope, place: str, warnings:
     segments = [arrival.key for arrival in whole.arrivals[:MOST_SEGMENTS]]
     codebooks = [each.codebook for each in reversed(oldest_first(contents)) if each.codebook]
     faults = [*_unreadable_in(tables, sorted(windows), scope, place), *_lacking_in_newest(holders, lacking)]
-    schema = _schema_of(holders[max(holders)]) if holders else {}
-    return SourceIndex(windows, min(windows, default=None), segments, set_aside, codebooks, faults, schema)
+    schemas = {start: _schema_of(holders[start]) for start in list(windows)[-_SCHEMAS_KEPT:]}
+    newest = schemas[max(schemas)] if schemas else {}
+    return SourceIndex(windows, min(windows, default=None), segments, set_aside, codebooks, faults, newest, schemas)
 
 
 def too_many_unreadable(place: str, scope: Scope, unreadable: SetAside, readable: int) -> list[str]:

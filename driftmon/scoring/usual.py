@@ -15,6 +15,8 @@ from driftmon.scoring.signals.base import Measurement
 _REPEAT_FACTOR = 2
 # One window, or a few, cannot excuse more than a change of this size: about 0.8 standard deviations.
 _MOST_EXCUSED = 0.3
+# However often the usual windows burst, they excuse no large change that is so many times their worst.
+_BEYOND_THE_WORST = 4
 # An incident stands so many times above all the other windows, and lasts at most this share of them.
 _INCIDENT_FACTOR = 30
 _LONGEST_INCIDENT = 1 / 3
@@ -52,6 +54,7 @@ def allowance(usual: Measurement, variance: Floats, tolerance: Floats, by_steps:
     spread = np.maximum(mean - noise / np.sqrt(divisor), 0)
     most_excused = g_of_size(_MOST_EXCUSED, variance[:, 0])
     by_mean = _REPEAT_FACTOR * offset + tolerance * np.maximum(spread - offset, 0)
+    by_mean = np.minimum(by_mean, np.maximum(_BEYOND_THE_WORST * descending[:, 0], most_excused))
     by_worst = np.minimum(_REPEAT_FACTOR * (worst_ordinary - noise), most_excused)
     early = np.minimum(tolerance * spread, most_excused)
     return np.select([count < fewest, count < ENOUGH_WINDOWS], [0, early], np.maximum(by_mean, by_worst))

@@ -93,6 +93,13 @@ def test_a_small_blip_may_recur(daily, rng):
     assert drifting(daily.run(days)) == [15]
 
 
+def test_outages_that_come_and_go_do_not_excuse_a_far_worse_one(daily, rng):
+    daily.configure(baseline={"rolling": 14})
+    lost = [*[0] * 14, *[0.3, 0, 0] * 4, 0.95]
+    results = daily.run([np.where(rng.random(400) < share, np.nan, rng.normal(size=400)) for share in lost])
+    assert (results[-1]["status"], results[-1]["signal"]) == ("drift", "missing")
+
+
 def test_a_result_does_not_depend_on_what_is_scored_with_it(daily, rng):
     daily.configure(baseline={"rolling": 10})
     days = [rng.normal(0.3 * rng.normal() + 50 * (day > 15), size=400) for day in range(20)]

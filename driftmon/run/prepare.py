@@ -27,6 +27,7 @@ _VALUES_TO_SETTLE = {None: 50, IDENTIFIER: 5000, FREE_TEXT: 5000}
 _VALUES_IF_UNKNOWN = 100
 _ROWS_OF_A_SMALL_SOURCE = 10_000
 _GAIN_IN_REGIONS = 4
+_SEGMENTS = "it divides the rows into segments"
 
 
 def choose_features(state: MonitorState, source: Source, due: Collection[int]) -> dict[str, Sample]:
@@ -52,6 +53,8 @@ def choose_features(state: MonitorState, source: Source, due: Collection[int]) -
         enough = {name: values for name, values in found.items() if values >= undecided[name]}
         reasons |= exclusion_reasons(enough, sample)
         values_seen |= enough
+    # As a column that is left out, it is still watched for missing values, which no segment's results would show.
+    reasons |= {name: _SEGMENTS for name in state.monitor.segment_by if name not in history.columns}
     changed = {name: reason for name, reason in reasons.items() if history.columns.get(name, "") != reason}
     log_left_out(state.monitor.name, changed.items())
     if reasons:

@@ -37,6 +37,14 @@ def test_a_left_out_column_has_results_from_its_first_gap_on(daily, rng):
     assert stored(daily) == {"a", "b", "c", "yes", "no"}
 
 
+def test_a_segment_column_cannot_go_null_unseen(daily):
+    daily.configure(features=None, segment_by=["Shop"])
+    days = [{"x": CALM, "shop": ["north", "south"] * 500}] * 3
+    assert {each["feature"] for each in daily.run(days)} == {"x"}
+    daily.run([*days, {"x": CALM, "shop": ["north", "south", "north", None] * 250}])
+    assert [(alert.feature, alert.segment) for alert in daily.firing()] == [("Shop[(missing)]", "all")]
+
+
 def test_exclude_drops_it(daily, rng):
     daily.configure(features=None, exclude=["request_id"])
     assert {each["feature"] for each in daily.run([requests(rng), requests(rng, missing=500)])} == {"x"}

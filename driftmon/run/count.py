@@ -14,7 +14,7 @@ from driftmon.run.plan import DueWindow
 from driftmon.run.provisional import is_open
 from driftmon.run.regridding import CountJob, count_jobs
 from driftmon.sources.base import Counts, Source
-from driftmon.sources.names import no_such_column
+from driftmon.sources.names import find_column, no_such_column
 from driftmon.state.counts import FeatureCounts
 from driftmon.state.monitor_state import MonitorState
 from driftmon.state.watching import Watched
@@ -164,7 +164,7 @@ def _counted_window(state: MonitorState, due: DueWindow, snapshots: Sequence[Sna
 def _error_in_newest(state: MonitorState, watched: Watched, source: Source, counts: Counts, newest: int) -> str | None:
     """Return why a feature cannot be scored in the newest window while others can, or None.
 
-    Only a named feature must be there, since survey questions come and go.
+    Only a named feature must be there, and not even that if it is a question that a yearly survey has dropped.
     """
     feature = watched.config
     if feature.name in counts.errors or state.monitor.features is None:
@@ -172,6 +172,10 @@ def _error_in_newest(state: MonitorState, watched: Watched, source: Source, coun
     if (feature.name, newest) in counts.snapshots:
         return None if feature.expect else _why_baseline_lost(state, watched)
     columns = source.columns()
+    is_known = all(find_column(names, columns) for names in feature.reads)
+    # A window with none of the questions is more likely the wrong file.
+    if state.monitor.window == "year" and is_known and any(start == newest for _, start in counts.snapshots):
+        return None
     wanted = [names[0] for names in feature.reads]
     absent = next((column for column in wanted if column not in columns), wanted[0])
     place = f"The newest window, {state.history.window_name(newest)},"

@@ -29,7 +29,10 @@ class Auto(Model):
         lt=1,
         description="The share of unchanged windows in which chance may give the monitor any drift.",
     )
-    usual: bool = Field(default=True, description="Whether to allow for how much windows have differed before.")
+    usual: bool = Field(
+        default=True,
+        description="Whether to allow for how much windows have differed before. Years do only if it is stated.",
+    )
 
 
 class Epsilon(Model):

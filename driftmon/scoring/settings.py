@@ -23,8 +23,9 @@ def rules_for(monitor: Monitor, feature: Feature, threshold: Threshold | None = 
         threshold=None if isinstance(threshold, Auto) else threshold,
         at_least=auto.at_least,
         false_alarm_rate=auto.false_alarm_rate,
-        usual=auto.usual,
-        # Between a survey's few years a step is news, not noise, and waiting for eight would take a decade.
+        # Any real change between years is news, however much earlier years differed.
+        usual=auto.usual if "usual" in auto.model_fields_set else monitor.window != "year",
+        # Between a few months or quarters a step is news, not noise.
         fewest_usual=2 if monitor.calendar.length <= WEEK else ENOUGH_WINDOWS,
         among_answered=monitor.base_for(feature) == "answered",
         bins=feature.bins or 10,

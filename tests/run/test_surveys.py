@@ -135,6 +135,35 @@ def test_a_renumbered_question_stays_one_feature_where_none_are_named(project):
     assert [(each["feature"], each["kl"]) for each in results] == [("1. Fruit?", 0)] * 2
 
 
+def test_a_question_that_goes_or_comes_is_told_once_and_fails_nothing(project):
+    column = answers(["yes", "no"], [50, 50])
+    project.configure({**YEARLY, "features": ["cycle", "swim"]})
+    save_years(project, *[{"cycle": column, "swim": column}] * 2)
+    project.run()
+    save_years(project, {"cycle": column, "row": column}, first=2025)
+    assert "lost swim; gained row" in project.cli("run", "--once").out
+    again = project.cli("run", "--once").out
+    assert "no alert firing" in again and "counted" not in again
+    assert [each["status"] for each in project.results("history") if each["feature"] == "swim"] == ["ok", "no_data"]
+
+
+@pytest.mark.parametrize(("features", "newest"), [(["cycle", "swmi"], "cycle"), (["cycle", "swim"], "salary")])
+def test_a_misspelt_question_or_a_year_with_none_of_them_still_fails(project, features, newest):
+    column = answers(["yes", "no"], [50, 50])
+    project.configure({**YEARLY, "features": features})
+    save_years(project, {"cycle": column, "swim": column}, {newest: column})
+    assert f"has no column {features[1]!r}" in project.cli("run", "--once", status=2).err
+
+
+@pytest.mark.parametrize(("threshold", "status"), [("auto", "drift"), ({"usual": True}, "ok")])
+def test_twelve_points_are_drift_though_earlier_years_swung(project, threshold, status):
+    shares = [50, 56, 45, 55, 44, 56, 45, 54, 46, 55, 45, 38]
+    years = ({"cycle": answers(["yes", "no"], [30 * yes, 30 * (100 - yes)])} for yes in shares)
+    save_years(project, *years, first=2010)
+    project.configure({**YEARLY, "features": ["cycle"], "threshold": threshold})
+    assert project.run()[-1]["status"] == status
+
+
 def test_two_questions_of_one_wording_take_nothing_from_a_baseline_source_that_has_one(project):
     column = answers(["a", "b"], [50, 50])
     project.write("old.csv", {"Q3 | Other": column, "1. Fruit?": column})

@@ -39,7 +39,8 @@ class FileSource(Model):
         default=0, ge=0, le=1000, description="Rows to drop below the header, such as question texts."
     )
     rename: dict[Text, Text] = Field(
-        default={}, description="Gives the columns of earlier files their present names: `{Area: Region}`."
+        default={},
+        description="Gives columns their present names, by a former name or a question's text: `{Area: Region}`.",
     )
     where: Where = Field(default={}, description=_WHERE)
 

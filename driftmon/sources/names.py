@@ -13,6 +13,8 @@ from driftmon.histograms.codebook import Codebook, Question
 _HTML_TAG = re.compile(r"</?[a-z][^<>]*>", re.IGNORECASE)
 # `Q6 | `, `Q6a: `, `1. ` or `12) `, before words. `2023: pay` and `1.5 litres` begin with no such number.
 _QUESTION_NUMBER = re.compile(r"^[\[( ]*(?:q ?)?\d{1,3}(?:[._]\d{1,3})?[a-z]? ?(?:\||[:.)](?!\d))(?=.*[^\W\d_])")
+# `Q6`, `Q6_2_TEXT`, `q0006` or `VAR00006`.
+_ONLY_A_NUMBER = re.compile(r"(?:q|qid|question|v|var)[ _]?\d+[a-z]?(?:[._#]\w+)?(?:[.#]\w+)*", re.IGNORECASE)
 _BRACKETS_AND_SPACES = re.compile(r"[\[\](){} ]+")
 _GAP_BETWEEN_DIGITS = re.compile(r"(?<=\d)[\[\](){} ]+(?=\d)")
 
@@ -129,6 +131,18 @@ def find_questions(columns: Mapping[str, Sequence[str]], codebooks: Iterable[Cod
             if name := listed.find(columns[feature], by_wording=columns[feature][0] not in ambiguous):
                 found[feature] = codebook[name]
     return found
+
+
+def is_question_number(name: str) -> bool:
+    """Return whether a name is only a question's place in its questionnaire, which another may take next year."""
+    return bool(_ONLY_A_NUMBER.fullmatch(name))
+
+
+def columns_by_title(codebook: Codebook) -> dict[str, str]:
+    """Return the column for each question's text, unless another column's is worded alike."""
+    titles = {name: question.title for name, question in codebook.items() if question.title}
+    groups = _grouped(titles, lambda name: wording_of(titles[name]))
+    return {titles[name]: name for name, *others in groups.values() if not others}
 
 
 def no_such_column(name: str, available: Collection[str], place: str) -> str:

@@ -63,12 +63,58 @@ def test_years_in_different_formats_are_all_read_unless_one_would_count_twice(pr
     assert years_of(project.run()) == ["2023", "2024"]
 
 
-def test_ten_points_are_drift_though_earlier_years_swung(project):
-    for year, yes in enumerate([500, 560, 450, 550, 440, 560, 450, 540, 460, 550, 450, 380], 2010):
-        answers = ["Yes"] * 3 * yes + ["No"] * 3 * (1000 - yes)
-        project.write(f"poll_{year}.csv", {"Do you cycle?": answers, "Do you swim?": "No"})
-    initialised(project, "poll_2021.csv")
-    assert [each["status"] for each in project.run() if each["feature"] == "Do you cycle?"][-1] == "drift"
+CYCLE = "Do you cycle to ${e://Field/site}?"
+YES_OF_300 = {CYCLE: 60, "Do you swim?": 150, "Do you run?": 240, "Do you row?": 30, "Do you swim at all?": 150}
+
+
+def save_numbered(project, name, *texts):
+    """A Qualtrics export or an SPSS file, whose questions are Q1, Q2 and so on."""
+    titles = {f"Q{number}": text for number, text in enumerate(texts, 1)}
+    answers = {q: np.where(np.arange(300) < YES_OF_300[text], "Yes", "No") for q, text in titles.items()}
+    if name.endswith(".sav"):
+        pyreadstat.write_sav(pd.DataFrame(answers), project.folder / name, column_labels=titles)
+    else:
+        project.write(name, {q: [text, f'{{"ImportId":"{q}"}}', *answers[q]] for q, text in titles.items()})
+
+
+@pytest.mark.parametrize("kind", ["csv", "sav"])
+def test_a_numbered_question_is_found_by_its_text_in_earlier_and_later_years(project, kind):
+    save_numbered(project, f"z 2022.{kind}", "Do you run?", "Do you row?", "Do you swim?", CYCLE)
+    save_numbered(project, f"a 2023.{kind}", CYCLE, "Do you swim?", "Do you run?")
+    assert feature_names(initialised(project, ".")) == ["Q1", "Q2", "Q3"]
+    project.run()
+    save_numbered(project, f"b 2024.{kind}", "Do you swim?", CYCLE, "Do you row?")
+    assert "lost Q3; gained Q3 | Do you row?" in project.cli("run", "--once").out
+    results = project.results("history")
+    assert {(each["feature"], each["title"]) for each in results} == {
+        ("Q1", CYCLE),
+        ("Q2", "Do you swim?"),
+        ("Q3", "Do you run?"),
+    }
+    assert [each["kl"] for each in results if each["status"] != "no_data"] == [0] * 5
+
+
+def test_a_reworded_question_keeps_its_number_where_none_has_moved(project):
+    save_numbered(project, "poll 2023.csv", CYCLE, "Do you swim?")
+    save_numbered(project, "poll 2024.csv", CYCLE, "Do you swim at all?")
+    initialised(project, ".")
+    assert [(each["feature"], each["kl"]) for each in project.run()] == [("Q1", 0), ("Q2", 0)]
+
+
+@pytest.mark.parametrize("tick", ["Wiki", 1])
+def test_a_tick_box_with_a_column_of_its_own_is_a_share_of_all(project, tick):
+    for year, ticked in (2023, 90), (2024, 180):
+        project.write(f"poll_{year}.csv", poll(year, wiki=[tick] * ticked + [None] * (300 - ticked)))
+    initialised(project, ".")
+    (result,) = [each for each in project.run() if each["feature"] == "wiki"]
+    assert (result["status"], result["rows"]) == ("drift", 300)
+
+
+def test_answers_that_a_year_wrote_in_other_letter_case_are_the_same(project):
+    project.write("poll_2023.csv", poll(1))
+    project.write("poll_2024.csv", poll(1) | {"sport": np.char.upper(poll(1)["sport"])})
+    initialised(project, ".")
+    assert [each["kl"] for each in project.run()] == [0, 0]
 
 
 def test_a_survey_that_runs_all_year_is_still_dated_by_its_files(project):
@@ -116,9 +162,14 @@ def test_weights_that_a_year_lacks_are_only_offered(project):
 
 @pytest.mark.parametrize(
     ("own", "features"),
-    [(["Status"], ["Status"]), (["STARTDATE", "Status", "Duration__in_seconds_", "Q5_Page Submit"], [])],
+    [
+        (["Status"], ["Status"]),
+        (["STARTDATE", "Status", "Duration__in_seconds_", "Q5_Page Submit"], []),
+        (["Respondent ID", "Collector ID", "Custom Data 1"], []),
+        (["Start time", "Completion time", "Email"], []),
+    ],
 )
-def test_qualtrics_columns_are_left_out_but_a_lone_status_is_a_question(project, own, features):
+def test_a_survey_tools_own_columns_are_left_out_but_a_lone_status_is_a_question(project, own, features):
     project.write("poll.csv", poll(2024, **dict.fromkeys(own, np.arange(300) % 3)))
     assert feature_names(initialised(project, "poll.csv")) == ["Do you cycle?", "sport", *features]
 

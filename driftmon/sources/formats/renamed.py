@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
+from driftmon.histograms.codebook import Codebook
 from driftmon.sources.formats.base import Part, TableFile
-from driftmon.sources.names import plain_name
+from driftmon.sources.names import columns_by_title, is_question_number, match_columns, plain_name
 
 
 class RenamedFile(TableFile):
@@ -14,8 +15,8 @@ class RenamedFile(TableFile):
 
     def __init__(self, file: TableFile, rename: Mapping[str, str]) -> None:
         self._file = file
-        found = {own: new for old, new in rename.items() if (own := file.find([old], by_wording=False))}
-        self._new_names = _without_clashes(found, file.columns)
+        by_name = {own: new for old, new in rename.items() if (own := file.find([old], by_wording=False))}
+        self._new_names = _without_clashes(_by_question_text(file.codebook, rename) | by_name, file.columns)
         self._own_names = {new: own for own, new in self._new_names.items()}
         self.columns = [self._new_names.get(name, name) for name in file.columns]
         self.rows = file.rows
@@ -55,6 +56,20 @@ class _RenamedPart:
 
     def column(self, name: str) -> pa.Array:
         return self.part.column(self.own_names.get(name, name))
+
+
+def _by_question_text(codebook: Codebook, rename: Mapping[str, str]) -> dict[str, str]:
+    """Return the new names of the columns whose question's text is in `rename`, and of those that must make way.
+
+    Once one question has moved, a file's numbers prove nothing: an unknown question at `Q3` becomes `Q3 | its text`.
+    """
+    columns = columns_by_title(codebook)
+    new_names = {columns[title]: rename[text] for text, title in match_columns(rename, columns).items()}
+    if all(plain_name(own) == plain_name(new) for own, new in new_names.items()):
+        return new_names
+    taken = {plain_name(new) for new in rename.values() if is_question_number(new)}
+    in_the_way = (own for own, question in codebook.items() if question.title and plain_name(own) in taken)
+    return {own: f"{own} | {codebook[own].title}" for own in in_the_way} | new_names
 
 
 def _without_clashes(new_names: Mapping[str, str], columns: Sequence[str]) -> dict[str, str]:

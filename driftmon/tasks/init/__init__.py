@@ -11,12 +11,13 @@ from driftmon.errors import DriftmonError, SourceError
 from driftmon.histograms.samples import Sample
 from driftmon.sources import open_source
 from driftmon.sources.base import Scope
+from driftmon.sources.names import is_question_number
 from driftmon.tasks.init.baselines import choose_baseline
 from driftmon.tasks.init.columns import choose_features, count_column, segment_column
 from driftmon.tasks.init.databases import SourceKeys, draft_database
 from driftmon.tasks.init.naming import PlacedSource, dated_pattern, monitor_name, one_pattern, place_source
 from driftmon.tasks.init.pairs import choose_pairs
-from driftmon.tasks.init.surveys import find_weights, is_survey, tool_columns
+from driftmon.tasks.init.surveys import find_weights, is_survey, numbers_by_text, question_keys, tool_columns
 from driftmon.tasks.init.timing import Timing, choose_timing
 from driftmon.tasks.init.writing import Draft, FirstConfig, to_yaml
 
@@ -56,6 +57,10 @@ def _draft_source(
     config = parse_source(widened)
     names, sample = _read_sample(config, deadline)
     timing = choose_timing(config, sample, time, time_format, dated.column if dated else None)
+    rename = _numbers_in_newest(config, timing) if any(map(is_question_number, sample.codebook)) else {}
+    if rename:
+        # The first sample may mix the answers to questions that had one number in different years.
+        names, sample = _read_sample(config.model_copy(update={"rename": rename}), deadline)
     if dated and not (timing and timing.column == dated.column):
         names.remove(dated.column)
         # A folder or glob takes in more than the pattern would, which is of no use once the rows date themselves.
@@ -63,14 +68,16 @@ def _draft_source(
             widened = keys
             dated = None
     placed = place_source(widened, folder)
-    draft = _draft(monitor_name(widened), placed, names, sample, timing)
+    draft = _draft(monitor_name(widened), placed, names, sample, timing, rename)
     return replace(draft, passed_over=dated.passed_over) if dated else draft
 
 
-def _draft(name: str, source: PlacedSource, names: list[str], sample: Sample, timing: Timing | None) -> Draft:
+def _draft(
+    name: str, source: PlacedSource, names: list[str], sample: Sample, timing: Timing | None, rename: dict[str, str]
+) -> Draft:
     survey = is_survey(sample)
     weights = find_weights(sample, timing.window_of_row if timing else sample.windows)
-    not_answers = dict.fromkeys(tool_columns(names), "Qualtrics records it") if survey else {}
+    not_answers = dict.fromkeys(tool_columns(names), "the survey tool records it") if survey else {}
     if survey and weights:
         not_answers |= dict.fromkeys(weights.candidates, "it holds survey weights")
     columns = choose_features(names, sample, timing, source.has_several_files, not_answers)
@@ -79,6 +86,7 @@ def _draft(name: str, source: PlacedSource, names: list[str], sample: Sample, ti
         reasons = "; ".join(f"{each.name}: {each.left_out}" for each in columns[:10]) or "there is only the time"
         raise SourceError(f"No column is fit to be watched unasked ({reasons}). Name one under `features` by hand.")
     baseline = choose_baseline(timing, watched)
+    questions = [each for each in columns if survey and each.type == "categorical" and not each.left_out]
     return Draft(
         name,
         source,
@@ -90,6 +98,8 @@ def _draft(name: str, source: PlacedSource, names: list[str], sample: Sample, ti
         pairs=[] if survey else choose_pairs(columns, sample),
         is_survey=survey,
         codebook=sample.codebook,
+        numbers_by_text=rename,
+        feature_keys={each.name: question_keys(sample.columns[each.name]) for each in questions},
         count=count_column(sample),
     )
 
@@ -97,6 +107,14 @@ def _draft(name: str, source: PlacedSource, names: list[str], sample: Sample, ti
 def _columns(config: FileSource | SqlSource) -> list[str]:
     with closing(open_source(config, Scope())) as source:
         return source.columns()
+
+
+def _numbers_in_newest(config: FileSource | SqlSource, timing: Timing | None) -> dict[str, str]:
+    """Return the number that the newest file gives to each question's text."""
+    scope = Scope(timing.column, timing.time_format, timing.calendar) if timing else Scope()
+    with closing(open_source(config, scope)) as source:
+        codebooks = source.index().codebooks
+    return numbers_by_text(codebooks[0]) if codebooks else {}
 
 
 def _exists(output: Path) -> DriftmonError:

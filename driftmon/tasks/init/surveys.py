@@ -1,4 +1,4 @@
-"""Telling a survey from other data, and finding its weights and the columns that its tool added."""
+"""Telling a survey from other data, and finding what its monitor needs to know of its columns."""
 
 import re
 from collections.abc import Mapping
@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmon.arrays import Flags, Ints
+from driftmon.histograms.codebook import Codebook
 from driftmon.histograms.samples import ColumnSample, Sample
 from driftmon.privacy import words_of
 from driftmon.scoring.known_scales import known_steps
-from driftmon.sources.names import wording_of
+from driftmon.sources.names import columns_by_title, is_question_number, wording_of
 
 _WEIGHT = r"(weights?|wt|wgt|wght)"
 _WEIGHT_NAME = re.compile(rf"((w|wave ?)?\d+ )?(\w*{_WEIGHT}\d*|wt\w*)( .*)?")
@@ -19,16 +20,20 @@ _SURVEY_WEIGHT_NAME = re.compile(
     rf"(survey|sampl(e|ing)|final|design|person|household|population|post ?strat\w*|raked|p|per|hh) ?{_WEIGHT} ?\d*"
     rf"|{_WEIGHT} ?(final|survey)"
 )
-# Without spaces, since exports spell `StartDate` and `Duration (in seconds)` in several ways.
-_QUALTRICS_COLUMN = re.compile(
+# Of Qualtrics, then SurveyMonkey and Microsoft Forms. Without spaces, since exports spell them in several ways.
+_TOOL_COLUMN = re.compile(
     r"startdate|enddate|recordeddate|status|ipaddress|progress|durationinseconds|finished|responseid"
     r"|recipient(lastname|firstname|email)|external(data)?reference|locationl(at|ong)itude"
     r"|distributionchannel|userlanguage"
     r"|q(recaptcha|relevant|ballot|duplicate|straightlining|unanswered|totalduration|terminate|url|datapolicy).*"
     r"|.+(firstclick|lastclick|pagesubmit|clickcount)"
+    r"|(respondent|collector)id|collectornm|date(created|modified)|emailaddress|(first|last)name|custom(data)?\d+"
+    r"|(start|completion|lastmodified)time|email|name"
 )
 # `Status` or `Progress` by itself may well be a question.
-_FEWEST_QUALTRICS_COLUMNS = 3
+_FEWEST_TOOL_COLUMNS = 3
+# YAML allows a key 1,024 characters, with its quotes and escapes.
+_LONGEST_TEXT = 500
 
 
 class Weights(NamedTuple):
@@ -57,9 +62,30 @@ def _is_worded_scale(column: ColumnSample) -> bool:
 
 
 def tool_columns(names: list[str]) -> list[str]:
-    """Return the columns in which Qualtrics records how a response was given."""
-    found = [name for name in names if _QUALTRICS_COLUMN.fullmatch(words_of(name).replace(" ", ""))]
-    return found if len(found) >= _FEWEST_QUALTRICS_COLUMNS else []
+    """Return the columns in which a survey tool records how a response was given."""
+    found = [name for name in names if _TOOL_COLUMN.fullmatch(words_of(name).replace(" ", ""))]
+    return found if len(found) >= _FEWEST_TOOL_COLUMNS else []
+
+
+def numbers_by_text(codebook: Codebook) -> dict[str, str]:
+    """Return the `rename` that finds numbered questions by their texts, wherever another year has them."""
+    columns = columns_by_title(codebook)
+    return {text: name for text, name in columns.items() if is_question_number(name) and len(text) <= _LONGEST_TEXT}
+
+
+def question_keys(column: ColumnSample) -> dict[str, str]:
+    """Return the keys that a question's feature needs, beyond its type."""
+    if column.codes is None:
+        answers = np.unique(column.numbers[~np.isnan(column.numbers)])
+        is_tick_box = len(answers) == 1
+    else:
+        is_tick_box = len(column.labels) == 1
+    if is_tick_box and column.present < len(column.numbers):
+        # Its blank means "not ticked". Among those who answered, it would always be at 100%.
+        return {"base": "all"}
+    if len({label.casefold() for label in column.labels}) < len(column.labels):
+        return {"labels": "fold"}
+    return {}
 
 
 def find_weights(sample: Sample, windows: Ints) -> Weights | None:

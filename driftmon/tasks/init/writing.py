@@ -39,6 +39,10 @@ class Draft:
     pairs: Sequence[tuple[str, str]]
     is_survey: bool
     codebook: Codebook
+    # A numbered question's name, by its text.
+    numbers_by_text: Mapping[str, str]
+    # By column, further keys of its feature.
+    feature_keys: Mapping[str, Mapping[str, str]]
     weights: Weights | None
     # Columns that are only offered, in comments.
     segment: str | None
@@ -89,15 +93,10 @@ def _monitor_lines(draft: Draft) -> Iterator[str]:
     if draft.source.variable:
         yield f"  url: ${{{draft.source.variable}}}  # The URL holds a secret, so it comes from the environment."
     yield from (f"  {key}: {_scalar(str(value))}" for key, value in draft.source.keys.items())
-    if draft.weight and draft.weights and draft.weights.former_names:
-        pairs = ", ".join(f"{_scalar(name)}: {_scalar(draft.weight)}" for name in draft.weights.former_names)
-        yield f"  rename: {{{pairs}}}  # Earlier files call the weights so."
+    yield from _rename_lines(draft)
     yield from _timing_lines(draft)
     yield f"baseline: {_baseline(draft.baseline)}  # {draft.baseline.reason}"
-    if draft.is_survey and draft.window == "year":
-        yield "threshold: {usual: false}  # A real change is news, however much earlier years differed."
-    else:
-        yield "threshold: auto  # Or a number of nats. `driftmon backtest` shows what it would have alerted on."
+    yield "threshold: auto  # Or a number of nats. `driftmon backtest` shows what it would have alerted on."
     if draft.segment:
         yield f"# segment_by: {_scalar(draft.segment)}  # Would also score each of its values apart."
     if draft.is_survey:
@@ -111,7 +110,7 @@ def _monitor_lines(draft: Draft) -> Iterator[str]:
     yield "hide_private: true  # An e-mail address or a key that turns up among labels is counted as (hidden)."
     yield "features:"
     yield from (
-        f"  - {_feature(column)}{_title_comment(draft.codebook, column.name)}"
+        f"  - {_feature(column, draft.feature_keys.get(column.name, {}))}{_title_comment(draft.codebook, column.name)}"
         for column in draft.columns
         if not column.left_out
     )
@@ -121,6 +120,15 @@ def _monitor_lines(draft: Draft) -> Iterator[str]:
     for column in draft.columns:
         if column.left_out:
             yield f"  # - {_scalar(column.name)}  # Left out: {column.left_out}."
+
+
+def _rename_lines(draft: Draft) -> Iterator[str]:
+    rename = dict(draft.numbers_by_text)
+    if draft.weight and draft.weights:
+        rename |= dict.fromkeys(draft.weights.former_names, draft.weight)
+    if rename:
+        yield "  rename:  # Finds these columns in a year that gives them another number or name."
+        yield from (f"    {_key(old)}: {_scalar(new)}" for old, new in rename.items())
 
 
 def _timing_lines(draft: Draft) -> Iterator[str]:
@@ -150,10 +158,11 @@ def _baseline(chosen: ChosenBaseline) -> str:
     return "{" + ", ".join(f"{key}: {value}" for key, value in chosen.baseline) + "}"
 
 
-def _feature(column: ColumnChoice) -> str:
+def _feature(column: ColumnChoice, keys: Mapping[str, str]) -> str:
     detail = f"split: {_scalar(column.split)}" if column.split else f"type: {column.type}"
     options = f", options: [{', '.join(map(_scalar, column.options))}]" if column.options else ""
-    return f"{{name: {_scalar(column.name)}, {detail}{options}}}"
+    further = "".join(f", {key}: {value}" for key, value in keys.items())
+    return f"{{name: {_scalar(column.name)}, {detail}{options}{further}}}"
 
 
 def _title_comment(codebook: Codebook, name: str) -> str:
@@ -167,7 +176,12 @@ def _printable(text: str) -> str:
 
 
 def _scalar(text: str) -> str:
+    """Return text as a YAML value, in which `${` would otherwise name an environment variable."""
+    return _key(text.replace("${", "$${"))
+
+
+def _key(text: str) -> str:
     """Return text as YAML on one line, quoted unless it is plain enough to read back the same."""
     if re.fullmatch(r"[\w/][\w./+ -]*(?<! )", text) and text.lower() != "null":
         return text
-    return yaml.safe_dump(text.replace("${", "$${"), default_style='"', allow_unicode=True, width=math.inf).rstrip()
+    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=math.inf).rstrip()

@@ -97,7 +97,7 @@ class _WindowSearch:
             source = opened.enter_context(
                 closing(open_source(state.monitor.source, state.scope, self._notes(), self._deadline))
             )
-            held = source.index(min([self._window, *own])).windows
+            held = source.index(self._window, also=own).windows
             current = self._window if state.monitor.time else WHOLE
             if current not in held or not self._is_whole(self._window, held[current].rows):
                 return

@@ -149,8 +149,10 @@ class Source(Protocol):
     def columns(self) -> list[str]:
         """Return the names of all columns, a struct's fields as `a.b`. Before `index`, only a few files are asked."""
 
-    def index(self, since: int | None = None, recheck: Recheck | None = None) -> SourceIndex:
-        """Return what the source holds now. Windows before `since` may be left out where that saves work.
+    def index(
+        self, since: int | None = None, recheck: Recheck | None = None, also: Collection[int] = ()
+    ) -> SourceIndex:
+        """Return what the source holds now. Windows before `since`, but for `also`, may be left out to save work.
 
         Its `segments` may be found only when they are first used, so use them before closing the source.
         """

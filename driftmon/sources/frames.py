@@ -34,7 +34,9 @@ class Frame:
         """Return the names of all columns, a record's fields as `a.b`."""
         return self._rows.columns
 
-    def index(self, since: int | None = None, recheck: Recheck | None = None) -> SourceIndex:
+    def index(
+        self, since: int | None = None, recheck: Recheck | None = None, also: Collection[int] = ()
+    ) -> SourceIndex:
         """Return the frame's windows and segments."""
         return index_of([IndexedTable(_PLACE, "", self._table.contents)], self._scope, _PLACE)
 

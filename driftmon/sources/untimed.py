@@ -25,7 +25,9 @@ class UntimedSource:
         self._window = now
         self._last = last
 
-    def index(self, since: int | None = None, recheck: Recheck | None = None) -> SourceIndex:
+    def index(
+        self, since: int | None = None, recheck: Recheck | None = None, also: Collection[int] = ()
+    ) -> SourceIndex:
         """Return what the source holds now, as one window."""
         index = self._source.index()
         if WHOLE not in index.windows:

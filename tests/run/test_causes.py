@@ -6,6 +6,8 @@ import sqlalchemy as sa
 
 from driftmon.errors import SourceError
 from driftmon.run import causes, incidents
+from driftmon.sources.sql.table import SqlTableSource
+from driftmon.windows import to_iso
 from tests.daily import by_day, date, noon
 
 IN_VERSION = {"version": ["4.2b"]}
@@ -159,3 +161,27 @@ def test_explain_looks_for_the_cause_in_a_window_that_is_still_open(shop, orders
     shop.run([orders(day == 5) for day in range(6)], now=noon(5))
     assert shop.alerts == []
     assert explained(shop) == IN_VERSION
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+@pytest.mark.parametrize(
+    ("baseline", "read"), [("first", [0, 16]), ({"seasonal": "week", "periods": 2}, [2, 9, 16])], ids=str
+)
+def test_a_table_is_searched_in_the_baselines_windows_and_none_between(
+    shop, orders, request, monkeypatch, kind, baseline, read
+):
+    url = request.getfixturevalue("postgres") if kind == "postgres" else f"sqlite:///{shop.project.folder}/shop.db"
+    rows = by_day([orders(day == 16, rows=500) for day in range(17)])
+    rows.to_sql("orders", sa.create_engine(url, poolclass=sa.NullPool), index=False)
+    shop.configure(source={"url": url, "table": "orders"}, features=["x", "version"], baseline=baseline)
+    indexes = []
+    index = SqlTableSource.index
+
+    def spied(*arguments, **options):
+        indexes.append(index(*arguments, **options))
+        return indexes[-1]
+
+    monkeypatch.setattr(SqlTableSource, "index", spied)
+    shop.run()
+    assert explained(shop) == IN_VERSION
+    assert [to_iso(start)[:10] for start in sorted(indexes[-1].windows)] == [date(place) for place in read]

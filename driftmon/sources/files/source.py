@@ -52,7 +52,9 @@ class Files:
 
         return preview_columns([self._table(file) for file in self._files_by_date()], self.deadline)
 
-    def index(self, since: int | None = None, recheck: Recheck | None = None) -> SourceIndex:
+    def index(
+        self, since: int | None = None, recheck: Recheck | None = None, also: Collection[int] = ()
+    ) -> SourceIndex:
         """Index the files that changed. `since` would save nothing, as an old file costs only its listing."""
         self.close()
         self._listing = self._list()

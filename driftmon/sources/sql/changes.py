@@ -2,7 +2,7 @@
 
 import random
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from statistics import median_high
 from typing import NamedTuple
 
@@ -32,6 +32,15 @@ def gaps_to_check(recheck: Recheck, since: int, calendar: Calendar) -> list[Time
         return gaps
     half = _MOST_GAPS // 2
     return sorted(random.sample(gaps[:-half], half)) + gaps[-half:]
+
+
+def gaps_over(windows: Iterable[int], calendar: Calendar) -> list[TimeGap]:
+    """Return a few gaps that cover these windows, in which any row is news."""
+    gaps: list[TimeGap] = []
+    for start in sorted(windows):
+        joins = gaps and (gaps[-1].end == start or len(gaps) == _MOST_GAPS)
+        gaps.append(TimeGap(gaps.pop().start if joins else start, calendar.end_of(start), 0))
+    return gaps
 
 
 def _gaps(recheck: Recheck, since: int, calendar: Calendar) -> Iterator[TimeGap]:

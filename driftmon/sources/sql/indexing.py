@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from driftmon.sources.base import WHOLE, Notes, Recheck, SourceIndex, WindowContents
 from driftmon.sources.counting.contents import SetAside, describe_bad_times, no_readable_time, no_row_kept
 from driftmon.sources.sql.buckets import NoWindow, TimeBucket, TimeBuckets
-from driftmon.sources.sql.changes import TimeGap, fresh_stamp, gaps_to_check, stamp_windows
+from driftmon.sources.sql.changes import TimeGap, fresh_stamp, gaps_over, gaps_to_check, stamp_windows
 from driftmon.sources.sql.columns import Expression
 from driftmon.sources.sql.fetched import decoded
 from driftmon.sources.sql.scoped import ScopedRows
@@ -45,11 +45,13 @@ class TableIndex:
         return sum(filled[start].rows for start in windows if start in filled)
 
 
-def index_table(scoped: ScopedRows, since: int | None, recheck: Recheck | None, notes: Notes) -> TableIndex:
+def index_table(
+    scoped: ScopedRows, since: int | None, recheck: Recheck | None, also: Collection[int], notes: Notes
+) -> TableIndex:
     """Index a table as `Source.index` does."""
     if scoped.time_buckets is None:
         return _index_without_time(scoped)
-    return _WindowIndexer(scoped, scoped.time_buckets, recheck, notes).index(since)
+    return _WindowIndexer(scoped, scoped.time_buckets, recheck, notes).index(since, also)
 
 
 def _index_without_time(scoped: ScopedRows) -> TableIndex:
@@ -71,13 +73,13 @@ class _WindowIndexer:
         self._recheck = recheck
         self._notes = notes
 
-    def index(self, since: int | None) -> TableIndex:
+    def index(self, since: int | None, also: Collection[int]) -> TableIndex:
         scoped = self._scoped
         if since is not None:
             since = self._calendar.start_of(since)
         cut = self._cut(since)
         filters = self._filters(cut)
-        gaps = gaps_to_check(self._recheck, cut, self._calendar) if self._recheck and cut is not None else []
+        gaps = [] if cut is None else self._gaps(cut, also)
         if gaps:
             filters = [sa.or_(*filters, *map(self._within, gaps))]
         amounts = _padded(scoped) | (self._row_hash() if since is not None else {})
@@ -119,6 +121,11 @@ class _WindowIndexer:
     def _filters(self, since: int | None) -> list[Expression]:
         bounds = [instant for instant in (since, self._time_buckets.start) if instant is not None]
         return self._scoped.not_before(max(bounds, default=None))
+
+    def _gaps(self, since: int, also: Collection[int]) -> list[TimeGap]:
+        """Return the spans before `since` that are looked into all the same."""
+        asked_for = gaps_over([start for start in also if start < since], self._calendar)
+        return asked_for + (gaps_to_check(self._recheck, since, self._calendar) if self._recheck else [])
 
     def _within(self, gap: TimeGap) -> Expression:
         times = self._time_buckets.times

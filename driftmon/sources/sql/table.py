@@ -41,9 +41,11 @@ class SqlTableSource:
         """Return the names of all columns."""
         return list(self._relation.columns)
 
-    def index(self, since: int | None = None, recheck: Recheck | None = None) -> SourceIndex:
+    def index(
+        self, since: int | None = None, recheck: Recheck | None = None, also: Collection[int] = ()
+    ) -> SourceIndex:
         """Return what the table holds now."""
-        self._index = index_table(self._scoped, since, recheck, self._notes)
+        self._index = index_table(self._scoped, since, recheck, also, self._notes)
         self._segments = TableSegments(self._scoped, self._index)
         schema = {name: column.type_name for name, column in self._relation.columns.items()}
         return replace(self._index.source_index, segments=self._segments, schema=schema)

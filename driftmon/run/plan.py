@@ -8,9 +8,11 @@ from typing import NamedTuple
 from driftmon.errors import DriftmonError
 from driftmon.run.ageing import aged_windows
 from driftmon.run.expire import retention_cutoff, worth_counting
+from driftmon.scoring.baselines import RECENT
 from driftmon.sources.base import Recheck, SourceIndex, WindowContents
 from driftmon.state.monitor_state import MonitorState
 from driftmon.store.catalog import GONE, RECOUNT, SHRANK, StoredWindow
+from driftmon.store.volumes import read_volumes
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +45,8 @@ def recheck_of(state: MonitorState) -> Recheck:
     if monitor.features is not None:
         columns = [column for feature in monitor.features for column in feature.reads]
     stored_rows = {start: 0 if each.stamp == GONE else each.source_rows for start, each in state.windows.items()}
-    return Recheck(columns, monitor.looks_back, stored_rows, retention_cutoff(state, state.newest))
+    earliest = retention_cutoff(state, state.newest)
+    return Recheck(columns, monitor.looks_back, stored_rows, earliest, _short_windows(state))
 
 
 def plan(state: MonitorState, index: SourceIndex, since: int | None) -> list[DueWindow]:
@@ -86,6 +89,16 @@ def check_baseline_can_fill(state: MonitorState) -> None:
     settled = state.now - state.monitor.delay - state.monitor.looks_back
     if reason := state.baseline.why_unfillable(state.timeline(), settled):
         raise DriftmonError(reason)
+
+
+def _short_windows(state: MonitorState) -> set[int]:
+    """Return the recent windows of a table that were judged to have too few rows."""
+    recent = list(state.windows)[-RECENT:]
+    if not recent or not state.monitor.source.is_queried:
+        return set()
+    with state.store.read() as db:
+        volumes = read_volumes(db, state.history.id, range(recent[0], recent[-1])).values()
+    return {each.window for each in volumes if each.status == "drift" and each.rows < (each.expected_rows or 0)}
 
 
 def _log_aged(state: MonitorState, aged: Sequence[StoredWindow]) -> None:

@@ -117,6 +117,8 @@ class Recheck:
     stored_rows: Mapping[int, int]
     # Windows before this instant are not wanted.
     earliest: int | None = None
+    # Recent windows that had too few rows by the row alert's forecast. The rest of their load may yet come.
+    short: Collection[int] = ()
 
 
 @dataclass(frozen=True)

@@ -127,3 +127,11 @@ def test_a_segment_whose_first_window_is_corrected_away_gets_the_next_as_its_bas
     daily.run([north, both, both, both])
     south = [each for each in daily.run([north, north, both, both]) if each["segment"] == {"shop": "south"}]
     assert [(each["window_start"][:10], each["status"]) for each in south][-1] == (date(3), "ok")
+
+
+def test_the_rest_of_a_short_load_is_found_in_a_table_after_lookback(days):
+    days.configure(**days.expecting, source=TABLE)
+    load(days, [FULL] * 16 + [600] + [FULL] * 6)
+    assert sizes(days)[16] == 600
+    load(days, [FULL] * 23)
+    assert sizes(days) == [FULL] * 23

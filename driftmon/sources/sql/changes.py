@@ -50,7 +50,7 @@ def _gaps(recheck: Recheck, since: int, calendar: Calendar) -> Iterator[TimeGap]
     for window, rows in sorted(recheck.stored_rows.items()):
         if not start <= window < since:
             continue
-        if 2 * rows < usual or not rows:
+        if 2 * rows < usual or not rows or window in recheck.short:
             gap_rows += rows
             continue
         if start < window:

@@ -31,7 +31,9 @@ def rows_with_faults(rng):
     fruit = rng.choice(list("abc"), len(rows), p=[0.5, 0.4, 0.1])
     rows["fruit"] = np.where(broken(), rng.choice(list("abc"), len(rows), p=[0.2, 0.1, 0.7]), fruit)
     rows["price"] = rng.normal(10, 1, len(rows)) + 3 * broken()
-    return rows, day
+    # One day in the last week may never be loaded.
+    is_loaded = day != rng.integers(DAYS - 4, DAYS + 2)
+    return rows[is_loaded], day[is_loaded]
 
 
 def arrivals(rng, rows, day):

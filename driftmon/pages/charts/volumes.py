@@ -17,11 +17,8 @@ class VolumeChart(NamedTuple):
     # An SVG path in a box of 100 by 100.
     expected: str
     targets: list[Target]
-
-    @property
-    def unusual(self) -> int:
-        """How many windows had too many rows or too few."""
-        return sum(volume.status == "drift" for volume in self.volumes.values())
+    # How many windows had too many rows or too few, with those that were skipped and so have no bar.
+    unusual: int
 
 
 def volume_chart(axis: TimeAxis, volumes: Sequence[Volume]) -> VolumeChart | None:
@@ -36,4 +33,5 @@ def volume_chart(axis: TimeAxis, volumes: Sequence[Volume]) -> VolumeChart | Non
         marks.append((start, "drift1" if volume.status == "drift" else "was", max(volume.rows / top, 0.08)))
     expected = [(start, 100 * each.expected_rows / top) for start, each in by_start.items() if each.expected_rows]
     urgency = {start: volume.status == "drift" for start, volume in by_start.items()}
-    return VolumeChart(by_start, axis.bars(marks, STRIP_HEIGHT), axis.steps(expected), axis.targets(urgency))
+    unusual = sum(volume.status == "drift" for volume in volumes)
+    return VolumeChart(by_start, axis.bars(marks, STRIP_HEIGHT), axis.steps(expected), axis.targets(urgency), unusual)

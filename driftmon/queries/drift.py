@@ -9,7 +9,6 @@ from driftmon.queries.catalog import MonitorContents, Selection, named_window, r
 from driftmon.results import Result, Window
 from driftmon.store import Store, tables
 from driftmon.store.catalog import History
-from driftmon.store.tracking import read_periods
 from driftmon.windows import to_moment
 
 _results = tables.results.c
@@ -66,12 +65,7 @@ def latest_drift(store: Store, found: MonitorContents, feature: str, segment: st
         last = db.scalar(_LAST_WITH_STATUS, {**key, "status": "drift"})
         if last is None:
             return None
-        # Under a hold, results can be OK between the window in which the alert fired and a later drift.
-        periods = read_periods(db, history.id, feature_id, number)
-        fired = next((start for start, resolved in periods.items() if resolved is None), last)
-        since = _drift_start(db, history, {**key, "window": fired}) or _drift_start(
-            db, history, {**key, "window": last}
-        )
+        since = _drift_start(db, history, {**key, "window": last})
         rows = read_windows(db, history, Selection([history.monitor], until=to_moment(last + 1), last=1))
     return LatestDrift(since, named_window(found.history, rows[0])) if since and rows else None
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 
 from driftmon import queries
@@ -26,3 +28,12 @@ def test_a_drift_is_dated_from_the_first_window_of_its_period(daily):
             first = period[0].window
             assert queries.drifting_since(store, period[-1]) == (first.start, first.name, len(period))
         assert not any(queries.drifting_since(store, each) for each in results if each.score.status == "ok")
+
+
+def test_an_alert_that_outlasts_an_ok_window_is_dated_as_its_result_is(daily, visit):
+    daily.configure(baseline="first", alert={"resolve_after": 2})
+    for days in range(2, 6):
+        daily.run([CALM, CALM, BROKEN, CALM, BROKEN][:days])
+    client = visit(daily.project)
+    for address in ("/", "/monitor?monitor=m", "/feature?monitor=m&feature=x"):
+        assert set(re.findall(r"Drifting since ([\d-]+)", read(client, address).text)) == {date(4)}

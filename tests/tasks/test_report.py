@@ -107,3 +107,11 @@ def test_a_comparison_shows_the_segment_that_drifts_and_draws_numbers(project, r
     assert "1 of 1 feature drifted" in text and "price for shop=north Drift" in text and "shop=south OK" in text
     medians = re.search(r"Median, about([\d.]+) against ([\d.]+)", text).groups()
     assert list(map(float, medians)) == pytest.approx([60, 50], abs=2)
+
+
+def test_the_first_page_says_that_a_change_was_accepted(project):
+    project.write("fruit.csv", answers({2023: BEFORE, 2024: AFTER}))
+    project.configure(FRUIT)
+    project.run()
+    project.cli("accept", "fruit")
+    assert "its threshold; accepted as the new normal" in report_on(project).text

@@ -126,3 +126,10 @@ def test_a_survey_names_both_years_and_its_base(project, visit):
     text = read(visit(project), FEATURE).text
     assert "against the first (2023) · of those who answered" in text and "2023 2024 Change, points" in text
     assert "Left blank50.0%" in text and "100 who answered, against 100" in text
+
+
+def test_explain_and_the_page_give_the_same_unsmoothed_shares(project, visit):
+    years = {2023: {"apple": 10, "banana": 10}, 2024: {"apple": 10, "cherry": 10}}
+    run(project, years, smoothing={"pseudocount": 5})
+    assert re.search(r"cherry +0% +50\.0%", project.cli("explain", "fruit", "fruit").out)
+    assert "cherry new 0% 50.0%" in read(visit(project), FEATURE).text

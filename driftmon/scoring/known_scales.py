@@ -27,6 +27,7 @@ def _two_sided(negatives: Sequence[str], positive: str) -> list[str]:
 
     pairs = [pair for negative in negatives for pair in ((positive, negative), (negative, positive))]
     middles = [f"neither {one} {joint} {other}" for one, other in pairs for joint in ("nor", "or")]
+    middles += [f"neither {one}/{other}" for one, other in pairs]
     return [
         f"not at all {positive}|not {positive} at all",
         *(step(adverbs, negatives) for adverbs in _ADVERBS),
@@ -61,6 +62,13 @@ _FREQUENCY_BY_CALENDAR = [
     "daily|every day|once a day",
     "a few times a day|several times a day",
 ]
+_CERTAINTY = [
+    "definitely not|definitely no|definitely will not|definitely would not",
+    "probably not|probably no|probably will not|probably would not",
+    "might or might not|may or may not|maybe|possibly",
+    "probably|probably yes|probably will|probably would",
+    "definitely|definitely yes|definitely will|definitely would",
+]
 _QUALITY = [
     "terrible|awful|extremely poor|extremely bad",
     "very poor|very bad",
@@ -83,6 +91,7 @@ def _scales() -> list[tuple[dict[str, int], tuple[str, ...]]]:
         (_two_sided(["disagree"], "agree"), ("agree",)),
         (_two_sided(["dissatisfied", "unsatisfied"], "satisfied"), ("satisfied",)),
         (_two_sided(["unlikely"], "likely"), ("likely",)),
+        (_CERTAINTY, ("probably", "definitely")),
         (_FREQUENCY, ("often", "the time", "always", "rarely")),
         (_FREQUENCY_BY_CALENDAR, ("day", "week", "month", "year", "days", "weeks", "months")),
         (_QUALITY, ("good", "poor", "bad")),

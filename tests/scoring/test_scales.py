@@ -15,6 +15,8 @@ from driftmon.scoring.scales import scale_of
         "Not at all satisfied|Slightly satisfied|Moderately satisfied|Very satisfied|Completely satisfied",
         "Not at all likely|Not so likely|Somewhat likely|Very likely|Extremely likely",
         "Very unlikely|Unlikely|Likely|Very likely",
+        "Definitely not|Probably not|Might or might not|Probably yes|Definitely yes",
+        "Strongly disagree|Disagree|Neither agree/disagree|Agree|Strongly agree",
         "Never|Very rarely|Rarely|Occasionally|Frequently|Very frequently|Always",
         "Never|Sometimes|About half the time|Most of the time|Always",
         "Never|Rarely|Monthly|Weekly|Daily",

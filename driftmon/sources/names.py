@@ -145,6 +145,11 @@ def columns_by_title(codebook: Codebook) -> dict[str, str]:
     return {titles[name]: name for name, *others in groups.values() if not others}
 
 
+def numbers_by_text(codebook: Codebook) -> dict[str, str]:
+    """Return the `rename` that finds a file's numbered questions by their texts, wherever another file has them."""
+    return {text: name for text, name in columns_by_title(codebook).items() if is_question_number(name)}
+
+
 def no_such_column(name: str, available: Collection[str], place: str) -> str:
     """Return the sentence for a column that is not there, with the nearest name that is."""
     return f"{place} has no column {name!r}. {hint(name, available, 'Its columns are')}"

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
@@ -35,7 +35,7 @@ from driftmon.sources.base import WHOLE, CountRequest, Scope, SegmentKey, Source
 from driftmon.sources.formats import TableFile
 from driftmon.sources.frames import Frame
 from driftmon.sources.matched import MatchedSource, own_segment_by
-from driftmon.sources.names import find_questions, no_such_column
+from driftmon.sources.names import find_questions, no_such_column, numbers_by_text
 
 log = logging.getLogger(__name__)
 
@@ -119,12 +119,13 @@ def compare(
     old_by, new_by = _segment_columns(baseline, current, monitor.segment_by)
     # Neither side's name for such a column is a feature.
     monitor = monitor.model_copy(update={"exclude": (*old_by, *new_by)})
-    with (
-        closing(_source_of(baseline, Scope(weight=weight, segment_by=old_by), deadline)) as old,
-        closing(_source_of(current, Scope(weight=weight, segment_by=new_by), deadline)) as new,
-    ):
+    with ExitStack() as sources:
+        new = sources.enter_context(closing(_source_of(current, Scope(weight=weight, segment_by=new_by), deadline)))
+        # The baseline is opened second, since it takes its questions' numbers from the current data.
+        now = _indexed(current, "The current data", MatchedSource(new, lambda: old.columns()))
+        baseline = _numbered_like(now, baseline)
+        old = sources.enter_context(closing(_source_of(baseline, Scope(weight=weight, segment_by=old_by), deadline)))
         before = _indexed(baseline, "The baseline", MatchedSource(old, new.columns))
-        now = _indexed(current, "The current data", MatchedSource(new, old.columns))
         gone = [] if features else _only_in(monitor, before, now)
         gained = [] if features else _only_in(monitor, now, before)
         grids = _place_grids(monitor, before, now, list(dict.fromkeys(features)), gained)
@@ -172,6 +173,13 @@ def _source_of(table: FileSource | TableFile, scope: Scope, deadline: Deadline |
     if isinstance(table, FileSource):
         return open_source(table, scope, deadline=deadline)
     return Frame(table, scope)
+
+
+def _numbered_like(side: _Side, table: FileSource | TableFile) -> FileSource | TableFile:
+    """Return the files with their questions under the numbers that a side gives to the same texts."""
+    if not side.index.codebooks or not isinstance(table, FileSource):
+        return table
+    return table.model_copy(update={"rename": numbers_by_text(side.index.codebooks[0]) | table.rename})
 
 
 def _segment_columns(

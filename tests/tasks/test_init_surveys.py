@@ -94,6 +94,13 @@ def test_a_numbered_question_is_found_by_its_text_in_earlier_and_later_years(pro
     assert [each["kl"] for each in results if each["status"] != "no_data"] == [0] * 5
 
 
+def test_compare_finds_a_numbered_question_by_its_text(project):
+    save_numbered(project, "old.csv", "Do you run?", "Do you swim?", CYCLE)
+    save_numbered(project, "new.csv", CYCLE, "Do you run?", "Do you swim?")
+    results = project.results("compare", "old.csv", "new.csv")
+    assert {each["feature"]: each["kl"] for each in results} == {"Q1": 0, "Q2": 0, "Q3": 0}
+
+
 def test_a_reworded_question_keeps_its_number_where_none_has_moved(project):
     save_numbered(project, "poll 2023.csv", CYCLE, "Do you swim?")
     save_numbered(project, "poll 2024.csv", CYCLE, "Do you swim at all?")

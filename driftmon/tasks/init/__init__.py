@@ -11,17 +11,20 @@ from driftmon.errors import DriftmonError, SourceError
 from driftmon.histograms.samples import Sample
 from driftmon.sources import open_source
 from driftmon.sources.base import Scope
-from driftmon.sources.names import is_question_number
+from driftmon.sources.names import is_question_number, numbers_by_text
 from driftmon.tasks.init.baselines import choose_baseline
 from driftmon.tasks.init.columns import choose_features, count_column, segment_column
 from driftmon.tasks.init.databases import SourceKeys, draft_database
 from driftmon.tasks.init.naming import PlacedSource, dated_pattern, monitor_name, one_pattern, place_source
 from driftmon.tasks.init.pairs import choose_pairs
-from driftmon.tasks.init.surveys import find_weights, is_survey, numbers_by_text, question_keys, tool_columns
+from driftmon.tasks.init.surveys import find_weights, is_survey, question_keys, tool_columns
 from driftmon.tasks.init.timing import Timing, choose_timing
 from driftmon.tasks.init.writing import Draft, FirstConfig, to_yaml
 
 __all__ = ["Draft", "FirstConfig", "init", "one_pattern"]
+
+# YAML allows a key 1,024 characters, with its quotes and escapes.
+_LONGEST_TEXT = 500
 
 
 def init(
@@ -114,7 +117,8 @@ def _numbers_in_newest(config: FileSource | SqlSource, timing: Timing | None) ->
     scope = Scope(timing.column, timing.time_format, timing.calendar) if timing else Scope()
     with closing(open_source(config, scope)) as source:
         codebooks = source.index().codebooks
-    return numbers_by_text(codebooks[0]) if codebooks else {}
+    numbers = numbers_by_text(codebooks[0]) if codebooks else {}
+    return {text: name for text, name in numbers.items() if len(text) <= _LONGEST_TEXT}
 
 
 def _exists(output: Path) -> DriftmonError:

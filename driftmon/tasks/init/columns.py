@@ -12,6 +12,7 @@ from driftmon.histograms.inference import infer_type, why_unusable
 from driftmon.histograms.multiple_choice import multiple_choice
 from driftmon.histograms.samples import ColumnSample, Sample
 from driftmon.privacy import words_of
+from driftmon.tasks.init.surveys import is_worded_scale
 from driftmon.tasks.init.timing import Timing
 from driftmon.windows import DAY
 
@@ -77,9 +78,11 @@ def _has_ended(column: ColumnSample, newest: Flags, several_files: bool) -> bool
 
 
 def segment_column(columns: Sequence[ColumnChoice], sample: Sample) -> str | None:
-    """Return a column to offer for `segment_by`: text with a few values."""
+    """Return a column to offer for `segment_by`: text with a few values, which are no scale."""
     plain = (each.name for each in columns if each.type == "categorical" and not each.left_out)
-    texts = (name for name in plain if sample.columns[name].kind == "text")
+    texts = (
+        name for name in plain if sample.columns[name].kind == "text" and not is_worded_scale(sample.columns[name])
+    )
     return next((name for name in texts if 2 <= len(sample.columns[name].labels) <= 12), None)
 
 

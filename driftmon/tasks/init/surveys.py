@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmon.arrays import Flags, Ints
-from driftmon.histograms.codebook import Codebook
 from driftmon.histograms.samples import ColumnSample, Sample
 from driftmon.privacy import words_of
 from driftmon.scoring.known_scales import known_steps
-from driftmon.sources.names import columns_by_title, is_question_number, wording_of
+from driftmon.sources.names import wording_of
 
 _WEIGHT = r"(weights?|wt|wgt|wght)"
 _WEIGHT_NAME = re.compile(rf"((w|wave ?)?\d+ )?(\w*{_WEIGHT}\d*|wt\w*)( .*)?")
@@ -32,8 +31,6 @@ _TOOL_COLUMN = re.compile(
 )
 # `Status` or `Progress` by itself may well be a question.
 _FEWEST_TOOL_COLUMNS = 3
-# YAML allows a key 1,024 characters, with its quotes and escapes.
-_LONGEST_TEXT = 500
 
 
 class Weights(NamedTuple):
@@ -52,12 +49,13 @@ class Weights(NamedTuple):
 def is_survey(sample: Sample) -> bool:
     """Return whether the data is from a survey tool, or has two columns that are questions or scales in words."""
     questions = [
-        name for name, column in sample.columns.items() if wording_of(name).endswith("?") or _is_worded_scale(column)
+        name for name, column in sample.columns.items() if wording_of(name).endswith("?") or is_worded_scale(column)
     ]
     return bool(sample.codebook) or len(questions) >= 2
 
 
-def _is_worded_scale(column: ColumnSample) -> bool:
+def is_worded_scale(column: ColumnSample) -> bool:
+    """Return whether a column's answers are the steps of a known scale."""
     return column.kind == "text" and len(column.labels) <= 100 and bool(known_steps(column.labels))
 
 
@@ -65,12 +63,6 @@ def tool_columns(names: list[str]) -> list[str]:
     """Return the columns in which a survey tool records how a response was given."""
     found = [name for name in names if _TOOL_COLUMN.fullmatch(words_of(name).replace(" ", ""))]
     return found if len(found) >= _FEWEST_TOOL_COLUMNS else []
-
-
-def numbers_by_text(codebook: Codebook) -> dict[str, str]:
-    """Return the `rename` that finds numbered questions by their texts, wherever another year has them."""
-    columns = columns_by_title(codebook)
-    return {text: name for text, name in columns.items() if is_question_number(name) and len(text) <= _LONGEST_TEXT}
 
 
 def question_keys(column: ColumnSample) -> dict[str, str]:

@@ -75,12 +75,15 @@ def _count_piece(state: MonitorState, source: Source, piece: Sequence[DueWindow]
         log.warning("%s: %s", state.monitor.name, sentence)
 
     newest = last_due if state.newest is None else max(last_due, state.newest)
+    # A year with none of the questions is more likely the wrong file.
+    has_any = any(start == newest for _, start in counts.snapshots) or any(newest in each for each in counted.values())
+    may_drop = state.monitor.window == "year" and has_any
     features = []
     errors = {}
     for watched, job in zip(state.watched, jobs, strict=True):
         features.append(_feature_counts(state, watched, job, counts, counted[watched.stored.id]))
         if newest in job.windows:
-            errors[watched.config.name] = _error_in_newest(state, watched, source, counts, newest)
+            errors[watched.config.name] = _error_in_newest(state, watched, source, counts, newest, may_drop=may_drop)
     state.record_counts(_stored_windows(state, piece, counts), features, errors)
 
 
@@ -161,10 +164,12 @@ def _counted_window(state: MonitorState, due: DueWindow, snapshots: Sequence[Sna
     )
 
 
-def _error_in_newest(state: MonitorState, watched: Watched, source: Source, counts: Counts, newest: int) -> str | None:
+def _error_in_newest(
+    state: MonitorState, watched: Watched, source: Source, counts: Counts, newest: int, *, may_drop: bool
+) -> str | None:
     """Return why a feature cannot be scored in the newest window while others can, or None.
 
-    Only a named feature must be there, and not even that if it is a question that a yearly survey has dropped.
+    Only a named feature must be there. With `may_drop`, as in a yearly survey, an earlier file's having it will do.
     """
     feature = watched.config
     if feature.name in counts.errors or state.monitor.features is None:
@@ -172,9 +177,7 @@ def _error_in_newest(state: MonitorState, watched: Watched, source: Source, coun
     if (feature.name, newest) in counts.snapshots:
         return None if feature.expect else _why_baseline_lost(state, watched)
     columns = source.columns()
-    is_known = all(find_column(names, columns) for names in feature.reads)
-    # A window with none of the questions is more likely the wrong file.
-    if state.monitor.window == "year" and is_known and any(start == newest for _, start in counts.snapshots):
+    if may_drop and all(find_column(names, columns) for names in feature.reads):
         return None
     wanted = [names[0] for names in feature.reads]
     absent = next((column for column in wanted if column not in columns), wanted[0])

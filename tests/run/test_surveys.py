@@ -147,6 +147,25 @@ def test_a_question_that_goes_or_comes_is_told_once_and_fails_nothing(project):
     assert [each["status"] for each in project.results("history") if each["feature"] == "swim"] == ["ok", "no_data"]
 
 
+def test_a_dropped_question_can_be_named_afterwards(project):
+    column = answers(["yes", "no"], [50, 50])
+    save_years(project, {"cycle": column, "swim": column}, {"cycle": column})
+    project.configure({**YEARLY, "features": ["cycle"]})
+    project.run()
+    project.configure({**YEARLY, "features": ["cycle", "swim"]})
+    assert [each["status"] for each in project.run()] == ["ok", "no_data"]
+
+
+def test_a_later_year_whose_name_does_not_fit_is_told_of(project):
+    column = {"cycle": answers(["yes", "no"], [50, 50])}
+    save_years(project, column, column)
+    for name in "Poll 2025 final.csv", "notes 2024.csv", "Poll 2026.docx":
+        project.write(name, column)
+    project.configure(YEARLY)
+    told = project.cli("run", "--once").err
+    assert "Poll 2025 final.csv is not read" in told and told.count("is not read") == 1
+
+
 @pytest.mark.parametrize(("features", "newest"), [(["cycle", "swmi"], "cycle"), (["cycle", "swim"], "salary")])
 def test_a_misspelt_question_or_a_year_with_none_of_them_still_fails(project, features, newest):
     column = answers(["yes", "no"], [50, 50])

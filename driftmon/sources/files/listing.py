@@ -1,8 +1,9 @@
 """Finding the data files that a path stands for."""
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
@@ -10,10 +11,12 @@ from typing import NamedTuple
 from driftmon.deadline import Deadline
 from driftmon.sources.files.lake import LakeFile, LakeTable, open_table, refuse_table, refuse_tables_above
 from driftmon.sources.files.path_filter import PathFilter
-from driftmon.sources.files.patterns import Constants, PathStep, hive_constants, with_path_date
+from driftmon.sources.files.patterns import YEAR, Constants, PathStep, hive_constants, with_path_date
 from driftmon.sources.files.storage import Disk, Entry, FileStorage
 from driftmon.sources.formats import is_data_file, is_unreadable
 from driftmon.sources.formats.base import split_name
+
+log = logging.getLogger(__name__)
 
 _S3 = "s3://"
 _HIDDEN = (".", "_", "~$")
@@ -95,7 +98,10 @@ class Location:
             return self._live_files(self.table, path_filter)
         refuse_tables_above(self.storage, self.folder)
         walk = _Walk(self, path_filter, deadline)
-        return Listing(sorted(walk.files(), key=lambda file: file.name), walk.filtered)
+        files = sorted(walk.files(), key=lambda file: file.name)
+        for name in _of_later_years(walk.unmatched, files):
+            _warn_once(f"{self.folder}{name} is not read, since its name does not fit `path`. Rename it if it belongs.")
+        return Listing(files, walk.filtered)
 
     def _live_files(self, table: LakeTable, path_filter: PathFilter) -> Listing:
         files = [
@@ -110,6 +116,19 @@ class Location:
         if not step.is_pattern:
             return True
         return "*" not in step.literal and self.storage.entry(self.folder + step.literal) is not None
+
+
+def _of_later_years(names: Sequence[str], files: Sequence[DataFile]) -> list[str]:
+    """Return the data files among these names whose year is after any that `files` have, as a new export's is."""
+    years = (file.constants.get("year") or file.constants.get("file_year") or "" for file in files)
+    newest = max(years, default="") if names else ""
+    dated = ((name, re.search(YEAR, name)) for name in names if newest)
+    return [name for name, year in dated if year and year[0] > newest and is_data_file(name)]
+
+
+@cache
+def _warn_once(sentence: str) -> None:
+    log.warning("%s", sentence)
 
 
 def _constants_of(folder: str) -> Constants:
@@ -128,6 +147,8 @@ class _Walk:
         self._listed: dict[str, list[Entry]] = {}
         self._seen: set[str] = set()
         self.filtered = False
+        # The files that lie where the pattern leads, and do not fit it.
+        self.unmatched: list[str] = []
 
     def files(self) -> Iterator[DataFile]:
         """Yield each file that the pattern leads to, once."""
@@ -148,9 +169,11 @@ class _Walk:
         refuse_table(self._storage, folder, entries)
         for entry in entries:
             found = [match for step in parent.steps if (match := self._match(entry, step))]
-            if not found:
-                continue
             name = parent.name + entry.name
+            if not found:
+                if not entry.is_folder and not _is_passed_over(entry):
+                    self.unmatched.append(name)
+                continue
             constants = parent.constants | {key: value for _, captured in found for key, value in captured.items()}
             real_path = entry.target or f"{parent.real_path}/{entry.name}"
             if entry.is_folder:

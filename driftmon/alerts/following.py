@@ -1,9 +1,10 @@
 """Bringing tracked alerts up to date in a run: which windows to track, and what receivers are to hear of them."""
 
+import math
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from driftmon.alerts.alert import Alert
 from driftmon.alerts.changes import AlertChanges, AlertKey
@@ -36,6 +37,8 @@ class TrackedAlerts(ABC):
     policy: AlertPolicy
     # A digest of all that decides what fires.
     settings: str
+    # The newest window that an earlier run took in.
+    _tracked_before: float = field(default=-math.inf, init=False)
 
     @abstractmethod
     def results(self, windows: Sequence[int]) -> Results:
@@ -64,6 +67,7 @@ class TrackedAlerts(ABC):
             if tracking is None:
                 first = self._first_of_interest(windows, began)
             else:
+                self._tracked_before = tracking.through
                 first = self._first_due(
                     windows, tracking, tracking.changed_from if changed_from is None else changed_from, again_from
                 )
@@ -153,7 +157,9 @@ class TrackedAlerts(ABC):
         shown_in = drift.window if drift and not is_held else told
         self.changes.remember(key, {"held_from": log.state.held_from, "shown_in": shown_in})
         is_second_fault = standing and before.state.told and told > before.state.told.window
-        if is_second_fault and not is_fresh and (news := tracker.news.get((segment, told))):
+        # When the first windows of a fault are corrected, it begins later than was told, and is still the same fault.
+        only_begins_later = told == periods[-1].fired and told <= self._tracked_before
+        if is_second_fault and not (is_fresh or only_begins_later) and (news := tracker.news.get((segment, told))):
             self.changes.tell_again(key, f"changed again: {self.alert(news).summary}")
 
     def _latest_drift(self, tracker: Tracker, segment: int, newest: int, standing: Alert | None) -> Scored | None:

@@ -15,6 +15,10 @@ from driftmon.results import Score
 _WELL_INSIDE = 0.5
 # So many `ok` windows in a row are a recovery too, however near their threshold.
 _PATIENCE = 7
+# A window with under this share of the rows that showed a fault may be too small to show it, as a night is.
+# So many of those in a row are a recovery all the same, since the source may have shrunk for good.
+_FEW_ROWS = 0.5
+_PATIENCE_WITH_FEW_ROWS = 28
 # One fault can show by any of these from window to window, so a move between them is no second fault.
 _GENERAL_SIGNALS = (None, "whole", "spike", "gone")
 # A fault has stepped anew once its held score is so many times what was told.
@@ -33,6 +37,8 @@ class Told:
     signals: tuple[str | None, ...]
     # Whether the configured baseline has since absorbed the change, so that any result that drifts is a new one.
     absorbed: bool = False
+    # Those of the window that showed the fault; 0 if that is not known.
+    rows: int = 0
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,7 @@ class AlertState:
 
     def firing_from(self, window: int, held: Score | None) -> "AlertState":
         """Return the state of the same change, firing from this window on."""
-        told = Told(window, held.score or 0, (held.signal,)) if held else Told(window, 0, ())
+        told = Told(window, held.score or 0, (held.signal,), rows=held.rows) if held else Told(window, 0, ())
         return AlertState(self.held_from, fired=window, told=told)
 
     def encode(self) -> dict[str, Any]:
@@ -86,6 +92,7 @@ class AlertState:
             "streak": self.streak,
             "fired": self.fired,
             "told": told and [told.window, told.score, list(told.signals), told.absorbed],
+            "told_rows": told.rows if told else 0,
             "ended": self.ended,
             "dormant": self.dormant,
         }
@@ -96,7 +103,7 @@ class AlertState:
         told = None
         if stored["told"]:
             window, score, signals, absorbed = stored["told"]
-            told = Told(window, score, tuple(signals), absorbed)
+            told = Told(window, score, tuple(signals), absorbed, stored.get("told_rows", 0))
         return cls(stored["held_from"], stored["streak"], stored["fired"], told, stored["ended"], stored["dormant"])
 
     def _begin(self, window: int, own: Score, held: Score | None, policy: AlertPolicy) -> "AlertState":
@@ -109,14 +116,14 @@ class AlertState:
         return self.firing_from(window, held) if self.streak >= (policy.after or 1) else self
 
     def _after_well(self, window: int, held: Score, policy: AlertPolicy) -> "AlertState":
-        if not self.firing:
+        if self.told is None:
             return AlertState(self.held_from, ended=window) if self.active or self.dormant else self
         streak = self.streak + 1
-        is_sure = has_recovered(held) or streak >= _PATIENCE or not policy.hold
+        is_sure = streak >= _windows_to_be_sure(self.told, held) or not policy.hold
         if is_sure and streak >= (policy.resolve_after or 1):
             return AlertState(self.held_from, ended=window)
         # A relapse before it has resolved is the same fault, though its result drifts from the window that was well.
-        return replace(self, streak=streak, told=self.told and replace(self.told, absorbed=False))
+        return replace(self, streak=streak, told=replace(self.told, absorbed=False))
 
 
 def drifts(score: Score | None) -> bool:
@@ -136,6 +143,14 @@ def is_well(score: Score | None) -> bool:
     return score is not None and (score.status == "ok" or has_recovered(score))
 
 
+def _windows_to_be_sure(told: Told, held: Score) -> int:
+    """Return how many windows that are well, ending with this one, show that a fault is over."""
+    # Few rows raise the threshold, so only a score well below the fault's says that it has gone.
+    if held.rows < _FEW_ROWS * told.rows and (held.score or 0) > _WELL_INSIDE * told.score:
+        return _PATIENCE_WITH_FEW_ROWS
+    return 1 if has_recovered(held) else _PATIENCE
+
+
 def _told_after(told: Told, window: int, own: Score | None, held: Score) -> Told:
     """Return what has been told after a window in which the fault goes on. A second fault gives it that window."""
     size = held.score or 0
@@ -144,7 +159,7 @@ def _told_after(told: Told, window: int, own: Score | None, held: Score) -> Told
     if own is None or not drifts(own):
         return told
     if not told.signals:
-        return Told(told.window, size, (own.signal,))
+        return Told(told.window, size, (own.signal,), rows=held.rows)
     is_new_signal = own.signal not in told.signals
     if told.absorbed:
         is_second_fault = is_new_signal or size > _EASED * told.score
@@ -152,4 +167,5 @@ def _told_after(told: Told, window: int, own: Score | None, held: Score) -> Told
         is_second_fault = (is_new_signal and own.signal not in _GENERAL_SIGNALS) or size > _WORSE * told.score
     if not is_second_fault:
         return replace(told, absorbed=False)
-    return Told(window, size, (*told.signals, own.signal) if is_new_signal else told.signals)
+    signals = (*told.signals, own.signal) if is_new_signal else told.signals
+    return Told(window, size, signals, rows=held.rows)

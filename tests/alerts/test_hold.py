@@ -98,3 +98,23 @@ def test_a_receiver_is_sent_the_words_of_the_second_fault(daily, sink):
         daily.project.run()
     first, second = (alert["annotations"]["summary"] for alert in sink.alerts("firing"))
     assert "changed again" in second and "changed again" not in first
+
+
+def test_a_window_too_small_to_show_the_fault_gives_no_all_clear(daily, rng):
+    daily.configure(baseline={"rolling": 8}, alert={"rows": False})
+    days = [rng.normal(size=1000) for _ in range(12)] + [rng.normal(0.5, size=1000)]
+    assert daily.told(days) == [True]
+    days += [rng.normal(0.5, size=8) for _ in range(10)] + [rng.normal(0.5, size=1000)]
+    assert daily.told(days) == []
+    assert daily.told([*days, rng.normal(size=300)]) == [False]
+
+
+def test_an_alert_resolves_in_the_end_though_the_source_has_shrunk():
+    fault = score(1.2)._replace(rows=1000)
+    small = fault._replace(status="ok", rows=20, threshold=5, signal=None)
+    assert course([(fault, fault), *[(small, small)] * 28]) == "F" + "f" * 27 + "."
+
+
+def test_correcting_the_first_window_of_a_fault_is_no_second_fault(daily):
+    assert daily.told([CALM] * 4 + [BROKEN] * 3) == [True]
+    assert daily.told([CALM] * 5 + [BROKEN] * 2) == []

@@ -212,9 +212,9 @@ def _pack(lines: Mapping[int, str]) -> bytes:
 
 
 def _unpack(packed: bytes) -> dict[int, str]:
-    if not packed:
-        return {}
-    lines = (line.partition(" ") for line in zlib.decompress(packed).decode().split("\n"))
+    unpacked = zlib.decompress(packed).decode() if packed else ""
+    # A window that has lost all its results has no line.
+    lines = (line.partition(" ") for line in unpacked.split("\n") if line)
     return {int(segment): text for segment, _, text in lines}
 
 

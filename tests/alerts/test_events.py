@@ -44,6 +44,14 @@ def test_an_event_added_afterwards_leaves_an_alert_that_has_outlasted_it(daily):
     assert daily.told() == [] and len(daily.firing()) == 1
 
 
+def test_a_window_that_an_event_left_without_a_baseline_is_scored_again_once_the_event_is_removed(daily):
+    assert daily.told([CALM, BROKEN]) == [True]
+    daily.configure(events=[{"name": "Opening", "from": date(0)}])
+    assert daily.run() == []
+    daily.configure()
+    assert [each["status"] for each in daily.run()] == ["drift"]
+
+
 def test_a_first_baseline_moves_off_a_window_that_turns_out_to_be_an_event(daily):
     daily.configure(baseline="first")
     daily.run([BROKEN, CALM, CALM, CALM])

@@ -174,12 +174,14 @@ def were_32_bits(values: NDArray[Any], missing: Flags | None = None) -> bool:
     """Tell whether 64-bit floats were widened from 32 bits, so that 0.699999988079071 among them stands for 0.7."""
     if values.dtype != np.float64:
         return False
-    # The first few settle it for nearly every column.
-    for end in (_FEW, len(values)):
-        some = values[:end] if missing is None else values[:end][~missing[:end]]
-        with np.errstate(over="ignore", invalid="ignore"):
-            is_exact = np.array_equal(some, some.astype(np.float32), equal_nan=True)
-            # Whole numbers, halves and the like are the same in any width.
-            if not is_exact or not (some * 1024 % 1 > 0).any():
-                return False
-    return True
+    with np.errstate(over="ignore", invalid="ignore"):
+        # A few rule it out for nearly every column. Whole numbers, halves and the like are the same in any width.
+        few = slice(None, None, len(values) // _FEW + 1)
+        has_fractions = (values[few] * 1024 % 1 > 0).any()
+        return bool(has_fractions) and all(_fit_32_bits(values, missing, rows) for rows in (few, slice(None)))
+
+
+def _fit_32_bits(values: Floats, missing: Flags | None, rows: slice) -> bool:
+    some = values[rows]
+    fits = (some == some.astype(np.float32)) | np.isnan(some)
+    return bool((fits if missing is None else fits | missing[rows]).all())

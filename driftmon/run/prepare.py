@@ -1,5 +1,6 @@
 """Preparing to count: choosing the features where none are named, and placing each feature's first grid."""
 
+import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from driftmon.config.unnamed import TOO_EMPTY, MissingValues
@@ -13,9 +14,11 @@ from driftmon.histograms.samples import COLUMNS_A_SAMPLE, Sample
 from driftmon.privacy import names_a_secret
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, log_left_out, needs_sample
 from driftmon.sources.base import Column, Source
-from driftmon.sources.names import find_questions, match_columns
+from driftmon.sources.names import find_questions, is_question_number, match_columns, wording_of
 from driftmon.state.monitor_state import MonitorState
 from driftmon.store.catalog import History
+
+log = logging.getLogger(__name__)
 
 # Draws a sample of some columns.
 Sampler = Callable[[Sequence[Column]], Sample]
@@ -69,6 +72,14 @@ def note_questions(state: MonitorState, codebooks: Sequence[Codebook]) -> None:
     """Store each feature's title and the order of its answers, from the newest codebook that has its column."""
     columns = {config.name: config.reads[0] for config, _ in state.watched if not config.columns}
     state.record_questions(find_questions(columns, codebooks))
+    for name, *_ in columns.values():
+        if is_question_number(name) and len(texts := _texts_of(name, codebooks)) > 1:
+            log.warning(
+                "%s: %s is %r, and was %r. They count as one question. If it has moved, `rename` it by its text.",
+                state.monitor.name,
+                name,
+                *texts[:2],
+            )
 
 
 def place_first_grids(state: MonitorState, samplers: Sequence[Sampler], drawn: Mapping[str, Sample]) -> None:
@@ -100,6 +111,12 @@ def refine_joint_grids(state: MonitorState, source: Source, due: Collection[int]
             finer = first_grid(config, [source.sample(config.reads, due)])
             if isinstance(finer, Joint) and finer.cells >= worthwhile:
                 state.replace_grid(stored, finer)
+
+
+def _texts_of(column: str, codebooks: Sequence[Codebook]) -> list[str]:
+    """Return the differently worded texts that a column has had, in the order of the codebooks."""
+    titles = (codebook[column].title for codebook in codebooks if column in codebook)
+    return list({wording_of(title): title for title in titles if title}.values())
 
 
 def _values_to_decide(column: str, history: History) -> int | None:

@@ -105,6 +105,8 @@ def test_a_reworded_question_keeps_its_number_where_none_has_moved(project):
     save_numbered(project, "poll 2023.csv", CYCLE, "Do you swim?")
     save_numbered(project, "poll 2024.csv", CYCLE, "Do you swim at all?")
     initialised(project, ".")
+    told = project.cli("run", "--once").err
+    assert "Q2 is 'Do you swim at all?', and was 'Do you swim?'" in told and "Q1" not in told
     assert [(each["feature"], each["kl"]) for each in project.run()] == [("Q1", 0), ("Q2", 0)]
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from driftmon.arrays import Floats
+from driftmon.arrays import Flags, Floats, ratio
 from driftmon.histograms.grids import Edges, around, rounding_of, single_valued
 
 MOST_EDGES = 256
@@ -78,11 +78,10 @@ def roundest(low: float, high: float) -> float:
     return high + 0.0
 
 
-def is_crowded(grid: Edges, cells: Floats, rows: float) -> bool:
-    """Return whether one cell, other than a single value's, holds too many of a window's numbers to make bins from."""
-    if not (mass := cells.sum()) or cells.max() <= _CROWDED_SHARE * mass:
-        return False
-    return bool(cells[~single_valued(grid.array)].max() / mass > _CROWDED_SHARE + 2 / math.sqrt(max(rows, 1)))
+def is_crowded(grid: Edges, cells: Floats, rows: Floats) -> Flags:
+    """Return, for each window, whether a cell other than a single value's has too many of its numbers to make bins."""
+    fullest = cells[:, ~single_valued(grid.array)].max(axis=1)
+    return ratio(fullest, cells.sum(axis=1)) > _CROWDED_SHARE + 2 / np.sqrt(np.maximum(rows, 1))
 
 
 def would_crowd(grid: Edges, values: Floats) -> bool:

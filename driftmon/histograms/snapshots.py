@@ -85,6 +85,8 @@ class Snapshot:
         Each row was counted once in them: in `ALL_ROWS` only if unsegmented.
         `cuts` cannot be summed, so its `ALL_ROWS` entry must be given.
         """
+        if len(rows) == 1:
+            return Snapshot(grid, np.array([ALL_ROWS]), counts, rows, squares, labels, cuts)
         segments = np.concatenate([[ALL_ROWS], np.flatnonzero(rows[1:]) + 1])
 
         def with_all_rows(by_segment: Floats) -> Floats:

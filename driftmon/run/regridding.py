@@ -1,11 +1,12 @@
 """Counting windows, and counting again on a better grid those that outgrew theirs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress, groupby
 
 import numpy as np
 
-from driftmon.arrays import Floats
+from driftmon.arrays import Floats, ratio
 from driftmon.config import Feature
 from driftmon.histograms.grid_types import has_known_type
 from driftmon.histograms.grids import MISSING, UNNAMED, Edges, Grid, Labels
@@ -61,19 +62,26 @@ def count_jobs(
 def _outgrown_windows(job: CountJob, counts: Counts) -> list[int]:
     if job.feature.edges:
         return []
-    snapshots = ((window, counts.snapshots.get((job.feature.name, window))) for window in job.windows)
-    return [window for window, snapshot in snapshots if snapshot and _has_outgrown(job.feature, snapshot)]
+    name = job.feature.name
+    snapshots = {window: each for window in job.windows if (each := counts.snapshots.get((name, window)))}
+    outgrown: list[int] = []
+    for _, run in groupby(snapshots, lambda window: id(snapshots[window].grid)):
+        windows = list(run)
+        outgrown += compress(windows, _have_outgrown(job.feature, [snapshots[window] for window in windows]))
+    return outgrown
 
 
-def _has_outgrown(feature: Feature, snapshot: Snapshot) -> bool:
-    if feature.stated_type is None and shows_measurements(snapshot):
-        return True
-    cells = snapshot.counts[0]
-    if isinstance(snapshot.grid, Edges):
-        numbers = cells[:UNNAMED]
-        rows_with_numbers = snapshot.rows[0] * numbers.sum() / (cells.sum() or 1)
-        return is_crowded(snapshot.grid, numbers, rows_with_numbers)
-    return not has_known_type(snapshot.grid) and bool(cells[:MISSING].any())
+def _have_outgrown(feature: Feature, snapshots: Sequence[Snapshot]) -> Iterable[bool]:
+    """Return whether each of some snapshots has outgrown the grid that they share."""
+    grid = snapshots[0].grid
+    if isinstance(grid, Edges):
+        cells = np.array([each.counts[0] for each in snapshots])
+        rows = np.array([each.rows[0] for each in snapshots])
+        numbers = cells[:, :UNNAMED]
+        return is_crowded(grid, numbers, ratio(rows * numbers.sum(axis=1), cells.sum(axis=1)))
+    if not has_known_type(grid):
+        return [bool(each.counts[0, :MISSING].any()) for each in snapshots]
+    return [feature.stated_type is None and shows_measurements(each) for each in snapshots]
 
 
 def _better_grids(source: Source, outgrown: Sequence[tuple[CountJob, list[int]]]) -> dict[str, dict[int, Grid]]:

@@ -1,5 +1,6 @@
 """From the counts of raw values to snapshots of labels, for files and SQL alike."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -17,6 +18,7 @@ from driftmon.values.choices import join_lists, listed_options, ticks_of
 from driftmon.values.labels import Coded, labels_of
 
 LABELS_OF_A_SEGMENT = 25
+_MOST_CELLS_AN_ENTRY = 16
 _OTHER = from_texts([OTHER_LABEL])
 
 
@@ -51,6 +53,8 @@ def label_snapshots(grid: Labels | Choices, counts: ValueCounts) -> dict[int, Sn
     named = labels_of(values, grid.kind)
     labels, codes = _in_order(named)
     codes[to_numpy(pc.is_in(named, _OTHER))] = UNNAMED
+    if len(labels) <= MOST_LABELS and (snapshots := _from_one_table(grid, labels, codes, counts)):
+        return snapshots
     return {start: _snapshot(grid, labels, each, _rows(each)) for start, each in _by_window(counts, codes)}
 
 
@@ -77,6 +81,27 @@ def _in_order(labels: pa.StringArray) -> tuple[pa.StringArray, Ints]:
     examples = np.zeros(ranks.max(initial=-1, where=~missing) + 1, dtype=np.int64)
     examples[ranks[~missing]] = np.flatnonzero(~missing)
     return labels.take(from_numpy(examples)), np.where(missing, MISSING, ranks)
+
+
+def _from_one_table(grid: Labels, labels: pa.StringArray, codes: Ints, counts: ValueCounts) -> dict[int, Snapshot]:
+    """Return the snapshots of labels that need no cutting, summed all at once; or none, if that takes too much room."""
+    starts, windows = np.unique(counts.windows, return_inverse=True)
+    shape = len(starts), int(counts.segments.max(initial=0)) + 1, len(labels) + 2
+    if math.prod(shape) > _MOST_CELLS_AN_ENTRY * len(windows):
+        return {}
+    cells = (codes % shape[-1])[counts.column.codes]
+    sums = np.zeros((len(counts.sums), *shape))
+    keys = np.ravel_multi_index((windows, counts.segments, cells), shape)
+    add_at(sums.reshape(len(sums), math.prod(shape)), keys, list(counts.sums))
+    present = np.zeros((len(starts), shape[-1]), dtype=bool)
+    present[windows, cells] = True
+    present[:, UNNAMED:] = True
+    names = np.array(labels.to_pylist(), dtype=object)
+    rows = sums[0].sum(axis=-1)
+    return {
+        start: snapshot_of(grid, sums[:, at].compress(kept, axis=-1), rows[at], tuple(names[kept[:UNNAMED]].tolist()))
+        for at, (start, kept) in enumerate(zip(starts.tolist(), present, strict=True))
+    }
 
 
 def _by_window(counts: ValueCounts, codes: Ints) -> Iterator[tuple[int, _Entries]]:

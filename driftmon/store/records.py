@@ -61,6 +61,16 @@ def upsert(db: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]
         db.execute(_upsert(db.dialect.name, table), rows)
 
 
+def upsert_tuples(db: sa.Connection, table: sa.Table, rows: Sequence[tuple[Any, ...]]) -> None:
+    """Do as `upsert` does for many rows of numbers, text and bytes, which are given in the order of the columns."""
+    if db.dialect.name != "sqlite":
+        names = table.c.keys()
+        upsert(db, table, [dict(zip(names, row, strict=True)) for row in rows])
+    elif rows:
+        # SQLite's driver takes these as they are, and SQLAlchemy's work on each row would cost more than storing it.
+        db.exec_driver_sql(_sqlite_upsert(table), list(rows))
+
+
 def remove(db: sa.Connection, table: sa.Table, keys: Sequence[Mapping[str, Any]]) -> None:
     """Delete the rows that have these primary keys."""
     if keys:
@@ -70,6 +80,11 @@ def remove(db: sa.Connection, table: sa.Table, keys: Sequence[Mapping[str, Any]]
 @cache
 def _insert(table: sa.Table) -> sa.Executable:
     return table.insert().returning(table.c.id)
+
+
+@cache
+def _sqlite_upsert(table: sa.Table) -> str:
+    return str(_upsert("sqlite", table).compile(dialect=import_module("sqlalchemy.dialects.sqlite").dialect()))
 
 
 @cache

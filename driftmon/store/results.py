@@ -10,7 +10,8 @@ import sqlalchemy as sa
 
 from driftmon.results import Axis, Cause, Comparison, Detail, Finding, ScaleSummary, Score, Scored
 from driftmon.store import tables
-from driftmon.store.records import remove, upsert
+from driftmon.store.compressing import compressed
+from driftmon.store.records import remove, upsert_tuples
 
 
 class ResultKey(NamedTuple):
@@ -108,12 +109,13 @@ def write_results(db: sa.Connection, windows: Sequence[Rescored], now: int) -> N
     stored_features = {feature_id for feature_id, _ in details}
     old_scores = dict(read_scores(db, stored_features, {window for _, window in details})) if details else {}
     rows = _PendingRows(now)
+    empty = _DetailsRow(now, "", "[]", b"")
     for each in windows:
         stored = details.get((each.feature_id, each.window))
         if stored or each.scored:
-            rows.add(each, stored or _DetailsRow(now, "", "[]", b""), old_scores)
-    upsert(db, tables.results, rows.results)
-    upsert(db, tables.details, rows.details)
+            rows.add(each, stored or empty, old_scores)
+    upsert_tuples(db, tables.results, rows.results)
+    upsert_tuples(db, tables.details, rows.details)
     if rows.revisions:
         db.execute(tables.revisions.insert(), rows.revisions)
     remove(db, tables.results, rows.removed)
@@ -133,8 +135,8 @@ def write_causes(db: sa.Connection, causes: Mapping[ResultKey, Cause]) -> None:
                 if segment == 0:
                     summary = Detail(summary, [], {}, cause=cause).summary_with_cause.replace("\0", "\ufffd")
         changed = stored._replace(summary=summary, packed=_pack(lines))
-        rows.append({"feature_id": feature_id, "window_start": window, **changed._asdict()})
-    upsert(db, tables.details, rows)
+        rows.append((feature_id, window, *changed))
+    upsert_tuples(db, tables.details, rows)
 
 
 def read_last_drift(db: sa.Connection, feature_id: int, segment: int, until: int) -> int | None:
@@ -160,14 +162,32 @@ class _PendingRows:
 
     def __init__(self, now: int) -> None:
         self._now = now
-        self.results: list[dict[str, Any]] = []
-        self.details: list[dict[str, Any]] = []
+        self.results: list[tuple[Any, ...]] = []
+        self.details: list[tuple[Any, ...]] = []
         self.revisions: list[dict[str, Any]] = []
         self.removed: list[dict[str, Any]] = []
 
     def add(self, rescored: Rescored, stored: _DetailsRow, old_scores: Mapping[ResultKey, Score]) -> None:
-        key = {"feature_id": rescored.feature_id, "window_start": rescored.window}
+        key = rescored.feature_id, rescored.window
         lines = _unpack(stored.packed)
+        if lines:
+            self._retire(rescored, lines, stored.computed, old_scores)
+        for _, segment, score, basis in rescored.scored:
+            self.results.append((*key, segment, *score))
+            lines[segment] = encode_basis(basis)
+        summary = stored.summary
+        bins = stored.bins
+        if rescored.replaces(0):
+            summary = rescored.summary
+            # PostgreSQL's JSON functions raise on a NUL, which would break the view for every monitor.
+            bins = _encode(rescored.bins).replace("\\u0000", "\\ufffd")
+        self.details.append((*key, self._now, summary, bins, _pack(lines)))
+
+    def _retire(
+        self, rescored: Rescored, lines: dict[int, str], computed: int, old_scores: Mapping[ResultKey, Score]
+    ) -> None:
+        """Take the results that give way out of `lines`, and note which are removed and which become revisions."""
+        key = {"feature_id": rescored.feature_id, "window_start": rescored.window}
         statuses = {scored.segment: scored.score.status for scored in rescored.scored}
         for segment in list(filter(rescored.replaces, lines)):
             old = old_scores[ResultKey(rescored.feature_id, rescored.window, segment)]
@@ -175,18 +195,8 @@ class _PendingRows:
             if segment not in statuses:
                 self.removed.append({**key, "segment": segment})
             if rescored.closed and statuses.get(segment) != old.status:
-                times = {"computed": stored.computed, "replaced": self._now}
+                times = {"computed": computed, "replaced": self._now}
                 self.revisions.append({**key, "segment": segment, **times, **old._asdict(), "basis": basis})
-        for scored in rescored.scored:
-            self.results.append({**key, "segment": scored.segment, **scored.score._asdict()})
-            lines[scored.segment] = encode_basis(scored.basis)
-        summary = stored.summary
-        bins = stored.bins
-        if rescored.replaces(0):
-            summary = rescored.summary
-            # PostgreSQL's JSON functions raise on a NUL, which would break the view for every monitor.
-            bins = _encode(rescored.bins).replace("\\u0000", "\\ufffd")
-        self.details.append({**key, "computed": self._now, "summary": summary, "bins": bins, "packed": _pack(lines)})
 
 
 def _key_columns(table: sa.Table) -> list[sa.ColumnElement[Any]]:
@@ -199,7 +209,7 @@ def _read_details(
     table = tables.details
     query = sa.select(table.c.feature_id, table.c.window_start, *(table.c[name] for name in _DetailsRow._fields))
     rows = db.execute(query.where(table.c.feature_id.in_(feature_ids), table.c.window_start.in_(windows)))
-    return {(row.feature_id, row.window_start): _DetailsRow._make(row[2:]) for row in rows}
+    return {(feature_id, window): _DetailsRow(*row) for feature_id, window, *row in rows.all()}
 
 
 def _encode(value: object) -> str:
@@ -208,7 +218,7 @@ def _encode(value: object) -> str:
 
 def _pack(lines: Mapping[int, str]) -> bytes:
     """Compress a line of JSON for each segment, so that reading one does not parse the others."""
-    return zlib.compress("\n".join(f"{segment} {lines[segment]}" for segment in sorted(lines)).encode(), 3)
+    return compressed("\n".join([f"{segment} {lines[segment]}" for segment in sorted(lines)]).encode(), 1)
 
 
 def _unpack(packed: bytes) -> dict[int, str]:
@@ -259,17 +269,17 @@ def decode_basis(text: str) -> Comparison | str:
     kind, current, baseline, labels, edges, smoothing, small, axes = stored[:8]
     finding, cause, sizes, ordered, scale = (stored[8:] + [None] * 5)[:5]
     return Comparison(
-        kind=kind,
-        current=current,
-        baseline=baseline,
-        labels=labels,
-        edges=edges,
-        smoothing=tuple(smoothing),
-        small=small,
-        axes=tuple(Axis(column=column, edges=edges) for column, edges in axes),
-        finding=finding and Finding(*finding),
-        cause=cause and Cause(*cause),
-        sizes=sizes and tuple(sizes),
-        ordered=bool(ordered),
-        scale=scale and ScaleSummary(*scale),
+        kind,
+        current,
+        baseline,
+        labels,
+        edges,
+        tuple(smoothing),
+        small,
+        tuple(map(Axis._make, axes)),
+        finding and Finding(*finding),
+        cause and Cause(*cause),
+        sizes and tuple(sizes),
+        bool(ordered),
+        scale and ScaleSummary(*scale),
     )

@@ -1,7 +1,8 @@
 """Snapshots in the store, each one compressed array for all its segments."""
 
 import zlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +13,13 @@ from driftmon.arrays import Floats
 from driftmon.histograms.grids import Grid
 from driftmon.histograms.snapshots import Snapshot
 from driftmon.store import tables
-from driftmon.store.records import remove, upsert
+from driftmon.store.compressing import compressed
+from driftmon.store.records import remove, upsert_tuples
 
 # Keeps a list of windows within what every database takes as parameters of one statement.
 _WINDOWS_A_QUERY = 10_000
 
+_ARRAYS = ("counts", "rows", "squares", "cuts")
 _WHOLE_TYPES = ((2**8, "u1"), (2**16, "<u2"), (2**32, "<u4"), (2**64, "<u8"))
 
 _table = tables.snapshots
@@ -78,31 +81,39 @@ def write_snapshots(
     """Store snapshots. `grids` has each feature's grids with their ids."""
     kept = []
     removed = []
-    for feature_id, window, snapshot in writes:
-        key = {"feature_id": feature_id, "reference": reference, "window_start": window}
-        if snapshot is None:
-            removed.append(key)
-        else:
-            kept.append({**key, "grid_id": grids[feature_id][snapshot.grid], "packed": encode_snapshot(snapshot)})
-    upsert(db, _table, kept)
+    for feature_id, own in groupby(writes, lambda each: each.feature_id):
+        snapshots = {}
+        for _, window, snapshot in own:
+            if snapshot is None:
+                removed.append({"feature_id": feature_id, "reference": reference, "window_start": window})
+            else:
+                snapshots[window] = snapshot
+        # By identity, since hashing a grid hashes all its edges.
+        in_use = {id(each.grid): each.grid for each in snapshots.values()}
+        grid_ids = {key: grids[feature_id][grid] for key, grid in in_use.items()}
+        encoded = encode_snapshots(list(snapshots.values()))
+        for (window, snapshot), packed in zip(snapshots.items(), encoded, strict=True):
+            kept.append((feature_id, reference, window, grid_ids[id(snapshot.grid)], packed))
+    upsert_tuples(db, _table, kept)
     remove(db, _table, removed)
 
 
-def encode_snapshot(snapshot: Snapshot) -> bytes:
-    """Return a line of JSON that describes a snapshot's arrays, then their bytes, all compressed."""
-    named = {"counts": snapshot.counts, "rows": snapshot.rows, "squares": snapshot.squares, "cuts": snapshot.cuts}
-    arrays = {name: _narrowed(array) for name, array in named.items() if array is not None}
-    head = {
-        "segments": snapshot.segments.tolist(),
-        "labels": snapshot.labels,
-        "arrays": [(name, array.dtype.str, array.shape) for name, array in arrays.items()],
-    }
-    body = b"".join(each.tobytes() for each in arrays.values())
-    return zlib.compress(orjson.dumps(head) + b"\n" + body, 1)
+def encode_snapshots(snapshots: Sequence[Snapshot]) -> Iterator[bytes]:
+    """Yield for each snapshot a line of JSON that describes its arrays, then their bytes, all compressed."""
+    narrowed = {name: _narrowed([getattr(each, name) for each in snapshots]) for name in _ARRAYS}
+    for place, snapshot in enumerate(snapshots):
+        described = []
+        body = []
+        for name, (kind, parts) in narrowed.items():
+            if (array := getattr(snapshot, name)) is not None:
+                described.append((name, kind, array.shape))
+                body.append(parts[place])
+        head = {"segments": snapshot.segments.tolist(), "labels": snapshot.labels, "arrays": described}
+        yield compressed(b"".join([orjson.dumps(head), b"\n", *body]), 1)
 
 
 def decode_snapshot(packed: bytes, grid: Grid) -> Snapshot:
-    """Return the snapshot that `encode_snapshot` gave these bytes for."""
+    """Return the snapshot that `encode_snapshots` gave these bytes for."""
     line, _, body = zlib.decompress(packed).partition(b"\n")
     head = orjson.loads(line)
     arrays = {}
@@ -111,22 +122,23 @@ def decode_snapshot(packed: bytes, grid: Grid) -> Snapshot:
         array = np.ndarray(shape, kind, body, offset)
         arrays[name] = array.astype(np.float64)
         offset += array.nbytes
-    return Snapshot(
-        grid,
-        segments=np.array(head["segments"]),
-        labels=tuple(head["labels"]),
-        counts=arrays["counts"],
-        rows=arrays["rows"],
-        squares=arrays.get("squares"),
-        cuts=arrays.get("cuts"),
-    )
+    return Snapshot(grid, np.array(head["segments"]), labels=tuple(head["labels"]), **arrays)
 
 
-def _narrowed(array: Floats) -> np.ndarray:
-    """Return an array in the narrowest little-endian type that holds it exactly."""
-    largest = array.max()
+def _narrowed(arrays: Sequence[Floats | None]) -> tuple[str, dict[int, bytes]]:
+    """Return the narrowest little-endian type that holds some arrays exactly, and by its place each one's bytes."""
+    present = {place: array for place, array in enumerate(arrays) if array is not None}
+    if not present:
+        return "", {}
+    values = np.concatenate(list(present.values()), axis=None, dtype="<f8")
+    largest = float(values.max())
     if largest < 2**53:
-        whole = array.astype(next(kind for limit, kind in _WHOLE_TYPES if largest < limit))
-        if (whole == array).all():
-            return whole
-    return array.astype("<f8")
+        whole = values.astype(next(kind for limit, kind in _WHOLE_TYPES if largest < limit))
+        if (whole == values).all():
+            values = whole
+    parts = {}
+    at = 0
+    for place, array in present.items():
+        parts[place] = values[at : at + array.size].tobytes()
+        at += array.size
+    return values.dtype.str, parts

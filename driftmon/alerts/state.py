@@ -17,7 +17,7 @@ _WELL_INSIDE = 0.5
 _PATIENCE = 7
 # A window with under this share of the rows that showed a fault may be too small to show it, as a night is.
 # So many of those in a row are a recovery all the same, since the source may have shrunk for good.
-_FEW_ROWS = 0.5
+FEW_ROWS = 0.5
 _PATIENCE_WITH_FEW_ROWS = 28
 # One fault can show by any of these from window to window, so a move between them is no second fault.
 _GENERAL_SIGNALS = (None, "whole", "spike", "gone")
@@ -146,7 +146,7 @@ def is_well(score: Score | None) -> bool:
 def _windows_to_be_sure(told: Told, held: Score) -> int:
     """Return how many windows that are well, ending with this one, show that a fault is over."""
     # Few rows raise the threshold, so only a score well below the fault's says that it has gone.
-    if held.rows < _FEW_ROWS * told.rows and (held.score or 0) > _WELL_INSIDE * told.score:
+    if held.rows < FEW_ROWS * told.rows and (held.score or 0) > _WELL_INSIDE * told.score:
         return _PATIENCE_WITH_FEW_ROWS
     return 1 if has_recovered(held) else _PATIENCE
 

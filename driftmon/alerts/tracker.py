@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 from driftmon.alerts.log import AlertStep, Moment, StateLog
-from driftmon.alerts.state import AlertState, drifts, is_well
+from driftmon.alerts.state import FEW_ROWS, AlertState, drifts, is_well
 from driftmon.config import AlertPolicy
 from driftmon.results import Score, Scored
 from driftmon.scoring.baselines import RECENT, Chooser
@@ -106,7 +106,10 @@ class Tracker:
         if any(window >= state.held_from for window in self._chooser.accepted):
             return None
         # Planned events say nothing either way, so an alert that rests on them alone has no window here.
-        windows = self._chooser.timeline.between(state.held_from, newest)
+        timeline = self._chooser.timeline
+        since = timeline.between(state.held_from, newest)
+        # Nor does a window that may be too small to show the fault.
+        windows = [window for window in since if timeline.rows[window] >= FEW_ROWS * timeline.rows[since[0]]]
         held = _score_of(self._score_one(state, segment, windows[-1])) if windows else None
         if state.firing and (not windows or is_well(held)):
             return AlertState(state.held_from, ended=newest, dormant="suspended")

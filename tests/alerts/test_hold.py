@@ -118,3 +118,11 @@ def test_an_alert_resolves_in_the_end_though_the_source_has_shrunk():
 def test_correcting_the_first_window_of_a_fault_is_no_second_fault(daily):
     assert daily.told([CALM] * 4 + [BROKEN] * 3) == [True]
     assert daily.told([CALM] * 5 + [BROKEN] * 2) == []
+
+
+def test_new_settings_are_not_judged_by_a_window_too_small_to_show_the_fault(daily, rng):
+    daily.configure(baseline={"rolling": 8}, alert={"rows": False})
+    days = [rng.normal(size=1000) for _ in range(12)] + [rng.normal(0.5, size=size) for size in (1000, 1000, 8)]
+    assert daily.told(days) == [True]
+    daily.configure(baseline={"rolling": 10}, alert={"rows": False})
+    assert daily.told() == []

@@ -73,7 +73,9 @@ class AlertState:
             return self._after_well(window, held, policy)
         if not self.active:
             return self._begin(window, own, held, policy) if own is not None and drifts(own) else self
-        if held is None or not drifts(held):
+        if held is None or held.status == "no_data":
+            return self._after_unheld(window, own)
+        if not drifts(held):
             return self
         if self.told is None:
             return replace(self, streak=self.streak + 1)._fire_if_due(window, held, policy)
@@ -111,6 +113,12 @@ class AlertState:
         relapses = self.held_from is not None and not self.dormant and drifts(held)
         pending = AlertState(self.held_from if relapses else window, streak=1)
         return pending._fire_if_due(window, held if relapses and held else own, policy)
+
+    def _after_unheld(self, window: int, own: Score | None) -> "AlertState":
+        # What was held may be lost, as when a history starts anew after rows aged out. Further changes are still told.
+        if self.told is None or own is None or not drifts(own) or own.signal in self.told.signals:
+            return self
+        return replace(self, told=Told(window, own.score or 0, (*self.told.signals, own.signal), rows=own.rows))
 
     def _fire_if_due(self, window: int, held: Score, policy: AlertPolicy) -> "AlertState":
         return self.firing_from(window, held) if self.streak >= (policy.after or 1) else self

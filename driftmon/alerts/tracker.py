@@ -164,8 +164,9 @@ class Tracker:
                 held = own
             if after.fired is not None and held and drifts(held.score):
                 self.latest_drift[segment, after.fired] = held
-                if after.told and after.told.window == window:
-                    self.news[segment, window] = own if own and drifts(own.score) else held
+            news = own if own and drifts(own.score) else held
+            if news and drifts(news.score) and after.told and after.told.window == window:
+                self.news[segment, window] = news
 
     def _restore_review(self, window: int) -> set[int]:
         """Put back what new settings did in a rewound window, and return the segments that the window had changed."""

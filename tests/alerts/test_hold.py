@@ -126,3 +126,12 @@ def test_new_settings_are_not_judged_by_a_window_too_small_to_show_the_fault(dai
     assert daily.told(days) == [True]
     daily.configure(baseline={"rolling": 10}, alert={"rows": False})
     assert daily.told() == []
+
+
+def test_an_alert_whose_held_rows_aged_out_before_a_new_history_still_tells_of_a_second_fault(daily):
+    assert daily.told([CALM] * 4 + [BROKEN] * 4) == [True]
+    daily.configure(timezone="Europe/Oslo")
+    assert daily.told([None] * 5 + [BROKEN] * 3) == []
+    daily.run([None] * 5 + [BROKEN] * 3 + [np.where(BROKEN == "a", None, BROKEN)], now=noon(800))
+    (told,) = daily.alerts
+    assert told.summary.startswith("changed again: missing rose from 0% to 50%")

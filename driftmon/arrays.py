@@ -1,6 +1,7 @@
 """Array types, and the arithmetic that every statistic shares."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +13,11 @@ Flags = NDArray[np.bool_]
 
 def padded(rows: Sequence[list[float]], width: int = 0) -> Floats:
     """Return lists as the rows of one array, filled up with zeros to the longest of them or to `width`."""
-    width = max(width, *map(len, rows))
-    return np.array([row + [0] * (width - len(row)) for row in rows], dtype=np.float64)
+    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+    is_filled = np.arange(max(width, lengths.max())) < lengths[:, None]
+    values = np.zeros(is_filled.shape)
+    values[is_filled] = np.fromiter(chain.from_iterable(rows), np.float64)
+    return values
 
 
 def total(values: Floats) -> Floats:

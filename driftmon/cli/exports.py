@@ -7,7 +7,8 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from operator import itemgetter
 from typing import Any, Literal
 
 import orjson
@@ -63,7 +64,12 @@ def _as_json(value: object) -> str:
 
 def _escape(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeEncodeError)
-    return json.dumps(error.object[error.start : error.end]).strip('"'), error.end
+    return _escaped(error.object[error.start : error.end]), error.end
+
+
+@lru_cache(maxsize=4096)
+def _escaped(text: str) -> str:
+    return json.dumps(text).strip('"')
 
 
 codecs.register_error(_JSON_ESCAPES, _escape)
@@ -79,28 +85,29 @@ def _print_csv(results: Iterable[Fields], bins: bool, more: Sequence[str]) -> No
     columns = [*_PLACE, *Bin._fields, "title", *more] if bins else [*_PLACE, *_OF_RESULT, *_OF_SURVEY, *more]
     writer = csv.writer(sys.stdout)
     writer.writerow(columns)
-    for row in _rows(results, bins):
-        writer.writerow([_cell(row[column], on_terminal) for column in columns])
+    for row in map(itemgetter(*columns), _rows(results, bins)):
+        writer.writerow([_cell(value, on_terminal) if isinstance(value, (str, bool)) else value for value in row])
 
 
 def _rows(results: Iterable[Fields], bins: bool) -> Iterator[Fields]:
     from driftmon.results import Segment
 
+    label_of = cache(lambda *values: Segment(0, dict(values)).label)
     for result in results:
-        row = {**result, "segment": Segment(0, result["segment"]).label}
+        row = {**result, "segment": label_of(*result["segment"].items())}
         if bins:
             yield from ({**row, **each} for each in result["bins"])
         else:
             yield row
 
 
-def _cell(value: Any, on_terminal: bool) -> Any:
-    if isinstance(value, str):
-        return _as_text(printable(value) if on_terminal else value)
-    return str(value).lower() if isinstance(value, bool) else value
-
-
 @lru_cache(maxsize=4096)
+def _cell(value: str | bool, on_terminal: bool) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return _as_text(printable(value) if on_terminal else value)
+
+
 def _as_text(text: str) -> str:
     """Put an apostrophe before what a spreadsheet would take for a formula."""
     return text if _NUMBER.fullmatch(text) else _FORMULA_START.sub(r"\1'", text)

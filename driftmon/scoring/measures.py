@@ -119,9 +119,13 @@ def other_measures(current: Floats, baseline: Floats, smoothing: Smoothing) -> d
     p, q, contributions = _kl(current, baseline, smoothing)
     forward = _summed(contributions)
     one = np.ones(1)
-    others = {name: score(name, current, baseline, smoothing) for name in MEASURES if name != "kl"}
-    return others | {
-        "resistor_average": ratio(forward * others["reverse_kl"], forward + others["reverse_kl"]),
+    backward = _reverse_kl(current, baseline, smoothing).contributions
+    reverse = _summed(backward)
+    return {
+        "reverse_kl": reverse,
+        "js": score("js", current, baseline, smoothing),
+        "psi": _summed(contributions + backward),
+        "resistor_average": ratio(forward * reverse, forward + reverse),
         "entropy": _summed(-p * log_ratio(p, one)),
         "cross_entropy": _summed(-p * log_ratio(q, one)),
     }

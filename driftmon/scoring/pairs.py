@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from driftmon.arrays import Flags, Floats, ratio, total
+from driftmon.arrays import Flags, Floats, Ints, ratio, total
 from driftmon.scoring.chance import g_statistics
 
 
@@ -22,7 +23,7 @@ class CountPair:
     def __getitem__(self, index: Any) -> "CountPair":
         return self.mapped(lambda counts: counts[index])
 
-    @property
+    @cached_property
     def both(self) -> Floats:
         """The counts of the two sides together."""
         return self.current + self.baseline
@@ -32,6 +33,10 @@ class CountPair:
         return CountPair(
             merge(self.current), merge(self.baseline), None if self.squares is None else merge(self.squares)
         )
+
+    def at(self, places: Ints) -> "CountPair":
+        """Return the cells at some places, counted through all axes. This is far quicker than a mask for each array."""
+        return self.mapped(lambda counts: counts.take(places))
 
     def summed(self, where: Flags | None = None) -> "CountPair":
         """Return the sum of all cells, or of those marked, as one cell."""

@@ -1,11 +1,14 @@
 """Finding each segment's first windows, for a `first` baseline."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from driftmon.histograms.snapshots import Snapshot
 from driftmon.scoring.baselines import RECENT, Timeline, skip_sparse_start
 from driftmon.scoring.rules import FEWEST_ROWS
+
+_WINDOWS_A_READ = 128
 
 
 class Pins(NamedTuple):
@@ -37,9 +40,13 @@ def find_pins(
     unpinned = [segment for segment in segments if segment not in pins.by_segment]
     with_snapshots = counted() if unpinned else ()
     windows = [window for window in timeline.established if window in with_snapshots] if unpinned else []
+    early = {
+        segment: list(islice((window for window in windows if segment in timeline.segments[window]), count + RECENT))
+        for segment in unpinned
+    }
+    rows = _rows_by_segment(sorted(set().union(*early.values())), load)
     for segment in unpinned:
-        early = [window for window in windows if segment in timeline.segments[window]][: count + RECENT]
-        sizes = {window: each.rows[each.segments == segment].sum() for window, each in load(early).items()}
+        sizes = {window: rows.get(window, {}).get(segment, 0) for window in early[segment]}
         filled = skip_sparse_start({window: size for window, size in sizes.items() if size})
         first = filled[:count]
         if len(first) == count:
@@ -49,3 +56,14 @@ def find_pins(
         if sum(window not in timeline.provisional for window in filled[count:]) >= closed_needed:
             pins.lasting[f"{count}/{segment}"] = first
     return pins
+
+
+def _rows_by_segment(
+    windows: Sequence[int], load: Callable[[Collection[int]], Mapping[int, Snapshot]]
+) -> dict[int, dict[int, float]]:
+    """Return each window's rows by segment, reading a few snapshots at a time."""
+    return {
+        window: dict(zip(each.segments.tolist(), each.rows.tolist(), strict=True))
+        for at in range(0, len(windows), _WINDOWS_A_READ)
+        for window, each in load(windows[at : at + _WINDOWS_A_READ]).items()
+    }

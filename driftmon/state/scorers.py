@@ -164,7 +164,7 @@ class StoredSnapshots:
         shifted = [window + REFERENCE_SHIFT for window in windows if window < -REFERENCE_SHIFT / 2]
         with self._state.store.read() as db:
             found = read_snapshots(db, self._stored.id, self._grids, own)
-            reference = read_snapshots(db, self._stored.id, self._grids, shifted, reference=True)
+            reference = read_snapshots(db, self._stored.id, self._grids, shifted, reference=True) if shifted else {}
         return found | {window - REFERENCE_SHIFT: snapshot for window, snapshot in reference.items()}
 
     def counted(self, *, reference: bool = False) -> Collection[int]:

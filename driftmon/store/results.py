@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import orjson
@@ -60,23 +61,21 @@ def read_scores(
     db: sa.Connection, feature_ids: Collection[int], windows: Collection[int], segment: int | None = None
 ) -> Iterator[tuple[ResultKey, Score]]:
     """Yield these features' scores in these windows, in one segment or in all."""
-    table = tables.results
-    query = sa.select(*_key_columns(table), *score_columns(table))
-    query = query.where(table.c.feature_id.in_(feature_ids), table.c.window_start.in_(windows))
-    if segment is not None:
-        query = query.where(table.c.segment == segment)
-    for row in db.execute(query).all():
+    wanted = {"features": list(feature_ids), "windows": list(windows), "segment": segment}
+    for row in map(tuple, db.execute(_scores_query(segment is not None), wanted).all()):
         yield ResultKey._make(row[:3]), Score._make(row[3:])
 
 
 def read_bases(db: sa.Connection, keys: Collection[ResultKey]) -> dict[ResultKey, Comparison | str]:
     """Return the counts behind these results or, for one without a score, the reason."""
     wanted = set(keys)
-    details = _read_details(db, {key.feature_id for key in keys}, {key.window for key in keys})
+    table = tables.details
+    query = _select_in_windows(table, table.c.feature_id, table.c.window_start, table.c.packed)
+    places = {"features": list({key.feature_id for key in keys}), "windows": list({key.window for key in keys})}
     return {
         key: decode_basis(text)
-        for (feature_id, window), stored in details.items()
-        for segment, text in _unpack(stored.packed).items()
+        for feature_id, window, packed in db.execute(query, places).all()
+        for segment, text in _unpack(packed).items()
         if (key := ResultKey(feature_id, window, segment)) in wanted
     }
 
@@ -203,12 +202,26 @@ def _key_columns(table: sa.Table) -> list[sa.ColumnElement[Any]]:
     return [table.c.feature_id, table.c.window_start, table.c.segment]
 
 
+def _select_in_windows(table: sa.Table, *columns: sa.ColumnElement[Any]) -> "sa.Select[*tuple[Any, ...]]":
+    """Return a query for the rows of the parameters `features` and `windows`."""
+    features = table.c.feature_id.in_(sa.bindparam("features", expanding=True))
+    return sa.select(*columns).where(features, table.c.window_start.in_(sa.bindparam("windows", expanding=True)))
+
+
+@cache
+def _scores_query(of_one_segment: bool) -> "sa.Select[*tuple[Any, ...]]":
+    """Built once, since alerts run it for every feature and building it costs more than running it."""
+    table = tables.results
+    query = _select_in_windows(table, *_key_columns(table), *score_columns(table))
+    return query.where(table.c.segment == sa.bindparam("segment")) if of_one_segment else query
+
+
 def _read_details(
     db: sa.Connection, feature_ids: Collection[int], windows: Collection[int]
 ) -> dict[tuple[int, int], _DetailsRow]:
     table = tables.details
-    query = sa.select(table.c.feature_id, table.c.window_start, *(table.c[name] for name in _DetailsRow._fields))
-    rows = db.execute(query.where(table.c.feature_id.in_(feature_ids), table.c.window_start.in_(windows)))
+    query = _select_in_windows(table, *table.c)
+    rows = db.execute(query, {"features": list(feature_ids), "windows": list(windows)})
     return {(feature_id, window): _DetailsRow(*row) for feature_id, window, *row in rows.all()}
 
 

@@ -85,17 +85,22 @@ def variance_of(among: CountPair) -> Floats:
     return ratio(among.both, among.current * among.baseline)[..., 0]
 
 
-def worst_cell(contrast: Contrast, candidates: Flags, g: Floats, sampling: Floats | float) -> Measurement:
-    """Return the measurement of each window's candidate with the largest G. `g` has an entry for each candidate."""
-    by_cell = np.zeros(candidates.shape)
-    by_cell[candidates] = g
-    return Measurement(by_cell.max(axis=-1), sampling, variance_of(contrast.present), by_cell.argmax(axis=-1))
+def worst_cell(
+    contrast: Contrast, shape: tuple[int, ...], places: Ints, g: Floats, sampling: Floats | float
+) -> Measurement:
+    """Return the measurement of each window's cell with the largest G, of those at `places` in an array of `shape`."""
+    by_cell = np.zeros(shape)
+    by_cell.put(places, g)
+    worst = by_cell.argmax(axis=-1)
+    largest = np.take_along_axis(by_cell, worst[..., None], axis=-1)[..., 0]
+    return Measurement(largest, sampling, variance_of(contrast.present), worst)
 
 
-def g_among_present(contrast: Contrast, candidates: Flags) -> Floats:
-    """Return the G of each candidate among `Contrast.values`, against the other rows that have a value."""
-    result, window, _ = np.nonzero(candidates)
-    return contrast.values[candidates].share_g(contrast.present[result, window, 0])
+def worst_value(contrast: Contrast, candidates: Flags, sampling: Floats | float) -> Measurement:
+    """Return `worst_cell` of some of `Contrast.values`, each against the other rows that have a value."""
+    places = np.flatnonzero(candidates)
+    g = contrast.values.at(places).share_g(contrast.present.at(places // candidates.shape[-1]))
+    return worst_cell(contrast, candidates.shape, places, g, sampling)
 
 
 def cells_tried(cells: CountPair, side: Floats, among: CountPair) -> Floats:

@@ -10,8 +10,7 @@ from driftmon.scoring.signals.base import (
     Measurement,
     Signal,
     cells_tried,
-    g_among_present,
-    worst_cell,
+    worst_value,
 )
 
 
@@ -29,7 +28,7 @@ class GoneValue(Signal):
     def measure(self, contrast: Contrast) -> Measurement:
         """Return the largest G among the cells that collapsed."""
         collapsed = contrast.values.fell(contrast.present, COLLAPSE)
-        return worst_cell(contrast, collapsed, g_among_present(contrast, collapsed), 0)
+        return worst_value(contrast, collapsed, 0)
 
     def chance(self, contrast: Contrast, found: Measurement, rate: Floats) -> Floats:
         """Return the limit for the cells with enough rows that their loss could be significant."""

@@ -10,8 +10,7 @@ from driftmon.scoring.signals.base import (
     WORST_CELL_TOLERANCE,
     Measurement,
     Signal,
-    g_among_present,
-    worst_cell,
+    worst_value,
 )
 
 # A new label with less of the rows is a newcomer among many, such as one more shop.
@@ -36,7 +35,7 @@ class NewLabel(Signal):
     def measure(self, contrast: Contrast) -> Measurement:
         """Return the G of the commonest new label, however rare, so that a stream of newcomers is usual."""
         is_new = (contrast.values.baseline == 0) & (contrast.values.current > 0)
-        return worst_cell(contrast, is_new, g_among_present(contrast, is_new), 0)
+        return worst_value(contrast, is_new, 0)
 
     def chance(self, contrast: Contrast, found: Measurement, rate: Floats) -> Floats:
         """Return the exact limit, which χ² would put too low: t rows are all in a share r of the rows with odds r^t."""

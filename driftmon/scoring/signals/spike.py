@@ -10,8 +10,8 @@ from driftmon.scoring.signals.base import (
     Measurement,
     Signal,
     cells_tried,
-    g_among_present,
     worst_cell,
+    worst_value,
 )
 
 # Ranges that far apart still rise and fall together when the whole distribution moves.
@@ -33,7 +33,7 @@ class ValueSpike(Signal):
         is_value = _is_one_value(contrast)
         rose = is_value & contrast.values.rose(contrast.present)
         sampling = _largest_by_chance(is_value & (contrast.values.both > 0))
-        return worst_cell(contrast, rose, g_among_present(contrast, rose), sampling)
+        return worst_value(contrast, rose, sampling)
 
     def chance(self, contrast: Contrast, found: Measurement, rate: Floats) -> Floats:
         """Return the limit for the values with enough rows that their rise could be significant."""
@@ -56,13 +56,13 @@ class RangeSpike(Signal):
         """Return the largest G of a range's share among its neighbours, of the ranges that rose."""
         ranges = contrast.ranges
         filled = ranges.both > 0
-        window = np.nonzero(filled.reshape(-1, filled.shape[-1]))[0]
-        cells = ranges[filled]
+        places = np.flatnonzero(filled)
+        window = places // filled.shape[-1]
+        cells = ranges.at(places)
         around = cells.mapped(lambda counts: _with_neighbours(counts, window))
-        rose = cells.rose(around) & ranges.rose(contrast.present)[filled]
-        candidates = filled.copy()
-        candidates[filled] = rose
-        return worst_cell(contrast, candidates, cells[rose].share_g(around[rose]), _largest_by_chance(filled))
+        rose = np.flatnonzero(cells.rose(around) & cells.rose(contrast.present.at(window)))
+        g = cells.at(rose).share_g(around.at(rose))
+        return worst_cell(contrast, filled.shape, places[rose], g, _largest_by_chance(filled))
 
     def chance(self, contrast: Contrast, found: Measurement, rate: Floats) -> Floats:
         """Return the limit for the ranges with enough rows that their rise could be significant."""
@@ -74,6 +74,10 @@ def _is_one_value(contrast: Contrast) -> Flags:
     if not contrast.has_ranges:
         return np.ones(1, dtype=bool)
     lower, upper = contrast.bounds
+    if contrast.usable is None:
+        # All results have the same ranges.
+        lower = lower[:1]
+        upper = upper[:1]
     codes = np.ones((*lower.shape[:-1], len(contrast.labels)), dtype=bool)
     return np.concatenate([upper == np.nextafter(lower, np.inf), codes], axis=-1)
 

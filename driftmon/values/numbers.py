@@ -37,6 +37,7 @@ _ORNAMENT_EDITS: Edits = (
     (r"^\(([\d.][^()]*)\)$", r"-\1"),
     (r"^([\d.].*)-$", r"-\1"),
 )
+_ORNAMENTED = f"^(?:[^A-Za-z]|{_CURRENCY}|(?i:inf))"
 _SPACED = f"^[-+]?[1-9]\\d{{0,2}}(?:[{_SPACES}'’]\\d{{3}})+(?:[.,]\\d+)?$"
 _FULL_WIDTH = {0xFF00 + offset: 0x20 + offset for offset in range(1, 0x5F)}
 _FEW = 256
@@ -129,12 +130,17 @@ def _all_plain(text: pa.Array) -> Floats | None:
 def _read_distinct(text: pa.Array) -> Numbers:
     values = _read_spellings(text)
     unread = np.isnan(values)
-    if unread.any():
-        rest = text.filter(from_numpy(unread))
+    if not unread.any():
+        return Numbers(values)
+    rest = text.filter(from_numpy(unread))
+    numbers = read_durations(rest)
+    # Words are spared the dozen patterns that follow.
+    if _matches(rest, _ORNAMENTED).any():
         divisors = np.where(_matches(rest, "%"), 100, 1)
-        numbers = _read_spellings(_without_ornaments(rest)) / divisors
-        values[unread] = np.where(np.isnan(numbers), read_durations(rest), numbers)
-        unread[unread] = ~to_numpy(pc.is_in(pc.ascii_lower(rest), value_set=_MISSING))
+        ornamented = _read_spellings(_without_ornaments(rest)) / divisors
+        numbers = np.where(np.isnan(ornamented), numbers, ornamented)
+    values[unread] = numbers
+    unread[unread] = ~to_numpy(pc.is_in(pc.ascii_lower(rest), value_set=_MISSING))
     return _flagged(values, unread & np.isnan(values))
 
 

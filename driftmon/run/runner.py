@@ -196,6 +196,8 @@ def _score(state: MonitorState, deadline: Deadline, report: RunReport, until: in
         from driftmon.run.score import score_pending
 
         report.results += score_pending(state, deadline, until)
+    # The next piece needs their room.
+    state.just_counted = {}
 
 
 def _is_catching_up(state: MonitorState, report: RunReport) -> bool:

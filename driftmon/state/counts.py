@@ -1,6 +1,6 @@
 """Writing new snapshots over stored ones, and telling which segments that changed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +46,12 @@ def write_changes(db: sa.Connection, counts: Sequence[FeatureCounts], grids: Gri
                 writes.append(SnapshotWrite(feature_id, window, snapshot))
     write_snapshots(db, writes, grids)
     return changes
+
+
+def as_stored(counts: FeatureCounts, written: Iterable[int], grids: Iterable[Grid]) -> dict[int, Snapshot]:
+    """Return those of the snapshots just `written` that are as reading would give them: on one of these very grids."""
+    known = set(map(id, grids))
+    return {window: each for window in written if (each := counts.snapshots[window]) and id(each.grid) in known}
 
 
 def replace_reference(db: sa.Connection, counts: Sequence[FeatureCounts], grids: GridIds) -> bool:

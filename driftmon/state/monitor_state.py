@@ -236,7 +236,7 @@ class MonitorState(MonitorReader):
         """
         from driftmon.histograms.grids import OTHER_LABEL
         from driftmon.histograms.snapshots import POOLED
-        from driftmon.state.counts import write_changes
+        from driftmon.state.counts import as_stored, write_changes
 
         # A window that is new, or whose segments changed, bears on the results of every feature.
         reshaped = [each.window_start for each in windows if not self._has_same_segments(each)]
@@ -252,6 +252,9 @@ class MonitorState(MonitorReader):
                 if stored.name in errors:
                     stored.note_error(errors[stored.name], max(self.windows))
             catalog.features.save(db, [stored for _, stored in self.watched])
+        self.just_counted = {
+            each.feature.id: as_stored(each, changes[each.feature.id], self._grids[each.feature.id]) for each in counts
+        }
 
     def record_reference(self, stamp: ReferenceStamp, counts: Sequence[FeatureCounts]) -> None:
         """Replace a baseline source's snapshots. Its acceptances and holds stand, unless its counts changed."""

@@ -18,6 +18,7 @@ from driftmon.windows import DAY, event_in, to_instant
 
 if TYPE_CHECKING:
     from driftmon.histograms.grids import Grid
+    from driftmon.histograms.snapshots import Snapshot
 
 
 class MonitorReader:
@@ -50,6 +51,8 @@ class MonitorReader:
             self.requests = catalog.requests.find(db, monitor=monitor.name)
             self.health = next(iter(catalog.healths.find(db, name=monitor.name)), Health(monitor.name))
         self.watched = match_features(monitor, self.history, self.features)
+        # By feature id and window, the snapshots that were stored last, which scoring then need not read back.
+        self.just_counted: dict[int, dict[int, Snapshot]] = {}
         self._grids: dict[int, dict[Grid, int]] = {}
 
     @property

@@ -160,10 +160,14 @@ class StoredSnapshots:
 
     def as_counted(self, windows: Collection[int]) -> dict[int, Snapshot]:
         """Return the snapshots of these windows as they are stored, with no label renamed."""
-        own = [window for window in windows if window >= -REFERENCE_SHIFT / 2]
+        fresh = self._state.just_counted.get(self._stored.id, {})
+        found = {window: fresh[window] for window in windows if window in fresh}
+        if len(found) == len(windows):
+            return found
+        own = [window for window in windows if window >= -REFERENCE_SHIFT / 2 and window not in found]
         shifted = [window + REFERENCE_SHIFT for window in windows if window < -REFERENCE_SHIFT / 2]
         with self._state.store.read() as db:
-            found = read_snapshots(db, self._stored.id, self._grids, own)
+            found |= read_snapshots(db, self._stored.id, self._grids, own)
             reference = read_snapshots(db, self._stored.id, self._grids, shifted, reference=True) if shifted else {}
         return found | {window - REFERENCE_SHIFT: snapshot for window, snapshot in reference.items()}
 

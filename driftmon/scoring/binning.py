@@ -77,7 +77,6 @@ def range_bins(cuts: Flags, cells: int) -> Bins:
 def equal_mass_cuts(current: Floats, baseline: Floats, edges: Floats, usable: Flags, bins: int) -> Flags:
     """Return which edges make about `bins` of equal baseline mass, set heavy values apart and bound the tails."""
     ranges = len(edges) + 1
-    each = np.arange(len(current))
     current = current[:, :ranges]
     baseline = baseline[:, :ranges]
     below = baseline.cumsum(axis=1)
@@ -104,10 +103,16 @@ def equal_mass_cuts(current: Floats, baseline: Floats, edges: Floats, usable: Fl
     place = np.where(usable, ratio(light_below[:, :-1], light_mass) * parts, np.inf)
     # Of edges that cut alike, one already in use is best, and one just above a value reads worst.
     penalty = np.where(cuts, 0, 1e-9 * (1 + is_single[:-1]))
+    distance = np.empty_like(place)
+    nearest = np.empty((len(place), bins - 1), dtype=np.int64)
     for part in range(1, bins):
-        nearest = (np.abs(place - part) + penalty).argmin(axis=1)
-        inside = (place[each, nearest] > 0) & (place[each, nearest] < parts[:, 0])
-        cuts[each, nearest] |= (part < parts[:, 0]) & inside
+        np.subtract(place, part, out=distance)
+        np.abs(distance, out=distance)
+        distance += penalty
+        nearest[:, part - 1] = distance.argmin(axis=1)
+    reached = np.take_along_axis(place, nearest, axis=1)
+    is_cut = (np.arange(1, bins) < parts) & (reached > 0) & (reached < parts)
+    cuts[np.nonzero(is_cut)[0], nearest[is_cut]] = True
 
     most = np.rint(mass * _OUTER_SHARE)
     cuts |= _outer_cut(current_mass - current_below[:, :-1], mass - below[:, :-1], usable, most)

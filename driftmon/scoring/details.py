@@ -21,9 +21,16 @@ PlainBin = tuple[str, float, float, float, float, float]
 _range_labels = lru_cache(maxsize=4096)(range_labels)
 
 
-def describe(results: Sequence[tuple[Score, Comparison | str]], *, with_bins: bool = True) -> list[Detail]:
-    """Return each result's detail. Many at once is faster, and so is going without bins, measures and maps."""
-    sentences = summaries(results)
+def describe(
+    results: Sequence[tuple[Score, Comparison | str]], *, with_bins: bool = True, known: Sequence[str | None] = ()
+) -> list[Detail]:
+    """Return each result's detail. Many at once is faster, and so is going without bins, measures and maps.
+
+    `known` may give, for each result, its summary if that has been worded before.
+    """
+    known = known or [None] * len(results)
+    worded = iter(summaries([result for result, summary in zip(results, known, strict=True) if not summary]))
+    sentences = [summary or next(worded) for summary in known]
     details = {}
     for group in _groups(results) if with_bins else ():
         errors = margins(group.current, group.baseline, group.results)

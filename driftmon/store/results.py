@@ -71,13 +71,20 @@ def read_bases(db: sa.Connection, keys: Collection[ResultKey]) -> dict[ResultKey
     wanted = set(keys)
     table = tables.details
     query = _select_in_windows(table, table.c.feature_id, table.c.window_start, table.c.packed)
-    places = {"features": list({key.feature_id for key in keys}), "windows": list({key.window for key in keys})}
     return {
         key: decode_basis(text)
-        for feature_id, window, packed in db.execute(query, places).all()
+        for feature_id, window, packed in db.execute(query, _places_of(keys)).all()
         for segment, text in _unpack(packed).items()
         if (key := ResultKey(feature_id, window, segment)) in wanted
     }
+
+
+def read_summaries(db: sa.Connection, keys: Collection[ResultKey]) -> dict[ResultKey, str]:
+    """Return the summaries that the views show, each with its cause. Only the results of all rows have one."""
+    table = tables.details
+    query = _select_in_windows(table, table.c.feature_id, table.c.window_start, table.c.summary)
+    rows = db.execute(query, _places_of([key for key in keys if key.segment == 0]))
+    return {ResultKey(feature_id, window, 0): summary for feature_id, window, summary in rows.all()}
 
 
 def read_computed(db: sa.Connection, feature_ids: Collection[int]) -> dict[tuple[int, int], int]:
@@ -206,6 +213,11 @@ def _select_in_windows(table: sa.Table, *columns: sa.ColumnElement[Any]) -> "sa.
     """Return a query for the rows of the parameters `features` and `windows`."""
     features = table.c.feature_id.in_(sa.bindparam("features", expanding=True))
     return sa.select(*columns).where(features, table.c.window_start.in_(sa.bindparam("windows", expanding=True)))
+
+
+def _places_of(keys: Collection[ResultKey]) -> dict[str, list[int]]:
+    """Return the parameters for `_select_in_windows` that take in these results."""
+    return {"features": list({key.feature_id for key in keys}), "windows": list({key.window for key in keys})}
 
 
 @cache

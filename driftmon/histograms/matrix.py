@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -35,6 +36,11 @@ class CountMatrix:
     # Where grids differ, whether a row's counts can be cut at an edge: it is its grid's own, or in an empty cell.
     exact: Flags | None
     labels: Sequence[str]
+
+    @cached_property
+    def has_whole_rows(self) -> bool:
+        """Whether its counts are plain numbers of rows, with no weights or fractions."""
+        return self.squares is None and bool((self.counts == np.floor(self.counts)).all())
 
 
 class SnapshotAligner:

@@ -78,12 +78,14 @@ class Batch:
         """Return the usual windows of some results, each against the windows that it is compared with."""
         rows = self.cases.usual_windows[results]
         groups = self.cases.usual_groups[results]
+        used, places = np.unique(rows, return_inverse=True)
+        places = places.reshape(rows.shape)
         size = rows.shape[1]
         is_other = (groups[:, :, None] == groups[:, None]) & ~np.eye(size, dtype=bool)
         compared_with = np.where(self.cases.by_steps[results, None, None], np.eye(size, k=-1), is_other)
 
         def gather(values: Floats, bins: Bins | None) -> tuple[Floats, Floats]:
-            windows = values[rows] if bins is None else bins.of(accumulated(values), rows)
+            windows = values[rows] if bins is None else bins.of(accumulated(values[used]), places)
             return windows, compared_with @ windows
 
         usable = None

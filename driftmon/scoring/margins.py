@@ -16,7 +16,7 @@ _Z = 1.959963984540054
 
 def with_sample_sizes(results: list[Scored], table: CountMatrix, cases: Cases) -> list[Scored]:
     """Return the results with each side's effective sample size, unless their counts are whole rows and so give it."""
-    if table.squares is None and (table.counts == np.floor(table.counts)).all():
+    if table.has_whole_rows:
         return results
     sums = np.hstack([total(table.counts), total(table.counts if table.squares is None else table.squares)])
     current = effective_sample_size(*sums[cases.current].T)

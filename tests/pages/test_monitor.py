@@ -164,5 +164,14 @@ def test_an_alert_that_has_not_yet_recovered_keeps_its_row_from_being_green(proj
     run(project, {2022: BEFORE, 2023: AFTER}, threshold=0.36)
     run(project, {2022: BEFORE, 2023: AFTER, 2024: nearly}, threshold=0.36, alert={"resolve_after": 2})
     page = read(visit(project), MONITOR)
-    assert "1.2 times its threshold in 2023" in page.text and "fruit Firing Not yet recovered from 2023" in page.text
+    assert "Drifted in 2023, when it was 1.2 times its threshold" in page.text
+    assert "fruit Firing Not yet recovered from 2023" in page.text
     assert "badge is-ok" not in page.values("class")
+
+
+def test_a_drift_that_has_stopped_is_told_with_its_first_and_last_window_while_its_alert_fires(project, visit):
+    years = {2021: BEFORE, 2022: AFTER, 2023: AFTER}
+    run(project, years, baseline="first")
+    run(project, {**years, 2024: BEFORE}, baseline="first", alert={"resolve_after": 2})
+    text = read(visit(project), MONITOR).text
+    assert "Drifted from 2022 to 2023, when it was" in text and "Drifting" not in text

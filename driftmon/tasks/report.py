@@ -157,9 +157,13 @@ def _gaps(view: MonitorView) -> Iterator[Gap]:
     for alert in monitor.status.alerts:
         if not alert.feature and alert.state != "failing":
             yield Gap(monitor, "", alert.state, alert.summary)
+    # A feature's error also fails its run, and the first page has no room to say it twice.
+    told = monitor.failures.error if monitor.failures else ""
     for row in view.results.rows if view.results else ():
-        if row.result.detail and row.result.score.status in ("no_data", "error"):
-            yield Gap(monitor, row.name, row.result.score.status, row.result.detail.summary)
+        detail = row.result.detail
+        status = row.result.score.status
+        if detail and status in ("no_data", "error") and f"{row.result.feature}: {detail.summary}" not in told:
+            yield Gap(monitor, row.name, status, detail.summary)
     if count := monitor.status.counts["inconclusive"]:
         yield Gap(
             monitor, "", "inconclusive", f"{counted(count, 'feature')} had too few rows to tell a change from chance"

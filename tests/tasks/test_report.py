@@ -85,6 +85,16 @@ def test_the_first_page_says_what_could_not_be_checked(project):
     assert "1 monitor needs a look" in first_page and "lost.csv" in first_page
 
 
+def test_the_first_page_gives_a_features_error_once(project):
+    project.write("days/1.csv", {"day": [date(0)] * len(CALM), "fruit": CALM, "drink": CALM})
+    project.write("days/2.csv", {"day": [date(1)] * len(CALM), "fruit": CALM})
+    days = {"source": {"path": "days"}, "time": "day", "window": "day"}
+    project.configure({**FRUIT, **days, "features": ["fruit", "drink"]})
+    project.cli("run", "--once", status=2)
+    first_page = Reading(report_on(project).html.partition("<section")[0]).text
+    assert first_page.count("has no column 'drink'") == 1
+
+
 @pytest.mark.parametrize(
     ("kept", "headline"),
     [(["a"], "2 columns are gone, and none of 1 other feature drifted"), ([], "Nothing could be compared")],

@@ -1,3 +1,6 @@
+import importlib.util
+import os
+
 import pytest
 
 from driftmon.sources.sql.dialects import DIALECTS
@@ -6,6 +9,22 @@ pytest.register_assert_rewrite("tests.sources.sql.databases")
 from tests.sources.sql.databases import Database  # noqa: E402
 
 ENGINES = ["sqlite", "duckdb", "postgres", "mariadb", "mysql", "trino", "clickhouse", "spark"]
+# Engines that only a `make` target of their own installs, each with its package.
+HEAVY_ENGINES = {"clickhouse": "chdb", "spark": "pyspark"}
+
+
+def pytest_collection_modifyitems(config, items):
+    """CI skips nothing, so there the tests of a heavy engine are left to its own target."""
+    absent = {engine for engine, package in HEAVY_ENGINES.items() if not importlib.util.find_spec(package)}
+
+    def needs_absent(item):
+        given = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        named = {*getattr(item, "fixturenames", ()), *(each for each in given if isinstance(each, str))}
+        return item.path.parent.name == "sql" and any(name.startswith(tuple(absent)) for name in named)
+
+    if os.environ.get("CI"):
+        config.hook.pytest_deselected(items=list(filter(needs_absent, items)))
+        items[:] = [item for item in items if not needs_absent(item)]
 
 
 @pytest.fixture

@@ -31,8 +31,16 @@ def explain_alerts(state: MonitorState, changes: AlertChanges, judged: int, dead
         windows = dict.fromkeys([judged, *(window for window, _ in earlier.most_common())])
         _search(state, list(windows)[:_MOST_WINDOWS], deadline)
     causes = _stored_causes(state, rests_on.values())
-    for alert in with_incidents(alerts, {name: cause for name, key in rests_on.items() if (cause := causes.get(key))}):
+    known = {name: _dated(state, cause, key, judged) for name, key in rests_on.items() if (cause := causes.get(key))}
+    for alert in with_incidents(alerts, known):
         changes.fire(alert)
+
+
+def _dated(state: MonitorState, cause: Cause, key: ResultKey, judged: int) -> Cause:
+    """Return a cause with its window in its sentence, if its figures are older than those of the alert."""
+    if key.window == judged:
+        return cause
+    return cause._replace(sentence=f"in {state.history.window_name(key.window)}, {cause.sentence}")
 
 
 def _results_behind(

@@ -1,4 +1,4 @@
--- A role for Grafana that can read driftmon's two views and nothing else. Safe to run again.
+-- A role for Grafana that can read driftmon's three views and nothing else. Safe to run again.
 -- Run it with psql 15 or later, in the store's database, with the password in READER_PASSWORD.
 \set ON_ERROR_STOP on
 \getenv password READER_PASSWORD

@@ -64,4 +64,5 @@ def test_sql_prints_statements_that_run(project, table):
     script = project.cli("sql", "fruit").out
     assert "GROUP BY" in script and not (project.folder / "driftmon.db").exists()
     with closing(sqlite3.connect(project.folder / "rows.db")) as db:
+        db.create_function("driftmon_hash", -1, lambda *values: 0)
         db.executescript(script)

@@ -110,7 +110,7 @@ def test_explain_finds_the_segment_and_the_day(shops):
         for line in told.splitlines()
         if line.startswith(tuple(BEFORE)) and "█" in line
     }
-    assert bars["cantaloupe"] == ["10.0%", "█" * 5, "40.0%", "█" * 20]
+    assert bars["cantaloupe"] == ["10.0%", "███▊", "40.0%", "█" * 15 + "▎"]
 
 
 def test_explain_picks_the_feature_too(shops):

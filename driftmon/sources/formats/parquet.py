@@ -18,7 +18,7 @@ from driftmon.sources.formats.headers import check_width
 from driftmon.sources.formats.limits import MB
 from driftmon.sources.formats.marks import DecimalMarks
 from driftmon.sources.formats.stored import StoredFile
-from driftmon.values.arrow import from_numpy, is_null, is_text
+from driftmon.values.arrow import from_numpy, is_list, is_null, is_text
 from driftmon.windows import DAY
 
 # Most writers' row groups are no larger than this.
@@ -129,7 +129,10 @@ class Parquet(TableFile):
         with self._file.reading("Parquet"):
             if not hasattr(self._threads, "reader"):
                 self._threads.reader = self._reader()
-            return self._leaf(self._threads.reader.read_row_groups(groups, [name], use_threads=False), name)
+            read = partial(self._threads.reader.read_row_groups, columns=[name], use_threads=False)
+            # Decoding lists takes several times their size, so those go a row group at a time.
+            steps = [[group] for group in groups] if is_list(self._leaves[self._paths[name]]) else [groups]
+            return self._leaf(pa.concat_tables(map(read, steps)), name)
 
     def _read_whole(self, columns: Sequence[str]) -> Decoded:
         with self._file.reading("Parquet"):

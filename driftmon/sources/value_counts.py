@@ -48,7 +48,7 @@ def label_snapshots(grid: Labels | Choices, counts: ValueCounts) -> dict[int, Sn
     """Return a snapshot for each window. Given many windows at once, it turns each value into a label only once."""
     values = counts.column.values
     if isinstance(grid, Choices):
-        answers = _Answers(grid, labels_of(join_lists(values) if is_list(values.type) else values))
+        answers = _ChoiceAnswers(grid, labels_of(join_lists(values) if is_list(values.type) else values))
         return {start: answers.snapshot(entries) for start, entries in _by_window(counts, answers.codes)}
     named = labels_of(values, grid.kind)
     labels, codes = _in_order(named)
@@ -166,7 +166,7 @@ def _largest(amounts: Floats, most: int) -> Ints:
     return np.concatenate([above, np.flatnonzero(amounts == least)[: most - len(above)]])
 
 
-class _Answers:
+class _ChoiceAnswers:
     """The answers to a multiple-choice question, each taken apart once."""
 
     def __init__(self, grid: Choices, answers: pa.StringArray) -> None:

@@ -10,6 +10,10 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
+# glibc returns freed memory to the system, to be faulted in again for the next array, unless it has seen a larger
+# block freed (see M_MMAP_THRESHOLD in mallopt(3)). Showing it one, untouched, saves up to a third of NumPy's time.
+np.empty(30 * 2**20, dtype=np.uint8)
+
 
 def padded(rows: Sequence[list[float]], width: int = 0) -> Floats:
     """Return lists as the rows of one array, filled up with zeros to the longest of them or to `width`."""

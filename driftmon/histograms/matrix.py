@@ -9,12 +9,13 @@ from itertools import groupby
 import numpy as np
 
 from driftmon.arrays import Flags, Floats, Ints
-from driftmon.histograms.grids import Edges, Joint
-from driftmon.histograms.snapshots import Snapshot
+from driftmon.histograms.grids import MISSING, UNNAMED, Edges, Joint
+from driftmon.histograms.snapshots import Snapshot, segments_in
 
 # The row after the last, which is empty, so that lists of rows can be padded with it.
 NO_ROW = -1
 _MANY_LABELS = 500
+_LAST_CELLS = np.array([UNNAMED, MISSING])
 _LEADING_NUMBER = re.compile(r"(\D{0,40}?)((?<!\S)-\d{1,15}(?:\.\d+)?|\d{1,15}(?:\.\d+)?)")
 
 
@@ -25,8 +26,9 @@ class CountMatrix:
     The cells are the ranges, then `labels`, then `UNNAMED` and `MISSING`.
     """
 
-    # By segment and window.
-    rows_of: dict[int, dict[int, int]]
+    # Of each row but the last.
+    windows: Ints
+    segments: Ints
     counts: Floats
     squares: Floats | None
     rows: Floats
@@ -36,6 +38,14 @@ class CountMatrix:
     # Where grids differ, whether a row's counts can be cut at an edge: it is its grid's own, or in an empty cell.
     exact: Flags | None
     labels: Sequence[str]
+
+    @cached_property
+    def rows_of(self) -> dict[int, dict[int, int]]:
+        """The number of each row, by its segment and window."""
+        rows_of: dict[int, dict[int, int]] = {}
+        for row, (window, segment) in enumerate(zip(self.windows.tolist(), self.segments.tolist(), strict=True)):
+            rows_of.setdefault(segment, {})[window] = row
+        return rows_of
 
     @cached_property
     def has_whole_rows(self) -> bool:
@@ -53,6 +63,7 @@ class SnapshotAligner:
         self, snapshots: Mapping[int, Snapshot], special: Mapping[str, float], labels: Collection[str] = ()
     ) -> None:
         self._snapshots = snapshots
+        self._segments = segments_in(snapshots.values())
         self._special = special
         # A column that was all missing at first has snapshots on a grid of another kind, with no cells.
         grids = {id(each.grid): each.grid for each in snapshots.values() if isinstance(each.grid, Edges | Joint)}
@@ -61,7 +72,7 @@ class SnapshotAligner:
         self._edges = np.unique(np.concatenate([grid.array for grid in ranges])) if ranges else None
         labels = () if ranges else labels
         self._several_grids = len(ranges) > 1
-        self._labels = sorted(set(labels).union(*(each.labels for each in snapshots.values())), key=_natural_order)
+        self._labels = sorted(set(labels).union(*{each.labels for each in snapshots.values()}), key=_natural_order)
         self._place = {label: place for place, label in enumerate(self._labels)}
         self._required = np.array([self._place[label] for label in labels], dtype=np.int64)
         self._cells_by_source: dict[object, Ints] = {}
@@ -73,23 +84,19 @@ class SnapshotAligner:
 
     def table(self, segments: Collection[int]) -> CountMatrix:
         """Return the counts of some segments in every window."""
-        wanted = set(segments)
-        rows_of: dict[int, dict[int, int]] = {}
-        chosen = []
-        size = 0
-        for window, whole in self._snapshots.items():
-            snapshot = whole.of_segments(wanted)
-            chosen.append(snapshot)
-            for segment in snapshot.segments.tolist():
-                rows_of.setdefault(segment, {})[window] = size
-                size += 1
+        chosen = list(self._snapshots.values())
+        if not (wanted := set(segments)).issuperset(self._segments):
+            chosen = [each.of_segments(wanted) for each in chosen]
+        windows = np.repeat(list(self._snapshots), [len(each.segments) for each in chosen])
+        numbers = np.concatenate([np.zeros(0, np.int64), *(each.segments for each in chosen)])
+        totals = np.concatenate([*(each.rows for each in chosen), [0.0]])
+        cuts = np.zeros(len(totals))
+        if any(each.cuts is not None for each in chosen):
+            cuts[:NO_ROW] = np.concatenate([0 * each.rows if each.cuts is None else each.cuts for each in chosen])
         used, labels = self._cells_in_use(chosen)
-        width = (self.cells if used is None else len(labels)) + 2
-        counts = np.zeros((size + 1, width))
+        counts = np.zeros((len(totals), (self.cells if used is None else len(labels)) + 2))
         squares = np.zeros(counts.shape) if any(each.squares is not None for each in chosen) else None
-        totals = np.zeros(size + 1)
-        cuts = np.zeros(size + 1)
-        exact = np.ones((size + 1, self.cells - 1), dtype=bool) if self._several_grids else None
+        exact = np.ones((len(totals), self.cells - 1), dtype=bool) if self._several_grids else None
         at = 0
         for _, alike in groupby(chosen, _layout_of):
             run = list(alike)
@@ -99,23 +106,20 @@ class SnapshotAligner:
             grid = run[0].grid
             cells = self._cells_of(run[0])
             # Labels that these segments lack all go to `UNNAMED`, which is written after them.
-            cells = np.concatenate([cells if used is None else used[cells], [width - 2, width - 1]])
+            cells = cells if used is None else used[cells]
             counts[here, cells] = own
-            totals[here] = np.concatenate([each.rows for each in run])
             if squares is not None:
                 squares[here, cells] = np.concatenate(
                     [each.counts if each.squares is None else each.squares for each in run]
                 )
-            if any(each.cuts is not None for each in run):
-                cuts[here] = np.concatenate([0 * each.rows if each.cuts is None else each.cuts for each in run])
             if exact is not None and self._edges is not None and isinstance(grid, Edges):
                 exact[here] = own[:, np.searchsorted(grid.array, self._edges, side="right")] == 0
-                exact[here, cells[1:-2] - 1] = True
+                exact[here, cells[1:UNNAMED] - 1] = True
         if self._edges is not None and self._special:
             counts = self._set_codes_apart(counts)
             squares = None if squares is None else self._set_codes_apart(squares)
             labels = list(self._special)
-        return CountMatrix(rows_of, counts, squares, totals, cuts, self._edges, exact, labels)
+        return CountMatrix(windows, numbers, counts, squares, totals, cuts, self._edges, exact, labels)
 
     def _cells_in_use(self, chosen: Sequence[Snapshot]) -> tuple[Ints | None, list[str]]:
         """Return each label's cell among those that these snapshots fill, and those labels; None if all are kept.
@@ -124,11 +128,12 @@ class SnapshotAligner:
         """
         if len(self._labels) < _MANY_LABELS:
             return None, self._labels
-        filled = np.zeros(self.cells, dtype=bool)
+        filled = np.zeros(self.cells + 2, dtype=bool)
         filled[self._required] = True
         for snapshot in chosen:
-            filled[self._cells_of(snapshot)] |= snapshot.counts[:, :-2].any(axis=0)
-        labels = [self._labels[place] for place in np.flatnonzero(filled).tolist()]
+            filled[self._cells_of(snapshot)] |= snapshot.counts.any(axis=0)
+        filled[UNNAMED:] = True
+        labels = [self._labels[place] for place in np.flatnonzero(filled[:UNNAMED]).tolist()]
         return np.where(filled, filled.cumsum() - 1, len(labels)), labels
 
     def _cells_of(self, snapshot: Snapshot) -> Ints:
@@ -142,7 +147,7 @@ class SnapshotAligner:
                 cells = np.arange(grid.cells)
             else:
                 cells = np.fromiter(map(self._place.__getitem__, snapshot.labels), np.int64, len(snapshot.labels))
-            self._cells_by_source[source] = cells
+            cells = self._cells_by_source[source] = np.concatenate([cells, _LAST_CELLS])
         return cells
 
     def _set_codes_apart(self, counts: Floats) -> Floats:

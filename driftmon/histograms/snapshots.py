@@ -1,6 +1,6 @@
 """Snapshots: the histograms of one feature in one window, a row for each segment."""
 
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,7 +20,8 @@ def fewest_ticks(answers: float) -> float:
     return max(3, 0.01 * answers)
 
 
-@dataclass(frozen=True, eq=False)
+# Never changed, but not frozen: there are tens of thousands, and a frozen one takes four times as long to make.
+@dataclass(slots=True, eq=False)
 class Snapshot:
     """The histograms of one feature in one window.
 
@@ -103,3 +104,9 @@ class Snapshot:
             labels,
             None if cuts is None else cuts[segments].astype(np.float64),
         )
+
+
+def segments_in(snapshots: Iterable[Snapshot]) -> list[int]:
+    """Return `ALL_ROWS` and the segments that any of some snapshots has, ascending."""
+    numbers = np.concatenate([[ALL_ROWS], *(each.segments for each in snapshots)])
+    return list(np.flatnonzero(np.bincount(numbers)).tolist())

@@ -30,6 +30,15 @@ class Cases(NamedTuple):
     # In place of baseline windows, the share of each cell under a stated distribution.
     expected: Floats | None = None
 
+    @property
+    def size(self) -> int:
+        """How many windows they name, padding included."""
+        return self.baseline_windows.size + self.usual_windows.size + self.usual_groups.size
+
+    def at(self, results: slice) -> "Cases":
+        """Return the cases of some results."""
+        return Cases._make(None if each is None else each[results] for each in self)
+
     def in_baselines(self, values: Floats) -> Floats:
         """Return, for values that have a row for each of the table's, their sum over each result's baseline."""
         sums = np.zeros((len(self.current), values.shape[1]))

@@ -1,5 +1,8 @@
 """What sampling alone explains: G statistics, their χ² limits, and the size that a weighted sample is worth."""
 
+import math
+from functools import lru_cache
+
 import numpy as np
 
 from driftmon.arrays import Floats, ratio
@@ -45,10 +48,38 @@ def chernoff_limit(alpha: Floats) -> Floats:
 
 
 def chi_squared(freedom: Floats, alpha: Floats) -> Floats:
-    """Return the upper `alpha` quantile of the χ² distribution."""
-    from scipy.special import chdtri
-
+    """Return the upper `alpha` quantile of the χ² distribution, for whole degrees of freedom."""
     # A batch has few distinct pairs, and each quantile takes a search.
-    pairs, place = np.unique(freedom + 1j * alpha, return_inverse=True)
-    quantiles: Floats = chdtri(pairs.real, pairs.imag)[place]
+    pairs, place = np.unique(freedom + 1j * np.maximum(alpha, _TINY), return_inverse=True)
+    quantiles: Floats = np.array([_quantile(round(pair.real), pair.imag) for pair in pairs.tolist()])[place]
     return quantiles
+
+
+@lru_cache(maxsize=16384)
+def _quantile(freedom: int, alpha: float) -> float:
+    """Return one quantile, by Newton's method on the logarithm of the tail.
+
+    SciPy has it too, but importing SciPy would add a fifth to the time of a small run.
+    """
+    # Laurent and Massart's (2000) upper bound.
+    x = freedom + 2 * math.sqrt(-freedom * math.log(alpha)) - 2 * math.log(alpha)
+    step = math.inf
+    while abs(step) > 1e-10 * x:
+        log_density = (freedom / 2 - 1) * math.log(x / 2) - x / 2 - math.lgamma(freedom / 2) - math.log(2)
+        tail = _tail_over_density(freedom, x, log_density)
+        # With one degree of freedom, a full step could pass 0.
+        step = max((log_density + math.log(tail / alpha)) * tail, -x / 2)
+        x += step
+    return x
+
+
+def _tail_over_density(freedom: int, x: float, log_density: float) -> float:
+    """Return the odds of χ² passing x, divided by its density there. See Abramowitz and Stegun, 26.4.4 and 26.4.5."""
+    tail = math.erfc(math.sqrt(x / 2)) / math.exp(log_density) if freedom % 2 else 0.0
+    term = 2.0
+    for left in range(freedom - 2, -1, -2):
+        tail += term
+        term *= left / x
+        if term < 1e-17 * tail:
+            break
+    return tail

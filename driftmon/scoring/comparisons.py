@@ -12,6 +12,7 @@ from driftmon.config import Feature
 from driftmon.histograms.grids import MISSING, UNNAMED, Edges, Joint
 from driftmon.histograms.matrix import CountMatrix
 from driftmon.results import Axis, Comparison, Score, Scored
+from driftmon.scoring.holds import Hold
 from driftmon.scoring.labels import region_labels
 from driftmon.scoring.measures import Smoothing
 from driftmon.scoring.rules import Rules
@@ -51,17 +52,17 @@ class Naming:
 
 
 def scored_results(
-    places: Sequence[tuple[int, int]], table: CountMatrix, verdicts: Verdicts, rules: Rules, naming: Naming
+    places: Sequence[Hold], table: CountMatrix, verdicts: Verdicts, rules: Rules, naming: Naming
 ) -> list[Scored]:
     """Return a result for each of `places`, which are the windows and segments that the verdicts are of."""
     bases = _comparisons(table, verdicts, rules, naming)
     results = []
-    for place, score, basis in zip(places, _scores(verdicts, rules), bases, strict=True):
+    for (window, segment, _), score, basis in zip(places, _scores(verdicts, rules), bases, strict=True):
         if score.status == "no_data":
             bare = Score("no_data", score.measure, score.rows, score.baseline_rows)
-            results.append(Scored(*place, bare, "every weight is 0"))
+            results.append(Scored(window, segment, bare, "every weight is 0"))
         else:
-            results.append(Scored(*place, score, basis))
+            results.append(Scored(window, segment, score, basis))
     return results
 
 

@@ -13,6 +13,7 @@ from driftmon.histograms.retyping import as_ranges
 from driftmon.histograms.snapshots import Snapshot
 from driftmon.scoring.answered import among_answered
 from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, FeatureWindows, baseline_of
+from driftmon.scoring.planner import Planner
 from driftmon.scoring.relabelling import labels_seen, option_of, relabelled, renamer
 from driftmon.scoring.scales import Answers, steps_seen
 from driftmon.scoring.scorer import Scorer
@@ -43,12 +44,20 @@ class Scorers:
     def __init__(self, state: MonitorReader) -> None:
         self.state = state
         self.timeline = state.timeline()
+        self._planner: Planner | None = None
 
     def of(self, watched: Watched) -> "StoredSnapshots":
         """Return a feature's snapshots, from which its scorers are made."""
         return StoredSnapshots(self, watched)
 
-    def features_in(self, window: int) -> int:
+    def planner(self, chooser: Chooser, learns_usual: bool) -> Planner:
+        """Return a feature's planner: if it will do, that of the feature before, with the plans that it has made."""
+        planner = Planner(chooser, learns_usual, self._features_in)
+        if self._planner is None or planner != self._planner:
+            self._planner = planner
+        return self._planner
+
+    def _features_in(self, window: int) -> int:
         """Return how many features and options share the rate of false alarms in a window."""
         return max(1, bisect_right(self._beginnings, window))
 
@@ -140,7 +149,8 @@ class StoredSnapshots:
         accepted = self._state.accepted(self._config, feature.name)
         chooser = Chooser(self._baseline, self._scorers.timeline, accepted, stored)
         rules = rules_for(self._state.monitor, self._config, threshold)
-        return Scorer(self._config, rules, chooser, load, self._scorers.features_in, self._stored.seen, self._answers())
+        planner = self._scorers.planner(chooser, rules.learns_usual)
+        return Scorer(self._config, rules, planner, load, self._stored.seen, self._answers())
 
     def _answers(self) -> Answers:
         if self.steps_seen is None:

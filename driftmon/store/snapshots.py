@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 import orjson
 import sqlalchemy as sa
 
-from driftmon.arrays import Floats
+from driftmon.arrays import Floats, Ints
 from driftmon.histograms.grids import Grid
 from driftmon.histograms.snapshots import Snapshot
 from driftmon.store import tables
@@ -115,14 +116,22 @@ def encode_snapshots(snapshots: Sequence[Snapshot]) -> Iterator[bytes]:
 def decode_snapshot(packed: bytes, grid: Grid) -> Snapshot:
     """Return the snapshot that `encode_snapshots` gave these bytes for."""
     line, _, body = zlib.decompress(packed).partition(b"\n")
-    head = orjson.loads(line)
+    segments, labels, described = _decode_head(line)
     arrays = {}
     offset = 0
-    for name, kind, shape in head["arrays"]:
+    for name, kind, shape in described:
         array = np.ndarray(shape, kind, body, offset)
         arrays[name] = array.astype(np.float64)
         offset += array.nbytes
-    return Snapshot(grid, np.array(head["segments"]), labels=tuple(head["labels"]), **arrays)
+    return Snapshot(grid, segments, labels=labels, **arrays)
+
+
+# A feature's windows mostly have the same.
+@lru_cache(maxsize=8)
+def _decode_head(line: bytes) -> tuple[Ints, tuple[str, ...], list[tuple[str, np.dtype, list[int]]]]:
+    head = orjson.loads(line)
+    described = [(name, np.dtype(kind), shape) for name, kind, shape in head["arrays"]]
+    return np.array(head["segments"], dtype=np.int64), tuple(head["labels"]), described
 
 
 def _narrowed(arrays: Sequence[Floats | None]) -> tuple[str, dict[int, bytes]]:

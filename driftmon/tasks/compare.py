@@ -25,6 +25,7 @@ from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_gr
 from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, FeatureWindows, ReferenceBaseline, Timeline
 from driftmon.scoring.details import describe
 from driftmon.scoring.fine_counts import FineCounts, sides_of
+from driftmon.scoring.planner import Planner
 from driftmon.scoring.relabelling import labels_seen, option_of, relabelled, without_private
 from driftmon.scoring.scales import Answers, steps_seen
 from driftmon.scoring.scorer import Scorer
@@ -270,7 +271,8 @@ def _scorers(monitor: Monitor, parts: Sequence[ScoredFeature], questions: Mappin
         feature = Feature(name=part.name)
         rules = rules_for(monitor, feature)
         answers = Answers(questions.get(part.name, Question()).answers, steps_seen({}, snapshots))
-        return Scorer(feature, rules, chooser, lambda _: snapshots, lambda _: len(parts), answers=answers)
+        planner = Planner(chooser, rules.learns_usual, lambda _: len(parts))
+        return Scorer(feature, rules, planner, lambda _: snapshots, answers=answers)
 
     return {part.name: scorer(part) for part in parts}
 

@@ -53,15 +53,15 @@ class Choice(NamedTuple):
         return found if self.most is None else found[-self.most :]
 
 
+@dataclass(frozen=True)
 class Baseline(ABC, Generic[Settings]):
     """One kind of baseline. A new kind overrides `select` and `describe`, and whichever defaults do not fit it."""
 
     # Whether it follows the data, so that a lasting change becomes part of it.
     moves: ClassVar[bool] = False
 
-    def __init__(self, settings: Settings, calendar: Calendar) -> None:
-        self.settings = settings
-        self.calendar = calendar
+    settings: Settings
+    calendar: Calendar
 
     @abstractmethod
     def select(self, timeline: Timeline, window: int, as_of: int, stored: FeatureWindows) -> Choice | None:

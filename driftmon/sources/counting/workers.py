@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
-import numpy as np
 import pyarrow as pa
 
 from driftmon.deadline import Deadline
@@ -18,10 +17,6 @@ Outcome = TypeVar("Outcome")
 
 # Each holds a part in memory, and more would mostly wait for the interpreter's lock.
 _MOST_WORKERS = 16
-
-# glibc returns freed memory to the system, to be faulted in again for the next column, unless it has seen a larger
-# block freed (see M_MMAP_THRESHOLD in mallopt(3)). Showing it one, untouched, saves a third of the time of counting.
-np.empty(30 * 2**20, dtype=np.uint8)
 
 
 def in_order(

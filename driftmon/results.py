@@ -57,6 +57,9 @@ class ScaleSummary(NamedTuple):
     baseline_top_two: float | None = None
 
 
+_NO_SCALE = ScaleSummary()
+
+
 class Comparison(NamedTuple):
     """The raw counts behind a score, from which its bins, measures and summary are worked out on reading.
 
@@ -155,8 +158,7 @@ class Map:
     contributions: list[list[float]]
 
 
-@dataclass(frozen=True)
-class Detail:
+class Detail(NamedTuple):
     """What is worked out from a `Comparison` for people to read."""
 
     summary: str
@@ -231,6 +233,7 @@ class Result(NamedTuple):
         score = self.score
         window = self.window
         detail = self.detail or Detail("", [], {})
+        scale = detail.scale or _NO_SCALE
         return {
             "monitor": self.monitor,
             "feature": self.feature,
@@ -250,7 +253,10 @@ class Result(NamedTuple):
             "rows": score.rows,
             "baseline_rows": score.baseline_rows,
             "missing_ratio": score.missing_ratio,
-            **(detail.scale or ScaleSummary())._asdict(),
+            "mean": scale.mean,
+            "top_two": scale.top_two,
+            "baseline_mean": scale.baseline_mean,
+            "baseline_top_two": scale.baseline_top_two,
             "measures": detail.measures,
             "summary": detail.summary_with_cause,
             "cause": detail.cause and detail.cause.to_json(),

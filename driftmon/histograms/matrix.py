@@ -15,6 +15,8 @@ from driftmon.histograms.snapshots import Snapshot, segments_in
 # The row after the last, which is empty, so that lists of rows can be padded with it.
 NO_ROW = -1
 _MANY_LABELS = 500
+# Running totals pay once each row would be added so many times.
+_RUNNING_TOTALS_FROM = 10
 _LAST_CELLS = np.array([UNNAMED, MISSING])
 _LEADING_NUMBER = re.compile(r"(\D{0,40}?)((?<!\S)-\d{1,15}(?:\.\d+)?|\d{1,15}(?:\.\d+)?)")
 
@@ -51,6 +53,28 @@ class CountMatrix:
     def has_whole_rows(self) -> bool:
         """Whether its counts are plain numbers of rows, with no weights or fractions."""
         return self.squares is None and bool((self.counts == np.floor(self.counts)).all())
+
+    def summed(self, values: Floats, lists: Ints) -> Floats:
+        """Return the sum of `values`, which have a row for each of the table's, over each of some lists of rows."""
+        # Differences of running totals are exact only for whole numbers.
+        if lists.size > _RUNNING_TOTALS_FROM * len(values) and self.has_whole_rows:
+            return self._summed_by_runs(values, lists)
+        sums = np.zeros((len(lists), *values.shape[1:]))
+        for rows in lists.T:
+            sums += values[rows]
+        return sums
+
+    def _summed_by_runs(self, values: Floats, lists: Ints) -> Floats:
+        """Add up each run of a segment's windows in one step, so that a long baseline costs what a short one does."""
+        order = np.append(self.segments.argsort(kind="stable"), len(self.segments))
+        running = np.zeros((len(values) + 1, *values.shape[1:]))
+        np.cumsum(values[order], axis=0, out=running[1:])
+        ranks = order.argsort()[lists]
+        begins = np.diff(ranks, prepend=ranks[:, :1]) != 1
+        runs = running[ranks[np.roll(begins, -1, axis=1)] + 1] - running[ranks[begins]]
+        runs_a_list = begins.sum(axis=1)
+        sums: Floats = np.add.reduceat(runs, runs_a_list.cumsum() - runs_a_list)
+        return sums
 
 
 class SnapshotAligner:

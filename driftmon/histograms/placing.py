@@ -25,7 +25,9 @@ def place_edges(values: Floats, bins: int = 10, special: Sequence[float] = (), e
     values = np.sort(values[(np.abs(values) < _LARGEST) & ~np.isin(values, special)])
     if not len(values):
         values = np.zeros(1)
-    distinct, counts = np.unique(values, return_counts=True)
+    firsts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+    distinct = values[firsts]
+    counts = np.diff(firsts, append=len(values))
     is_heavy = counts >= max(_HEAVY_SHARE * len(values), 2)
     light = values[~np.repeat(is_heavy, counts)]
     heavy = distinct[is_heavy].tolist()

@@ -50,15 +50,13 @@ def detailed(store: Store, plain: Iterable[Result], *, with_bins: bool = True) -
     while batch := list(islice(remaining, _RESULTS_A_QUERY)):
         by_key = {_key(result): result for result in batch}
         with store.read() as db:
-            bases = stored.read_bases(db, by_key)
-            # A stored summary would tell its cause a second time.
-            bare = {key for key, basis in bases.items() if not isinstance(basis, str) and basis.cause is None}
-            summaries = stored.read_summaries(db, bare)
+            read = {key: (basis, summary) for key, basis, summary in stored.read_worded_bases(db, by_key)}
         # A result can be replaced by none between the two readings.
-        found = [(result, bases[key]) for key, result in by_key.items() if key in bases]
-        known = [summaries.get(key) if key in bare else None for key in by_key if key in bases]
-        details = describe([(result.score, basis) for result, basis in found], with_bins=with_bins, known=known)
-        yield from (result._replace(detail=detail) for (result, _), detail in zip(found, details, strict=True))
+        found = [(result, *read[key]) for key, result in by_key.items() if key in read]
+        # A stored summary would tell its cause a second time.
+        known = [None if isinstance(basis, str) or basis.cause else summary for _, basis, summary in found]
+        details = describe([(result.score, basis) for result, basis, _ in found], with_bins=with_bins, known=known)
+        yield from (result._replace(detail=detail) for (result, _, _), detail in zip(found, details, strict=True))
 
 
 def versions(store: Store, selection: Selection) -> Iterator[Version]:

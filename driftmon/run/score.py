@@ -19,7 +19,7 @@ from driftmon.store.catalog import StoredFeature
 from driftmon.store.results import Rescored
 
 # A feature's progress is noted after so many windows.
-_WINDOWS_A_STEP = 512
+_WINDOWS_A_STEP = 1024
 # Results wait to be stored together until there are so many, or for so long.
 _RESULTS_A_COMMIT = 5000
 _SECONDS_A_COMMIT = 2

@@ -112,10 +112,7 @@ class Batch:
 
     def _of_baseline(self, values: Floats) -> Floats:
         distinct, which = self._distinct_baselines
-        summed = np.zeros((len(distinct), *values.shape[1:]))
-        for rows in distinct.T:
-            summed += values[rows]
-        return summed[which]
+        return self._table.summed(values, distinct)[which]
 
     def _binned(self, cells: Floats, bins: Bins | None) -> Floats:
         return cells if bins is None else bins.of(accumulated(cells), np.arange(len(cells)))
@@ -138,8 +135,11 @@ class Batch:
         if self._rules.are_regions:
             return binning.cell_bins(current)
         if table.edges is None:
-            current_cut = table.cuts[self.cases.current] * ratio(self.rows, total(self._window_cells)[:, 0])
-            baseline_cut = self._of_baseline(table.cuts) * ratio(self.baseline_rows, total(self._baseline_cells)[:, 0])
+            current_cut = table.cuts[self.cases.current]
+            baseline_cut = self._of_baseline(table.cuts)
+            if table.cuts.any():
+                current_cut *= ratio(self.rows, total(self._window_cells)[:, 0])
+                baseline_cut *= ratio(self.baseline_rows, total(self._baseline_cells)[:, 0])
             return binning.category_bins(current, baseline, current_cut, baseline_cut)
         every_edge = np.ones((len(current), len(table.edges)), dtype=bool)
         if self._rules.stated_edges:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftmon.arrays import Flags, Floats, Ints, ratio, shares, total
+from driftmon.arrays import Flags, Floats, Ints, ratio, taken, total
 from driftmon.histograms.grids import UNNAMED, single_valued
 from driftmon.scoring.chance import g_statistics
 
@@ -110,7 +110,7 @@ def equal_mass_cuts(current: Floats, baseline: Floats, edges: Floats, usable: Fl
         np.abs(distance, out=distance)
         distance += penalty
         nearest[:, part - 1] = distance.argmin(axis=1)
-    reached = np.take_along_axis(place, nearest, axis=1)
+    reached = taken(place, nearest)
     is_cut = (np.arange(1, bins) < parts) & (reached > 0) & (reached < parts)
     cuts[np.nonzero(is_cut)[0], nearest[is_cut]] = True
 
@@ -156,7 +156,7 @@ def category_bins(current: Floats, baseline: Floats, current_cut: Floats, baseli
     in_pool = both > 0
     in_pool[np.nonzero(is_named)[0], named[is_named]] = False
     # Few labels have the rows to be picked, so only those are tested.
-    notable = (now >= _FEWEST_NOTABLE_ROWS) | (shares(baseline)[:, :labels] * rows >= _FEWEST_NOTABLE_ROWS)
+    notable = (now >= _FEWEST_NOTABLE_ROWS) | (ratio(before, baseline_rows) * rows >= _FEWEST_NOTABLE_ROWS)
     result, label = np.nonzero(in_pool & notable)
     n = rows[result, 0]
     m = baseline_rows[result, 0]
@@ -171,8 +171,8 @@ def category_bins(current: Floats, baseline: Floats, current_cut: Floats, baseli
 
     start = np.concatenate([np.where(is_named, named, labels), np.where(is_picked, picked, labels)], axis=1)
     order = start.argsort(axis=1, kind="stable")
-    start = np.take_along_axis(start, order, axis=1)
-    was_picked = np.take_along_axis(np.concatenate([np.zeros_like(is_named), is_picked], axis=1), order, axis=1)
+    start = taken(start, order)
+    was_picked = taken(np.concatenate([np.zeros_like(is_named), is_picked], axis=1), order)
     last = np.ones((len(start), 1), dtype=np.int64)
     return Bins(
         start=np.concatenate([start, last * [0, labels + 1]], axis=1),

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from driftmon.scoring.baselines import Choice
@@ -58,8 +59,7 @@ class Plan(NamedTuple):
         if baseline is None or self.recent is None:
             return Case(*start)
         if len(baseline) > _MOST_USUAL_WINDOWS:
-            # At random rather than evenly, which could meet the same hour of every day.
-            return Case(*start, sorted(random.Random(0).sample(baseline, _MOST_USUAL_WINDOWS)))
+            return Case(*start, [baseline[place] for place in _usual_places(len(baseline))])
         if len(baseline) >= ENOUGH_WINDOWS:
             return Case(*start, baseline)
         seasonal = {window: group for window, group in self.seasons.items() if window in rows}
@@ -76,3 +76,9 @@ class Plan(NamedTuple):
         earliest = min(used if is_full else inputs)
         used.update(window for window in inputs if window >= earliest and window not in case.rows)
         return any(window in changes and case.segment in (changes[window] or [case.segment]) for window in used)
+
+
+@lru_cache(maxsize=1024)
+def _usual_places(windows: int) -> list[int]:
+    """Return which of a long baseline's windows show what is usual. Even steps could meet the same hour of each day."""
+    return sorted(random.Random(0).sample(range(windows), _MOST_USUAL_WINDOWS))

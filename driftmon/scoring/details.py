@@ -79,12 +79,13 @@ class _ResultGroup:
 
 
 def _groups(results: Sequence[tuple[Score, Comparison | str]]) -> Iterator[_ResultGroup]:
-    alike: dict[tuple[str, tuple[str, float], tuple[int, ...]], dict[int, tuple[Score, Comparison]]] = {}
+    alike: dict[tuple[str, tuple[str, float], tuple[int, ...], str], dict[int, tuple[Score, Comparison]]] = {}
     for at, (score, basis) in enumerate(results):
         if not isinstance(basis, str):
             shape = tuple(len(axis.edges) + 1 for axis in basis.axes) if basis.axes else ()
-            alike.setdefault((score.measure, basis.smoothing, shape), {})[at] = score, basis
-    for (measure, smoothing, shape), group in alike.items():
+            # Kinds have different numbers of bins, and a group is padded to its longest.
+            alike.setdefault((score.measure, basis.smoothing, shape, basis.kind), {})[at] = score, basis
+    for (measure, smoothing, shape, _), group in alike.items():
         yield _ResultGroup(measure, Smoothing(*smoothing, shape), group)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmon.arrays import padded, ratio, total
+from driftmon.arrays import Ints, padded, ratio, taken, total
 from driftmon.histograms.derivations import NO, YES
 from driftmon.histograms.grids import Edges
 from driftmon.histograms.regions import in_blocks, map_blocks
@@ -51,7 +51,7 @@ class Movement(NamedTuple):
     all_rows: Sequence[float]
     # Without the gaps.
     present: Sequence[float]
-    # The missing values and, in a continuous feature, text: neither says anything about the numbers.
+    # Any missing values and, in a continuous feature, any text: neither says anything about the numbers.
     gaps: list[Move]
     # Largest first. Gaps may be among them.
     largest: list[Move]
@@ -78,18 +78,20 @@ def find_moves(bases: Sequence[Comparison], most: int) -> list[Movement]:
     # Equal sizes are rounded together, so that a rise is told before the fall that mirrors it, and a label first.
     is_pool = np.broadcast_to(np.arange(sizes.shape[1]) == _UNNAMED, sizes.shape) & (not has_ranges)
     ranked = np.lexsort((is_pool, ~candidates.counts.rose(all_rows), -sizes.round(9)))[:, :most]
-    ranked_sizes = np.take_along_axis(sizes, ranked, axis=1)
-    told = (ranked_sizes > np.maximum(WORTH_TELLING * ranked_sizes[:, :1], 1e-12)).sum(axis=1)
+    ranked_sizes = taken(sizes, ranked)
+    is_told = ranked_sizes > np.maximum(WORTH_TELLING * ranked_sizes[:, :1], 1e-12)
 
-    places = np.hstack([np.broadcast_to(np.arange(gaps), (len(bases), gaps)), ranked])
-    figures = np.stack([np.take_along_axis(sizes, places, axis=1), *candidates.counts.at(places)], axis=-1).tolist()
-    totals = zip(np.hstack(all_rows).tolist(), np.hstack(present).tolist(), strict=True)
-    movements = []
-    for row, (own_places, count, rows) in enumerate(zip(places.tolist(), told.tolist(), totals, strict=True)):
-        chosen = zip(own_places[: gaps + count], figures[row], strict=False)
-        moves = [candidates.move(row, place, *numbers) for place, numbers in chosen]
-        movements.append(Movement(*rows, moves[:gaps], moves[gaps:]))
-    return movements
+    def moves_at(rows: Ints, places: Ints) -> list[list[Move]]:
+        """Return each result's moves among some candidates."""
+        figures = (each[rows, places] for each in (sizes, *candidates.counts))
+        moves: list[list[Move]] = [[] for _ in bases]
+        for row, *move in zip(rows.tolist(), places.tolist(), *(each.tolist() for each in figures), strict=True):
+            moves[row].append(candidates.move(row, *move))
+        return moves
+
+    of_gaps = moves_at(*np.nonzero(current[:, :gaps] + baseline[:, :gaps]))
+    largest = moves_at(np.nonzero(is_told)[0], ranked[is_told])
+    return list(map(Movement, np.hstack(all_rows).tolist(), np.hstack(present).tolist(), of_gaps, largest))
 
 
 class _LabelCandidates:

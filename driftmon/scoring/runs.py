@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmon.arrays import Flags, Floats, Ints, padded, ratio
+from driftmon.arrays import Flags, Floats, Ints, padded, ratio, taken
 from driftmon.results import Comparison
 
 
@@ -21,7 +21,7 @@ class BothSides(NamedTuple):
 
     def at(self, places: Ints) -> "BothSides":
         """Return the rows in some cells of each result."""
-        return BothSides(np.take_along_axis(self.now, places, axis=1), np.take_along_axis(self.before, places, axis=1))
+        return BothSides(taken(self.now, places), taken(self.before, places))
 
     def rose(self, among: "BothSides") -> Flags:
         """Return whether their share of some rows rose."""
@@ -60,7 +60,7 @@ class RunFinder:
         self._below = BothSides(*(np.pad(side.cumsum(axis=1), ((0, 0), (1, 0))) for side in cells.at(self._places)))
         bounds = padded([[np.nan, *basis.edges, np.nan] for basis in bases], width=cells.now.shape[1] + 1)
         holds_one_value = bounds[:, 1:] == np.nextafter(bounds[:, :-1], np.inf)
-        self._is_value = np.take_along_axis(holds_one_value, self._places, axis=1)
+        self._is_value = taken(holds_one_value, self._places)
 
     def best(self, start: Ints, stop: Ints, among: BothSides) -> RangeRun:
         """Return the best of the runs from either end, the single values, and the stretches that all moved one way."""
@@ -77,7 +77,7 @@ class RunFinder:
         size = sizes.max(axis=1, keepdims=True)
         # Of equals, the highest.
         chosen = np.where(is_run & (sizes == size), low * high.shape[1] + high, -1).argmax(axis=1, keepdims=True)
-        return RangeRun(size, np.take_along_axis(low, chosen, axis=1), np.take_along_axis(high, chosen, axis=1))
+        return RangeRun(size, taken(low, chosen), taken(high, chosen))
 
     def second_best(self, first: RangeRun) -> RangeRun:
         """Return the best run on either side of the first, among the other rows. Its size is 0 unless it rose."""
@@ -118,7 +118,7 @@ class RunFinder:
         return flags
 
     def _of_filled(self, values: np.ndarray, places: Ints) -> np.ndarray:
-        return np.take_along_axis(values, places.clip(0, values.shape[1] - 1), axis=1)
+        return taken(values, places.clip(0, values.shape[1] - 1))
 
     def _rows_between(self, low: Ints, high: Ints) -> BothSides:
         return self._below.at(high).minus(self._below.at(low))

@@ -25,12 +25,12 @@ from driftmon.scoring.scales import Answers, with_order
 from driftmon.scoring.verdicts import judge
 
 # Windows are taken so many at a time, or fewer where they have many segments.
-_MOST_WINDOWS = 512
+_MOST_WINDOWS = 1024
 _FEWEST_WINDOWS = 128
 # These bound memory: the cells of a table, and the results judged at once, by their cells and by their number.
 _TABLE_CELLS = 2_000_000
 _BATCH_CELLS = 250_000
-_RESULTS_A_BATCH = 1000
+_RESULTS_A_BATCH = 1024
 _MAPS_A_BATCH = 64
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 from driftmon.histograms.derivations import NO, YES
 from driftmon.results import Comparison, Finding, Score
@@ -50,6 +51,8 @@ def _sentence(score: Score, basis: Comparison, told: str) -> str:
 def _tell(moves: Sequence[Move], movement: Movement, *, is_model: bool) -> str:
     """Return the words for some moves. Gaps come first if one is the largest, or if they distort the other shares."""
     all_rows = movement.all_rows
+    if not movement.gaps:
+        return "; ".join([_phrase(move, all_rows, is_model) for move in moves])
     present = movement.present
     is_distorted = abs(present[0] / all_rows[0] - present[1] / all_rows[1]) > _MISSING_DISTORTS
     gaps = [move for move in moves if move in movement.gaps]
@@ -105,6 +108,8 @@ def _percentages(now: float, before: float) -> tuple[str, str]:
     return texts
 
 
+# The shares of a baseline that stands still come again and again.
+@lru_cache(maxsize=4096)
 def _percent(share: float, decimals: int) -> str:
     nearest_end = min(share, 1 - share) * 100
     if 1e-7 < nearest_end < 0.95:

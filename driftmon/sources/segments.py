@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from driftmon.arrays import Floats, Ints
+from driftmon.arrays import AnyInts, Floats, Ints, narrowest
 from driftmon.histograms.grids import MISSING_LABEL
 from driftmon.histograms.snapshots import FIRST_NAMED, POOLED
 from driftmon.sources.arrivals import Arrival
@@ -15,10 +15,10 @@ from driftmon.values.arrow import from_numpy
 from driftmon.values.labels import Coded, encode, labels_of, places_of
 
 
-def segment_numbers(columns: Sequence[Coded], segments: Sequence[SegmentKey]) -> Ints:
+def segment_numbers(columns: Sequence[Coded], segments: Sequence[SegmentKey]) -> AnyInts:
     """Return each row's segment: `FIRST_NAMED` plus its place in `segments`, or else `POOLED`."""
     # Column by column, a row is given the number of the first segment that begins as it does.
-    numbers: Ints | None = None
+    numbers: AnyInts | None = None
     firsts = [FIRST_NAMED] * len(segments)
     for index, column in enumerate(columns):
         labels = [*dict.fromkeys(key[index] for key in segments if key[index] != MISSING_LABEL)]
@@ -30,9 +30,9 @@ def segment_numbers(columns: Sequence[Coded], segments: Sequence[SegmentKey]) ->
         firsts = [int(onward[step]) for step in steps]
         places = places_of(column.values, labels, "boolean")
         if numbers is None:
-            numbers = onward[FIRST_NAMED, places].take(column.codes)
+            numbers = onward[FIRST_NAMED, places].astype(np.int16).take(column.codes, mode="clip")
         else:
-            numbers = onward.take(numbers * onward.shape[1] + places.take(column.codes))
+            numbers = onward.take(numbers.astype(np.int64) * onward.shape[1] + places.take(column.codes))
     assert numbers is not None
     return numbers
 
@@ -62,7 +62,7 @@ def first_arrivals(
         names.append(named.values)
         size = len(distinct)
     keys = windows * size + combinations if len(starts) > 1 else combinations
-    keys, (sums,) = sum_by_key(keys, len(starts) * size, [rows])
+    keys, (sums,) = sum_by_key(keys.astype(narrowest(len(starts) * size)), len(starts) * size, [rows])
     _, first = np.unique(keys % size, return_index=True)
     by_window_then_rows = np.lexsort((-sums[first], keys[first] // size))
     first = first[by_window_then_rows[:most]]

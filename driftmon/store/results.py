@@ -1,7 +1,8 @@
 """Results in the store: plain fields as rows, and the counts behind them packed by window."""
 
 import zlib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
@@ -68,23 +69,20 @@ def read_scores(
 
 def read_bases(db: sa.Connection, keys: Collection[ResultKey]) -> dict[ResultKey, Comparison | str]:
     """Return the counts behind these results or, for one without a score, the reason."""
-    wanted = set(keys)
-    table = tables.details
-    query = _select_in_windows(table, table.c.feature_id, table.c.window_start, table.c.packed)
-    return {
-        key: decode_basis(text)
-        for feature_id, window, packed in db.execute(query, _places_of(keys)).all()
-        for segment, text in _unpack(packed).items()
-        if (key := ResultKey(feature_id, window, segment)) in wanted
-    }
+    return {key: basis for key, basis, _ in read_worded_bases(db, keys)}
 
 
-def read_summaries(db: sa.Connection, keys: Collection[ResultKey]) -> dict[ResultKey, str]:
-    """Return the summaries that the views show, each with its cause. Only the results of all rows have one."""
+def read_worded_bases(
+    db: sa.Connection, keys: Collection[ResultKey]
+) -> Iterator[tuple[ResultKey, Comparison | str, str | None]]:
+    """Yield the same, each with the summary that the views show, cause included. Only those of all rows have one."""
+    wanted: dict[tuple[int, int, int], ResultKey] = {key: key for key in keys}
     table = tables.details
-    query = _select_in_windows(table, table.c.feature_id, table.c.window_start, table.c.summary)
-    rows = db.execute(query, _places_of([key for key in keys if key.segment == 0]))
-    return {ResultKey(feature_id, window, 0): summary for feature_id, window, summary in rows.all()}
+    query = _select_in_windows(table, table.c.feature_id, table.c.window_start, table.c.summary, table.c.packed)
+    for feature_id, window, summary, packed in db.execute(query, _places_of(keys)).all():
+        for segment, text in _unpack(packed).items():
+            if key := wanted.get((feature_id, window, segment)):
+                yield key, decode_basis(text), None if segment else summary
 
 
 def read_computed(db: sa.Connection, feature_ids: Collection[int]) -> dict[tuple[int, int], int]:
@@ -111,7 +109,7 @@ def write_results(db: sa.Connection, windows: Sequence[Rescored], now: int) -> N
 
     No feature may have the same window twice among them.
     """
-    details = _read_details(db, {each.feature_id for each in windows}, {each.window for each in windows})
+    details = _read_details(db, [(each.feature_id, each.window) for each in windows])
     stored_features = {feature_id for feature_id, _ in details}
     old_scores = dict(read_scores(db, stored_features, {window for _, window in details})) if details else {}
     rows = _PendingRows(now)
@@ -129,7 +127,7 @@ def write_results(db: sa.Connection, windows: Sequence[Rescored], now: int) -> N
 
 def write_causes(db: sa.Connection, causes: Mapping[ResultKey, Cause]) -> None:
     """Add causes to stored results. One whose result has been removed meanwhile is dropped."""
-    details = _read_details(db, {key.feature_id for key in causes}, {key.window for key in causes})
+    details = _read_details(db, [(key.feature_id, key.window) for key in causes])
     rows = []
     for (feature_id, window), stored in details.items():
         lines = _unpack(stored.packed)
@@ -175,7 +173,7 @@ class _PendingRows:
 
     def add(self, rescored: Rescored, stored: _DetailsRow, old_scores: Mapping[ResultKey, Score]) -> None:
         key = rescored.feature_id, rescored.window
-        lines = _unpack(stored.packed)
+        lines = _unpack(stored.packed) if stored.packed else {}
         if lines:
             self._retire(rescored, lines, stored.computed, old_scores)
         for _, segment, score, basis in rescored.scored:
@@ -228,13 +226,20 @@ def _scores_query(of_one_segment: bool) -> "sa.Select[*tuple[Any, ...]]":
     return query.where(table.c.segment == sa.bindparam("segment")) if of_one_segment else query
 
 
-def _read_details(
-    db: sa.Connection, feature_ids: Collection[int], windows: Collection[int]
-) -> dict[tuple[int, int], _DetailsRow]:
-    table = tables.details
-    query = _select_in_windows(table, *table.c)
-    rows = db.execute(query, {"features": list(feature_ids), "windows": list(windows)})
-    return {(feature_id, window): _DetailsRow(*row) for feature_id, window, *row in rows.all()}
+def _read_details(db: sa.Connection, places: Iterable[tuple[int, int]]) -> dict[tuple[int, int], _DetailsRow]:
+    """Return the stored rows of these pairs of a feature and a window."""
+    windows_of: defaultdict[int, set[int]] = defaultdict(set)
+    for feature_id, window in places:
+        windows_of[feature_id].add(window)
+    features_of: defaultdict[frozenset[int], list[int]] = defaultdict(list)
+    for feature_id, windows in windows_of.items():
+        features_of[frozenset(windows)].append(feature_id)
+    query = _select_in_windows(tables.details, *tables.details.c)
+    return {
+        (feature_id, window): _DetailsRow(*row)
+        for windows, features in features_of.items()
+        for feature_id, window, *row in db.execute(query, {"features": features, "windows": list(windows)}).all()
+    }
 
 
 def _encode(value: object) -> str:
@@ -247,7 +252,7 @@ def _pack(lines: Mapping[int, str]) -> bytes:
 
 
 def _unpack(packed: bytes) -> dict[int, str]:
-    unpacked = zlib.decompress(packed).decode() if packed else ""
+    unpacked = zlib.decompress(packed).decode()
     # A window that has lost all its results has no line.
     lines = (line.partition(" ") for line in unpacked.split("\n") if line)
     return {int(segment): text for segment, _, text in lines}
@@ -260,7 +265,7 @@ def encode_basis(basis: Comparison | str) -> str:
     """
     if isinstance(basis, str):
         return _encode(basis)
-    axes = [(axis.column, axis.edges) for axis in basis.axes]
+    axes = basis.axes and [(axis.column, axis.edges) for axis in basis.axes]
     stored: list[object] = [
         basis.kind,
         basis.current,

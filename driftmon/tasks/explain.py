@@ -74,7 +74,7 @@ def with_cause(store: Store, monitor: Monitor, result: Result) -> Result:
     with suppress(StoreError):
         state.record_causes(causes)
     cause = causes.get(ResultKey(result.feature_id, result.window.start, result.segment.number))
-    return result._replace(detail=replace(result.detail, cause=cause))
+    return result._replace(detail=result.detail._replace(cause=cause))
 
 
 def _current(store: Store, selection: Selection) -> list[Result]:

@@ -4,13 +4,14 @@ import json
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftmon.arrays import Flags, Floats, Ints
+from driftmon.arrays import AnyInts, Flags, Floats, Ints
 from driftmon.histograms.grids import MISSING_LABEL
 from driftmon.values.arrow import (
     from_numpy,
@@ -38,7 +39,13 @@ class Coded:
 
     # They may repeat, and some may be unused. A null row points to a null here.
     values: pa.Array
-    codes: Ints
+    # As narrow as Arrow gave them.
+    indices: AnyInts
+
+    @cached_property
+    def codes(self) -> Ints:
+        """The same places, in a type that no arithmetic overflows."""
+        return self.indices.astype(np.int64, copy=False)
 
 
 def encode(column: pa.Array) -> Coded:
@@ -49,8 +56,9 @@ def encode(column: pa.Array) -> Coded:
             column = labels_of(column)
         column = column.dictionary_encode()
     values = column.dictionary
-    codes = to_numpy(column.indices).astype(np.int64)
+    codes = to_numpy(column.indices)
     if column.null_count:
+        codes = codes.astype(np.int64)
         codes += is_null(column.indices) * (len(values) - codes)
         values = pa.concat_arrays([values, pa.nulls(1, values.type)])
     return Coded(values, codes)

@@ -80,8 +80,7 @@ def test_text_with_nul_comes_back_and_can_be_looked_up(url):
 
 def test_processes_that_create_one_store_at_once_all_open_it(url):
     program = (
-        "import sys, alembic.command, psycopg; from driftmon.store import Store\n"
-        "print(flush=True); input(); Store(sys.argv[1]).close()"
+        "import sys, psycopg; from driftmon.store import Store\nprint(flush=True); input(); Store(sys.argv[1]).close()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     processes = [subprocess.Popen([sys.executable, "-c", program, url], bufsize=0, **pipes) for _ in range(3)]

@@ -1,6 +1,7 @@
 """What is stored keeps the form that 0.1.0 gave it, whatever the classes and their fields are called."""
 
 import json
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -58,4 +59,4 @@ def test_snapshots_of_any_shape_that_are_encoded_together_each_read_back_exactly
         Snapshot(Labels(), np.array([0]), np.array([[largest, 0.0]]), np.array([1.0])),
     ]
     for snapshot, packed in zip(snapshots, encode_snapshots(snapshots), strict=True):
-        np.testing.assert_equal(vars(decode_snapshot(packed, Labels())), vars(snapshot))
+        np.testing.assert_equal(asdict(decode_snapshot(packed, Labels())), asdict(snapshot))

@@ -16,7 +16,8 @@ from pytest import approx
 
 from driftmon import queries
 from driftmon.store import Store
-from driftmon.store.schema import VERSION_TABLE
+from driftmon.store.backends import backend_of
+from driftmon.store.schema import VERSION_TABLE, migrate, run_migrations
 from driftmon.store.tables import metadata
 from tests.project import AFTER, BEFORE, FRUIT, answers
 
@@ -71,9 +72,35 @@ def url(request, tmp_path):
     return request.getfixturevalue("postgres") if request.param == "postgres" else f"sqlite:///{tmp_path / 'new.db'}"
 
 
-def test_the_migrations_make_the_tables_that_the_code_uses(url):
-    with Store(url) as store, store.read() as db:
+def shape_of(db):
+    """Every table and view, with all that the database can tell of them."""
+    found = sa.inspect(db)
+    return {
+        name: (
+            {each["name"]: (str(each["type"]), each["nullable"], each["default"]) for each in found.get_columns(name)},
+            found.get_pk_constraint(name)["constrained_columns"],
+            found.get_indexes(name),
+            found.get_unique_constraints(name),
+            found.get_table_options(name) if db.dialect.name == "sqlite" else {},
+        )
+        for name in found.get_table_names() + found.get_view_names()
+    }
+
+
+def test_a_new_store_is_what_the_migrations_make(url):
+    engine = backend_of(url).open(create=True)
+    with engine.connect() as db:
+        backend_of(url).begin_writing(db)
+        run_migrations(db)
+        migrate(db)
         assert compare_metadata(MigrationContext.configure(db, opts={"version_table": VERSION_TABLE}), metadata) == []
+        migrated = shape_of(db)
+        db.rollback()
+        assert shape_of(db) == {}
+    engine.dispose()
+    with Store(url) as store, store.read() as db:
+        assert shape_of(db) == migrated
+        assert MigrationContext.configure(db, opts={"version_table": VERSION_TABLE}).get_current_revision() == "0002"
 
 
 def test_the_views_show_what_history_does_through_late_rows_and_retention(project, url):

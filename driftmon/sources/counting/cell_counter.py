@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
+from driftmon.arrays import AnyInts, narrowest
 from driftmon.histograms.grids import MISSING, UNNAMED, Categories, Edges, Joint
 from driftmon.histograms.snapshots import Snapshot
 from driftmon.sources.base import Column
-from driftmon.sources.counting.cells import Binner, Cells, narrowest
+from driftmon.sources.counting.cells import Binner
 from driftmon.sources.counting.groups import Grouped, GroupLayout
 from driftmon.sources.counting.workers import Turns
 from driftmon.sources.sums import add_at
@@ -49,8 +50,8 @@ class CellCounter:
         for window in np.flatnonzero(sums[0].any(axis=(1, 2))):
             yield int(self._layout.starts[window]), snapshot_of(self._grid, sums[:, window])
 
-    def _locate(self, grid: Joint, columns: Sequence[Column], grouped: Grouped) -> Cells:
-        places: Cells = np.zeros(len(grouped.rows), dtype=narrowest(grid.cell_table.size))
+    def _locate(self, grid: Joint, columns: Sequence[Column], grouped: Grouped) -> AnyInts:
+        places: AnyInts = np.zeros(len(grouped.rows), dtype=narrowest(grid.cell_table.size))
         for axis, column in zip(self._axes, columns, strict=True):
             places *= axis.grid.cells + 2
             places += axis.shared_codes(grouped, column)
@@ -64,7 +65,7 @@ class _AxisCoder:
         self.grid = grid
         self._binners: dict[bool, Binner] = {}
 
-    def shared_codes(self, grouped: Grouped, column: Column) -> Cells:
+    def shared_codes(self, grouped: Grouped, column: Column) -> AnyInts:
         """Return the rows' codes, which are worked out once for all the crosstabs that have this axis."""
         key = column, self.grid
         if (codes := grouped.recent_codes.pop(key, None)) is None:
@@ -74,7 +75,7 @@ class _AxisCoder:
             del grouped.recent_codes[next(iter(grouped.recent_codes))]
         return codes
 
-    def codes_of(self, column: pa.Array) -> Cells:
+    def codes_of(self, column: pa.Array) -> AnyInts:
         """Return each value's code."""
         if isinstance(self.grid, Categories):
             coded = encode(derive(column, self.grid.derivation))

@@ -11,10 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from driftmon.arrays import Flags, Floats, Ints
-
-# Whole numbers of any width.
-Cells = NDArray[np.signedinteger[Any]]
+from driftmon.arrays import AnyInts, Flags, Floats, Ints, narrowest
 
 _SLOT_BITS = 16
 _PROBED_VALUES = 256
@@ -22,18 +19,13 @@ _PROBED_VALUES = 256
 _FEWEST_VALUES = 2000
 
 
-def narrowest(size: int) -> type[np.signedinteger[Any]]:
-    """Return the type for numbers up to `size` in which arithmetic on many of them is quickest."""
-    return np.int16 if size < 2**15 else np.int32 if size < 2**31 else np.int64
-
-
 class _SlotTable(NamedTuple):
     slots: "_Slots"
-    cells: Cells
+    cells: AnyInts
     # Past this share of values in doubt, they have moved away from those that the table was made for.
     most_in_doubt: float = 1
 
-    def look_up(self, values: Floats, nulls: Flags | None) -> tuple[Cells, Ints]:
+    def look_up(self, values: Floats, nulls: Flags | None) -> tuple[AnyInts, Ints]:
         """Return each value's entry, and the places of those in doubt."""
         cells = self.cells.take(self.slots.of(values), mode="clip")
         if nulls is not None:
@@ -49,14 +41,14 @@ class Binner:
         self._missing_cell = missing_cell
         self._table: _SlotTable | None = None
 
-    def cells_of(self, values: NDArray[Any], nulls: Flags | None = None) -> Cells:
+    def cells_of(self, values: NDArray[Any], nulls: Flags | None = None) -> AnyInts:
         """Return each value's cell. NaN is missing, as are the `nulls`, whatever values they hold."""
         cells = self._by_whole_number(values)
         if cells is None:
             cells = self._by_slot(values.astype(np.float64, copy=False), nulls)
         return cells if nulls is None else or_last(cells, nulls, self._missing_cell)
 
-    def _by_whole_number(self, values: NDArray[Any]) -> Cells | None:
+    def _by_whole_number(self, values: NDArray[Any]) -> AnyInts | None:
         if values.dtype.kind != "i" or len(values) < _FEWEST_VALUES:
             return None
         low = int(values.min())
@@ -66,7 +58,7 @@ class Binner:
         places: Ints = np.subtract(values, low, dtype=np.int64)
         return self._by_slot(np.arange(low, high + 1).astype(np.float64), None).take(places, mode="clip")
 
-    def _by_slot(self, values: Floats, nulls: Flags | None) -> Cells:
+    def _by_slot(self, values: Floats, nulls: Flags | None) -> AnyInts:
         found = None
         if len(values) >= max(_FEWEST_VALUES, len(self._edges)):
             found = self._look_up_in_kept_table(values, nulls) or self._look_up_in_new_table(values, nulls)
@@ -77,13 +69,13 @@ class Binner:
         cells[doubtful] = _step_up(values.take(doubtful), self._edges, lowest, self._missing_cell)
         return cells
 
-    def _look_up_in_kept_table(self, values: Floats, nulls: Flags | None) -> tuple[Cells, Ints] | None:
+    def _look_up_in_kept_table(self, values: Floats, nulls: Flags | None) -> tuple[AnyInts, Ints] | None:
         if (table := self._table) is None:
             return None
         cells, doubtful = table.look_up(values, nulls)
         return (cells, doubtful) if len(doubtful) <= table.most_in_doubt * len(values) else None
 
-    def _look_up_in_new_table(self, values: Floats, nulls: Flags | None) -> tuple[Cells, Ints] | None:
+    def _look_up_in_new_table(self, values: Floats, nulls: Flags | None) -> tuple[AnyInts, Ints] | None:
         if (slots := _Slots.fitted(values)) is None:
             return None
         table = _SlotTable(slots, slots.cells(self._edges))
@@ -92,7 +84,7 @@ class Binner:
         return cells, doubtful
 
 
-def or_last(cells: Cells, flags: Flags, last_cell: int) -> Cells:
+def or_last(cells: AnyInts, flags: Flags, last_cell: int) -> AnyInts:
     """Put the flagged rows in the last cell. Unlike `where`, a maximum is not slowed by flags that come at random."""
     return np.maximum(cells, flags * cells.dtype.type(last_cell))
 
@@ -145,7 +137,7 @@ class _Slots:
         slots -= self.first
         return slots
 
-    def cells(self, edges: Floats) -> Cells:
+    def cells(self, edges: Floats) -> AnyInts:
         """Return each slot's cell or, where that is in doubt, as at both ends, the complement of its lowest."""
         marks = np.concatenate([[0], self.of(edges), [self.count - 1]]).clip(0, self.count - 1)
         lengths = marks[1:] - marks[:-1]

@@ -6,11 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from driftmon.arrays import Floats, Ints
+from driftmon.arrays import AnyInts, Floats, Ints, narrowest
 from driftmon.histograms.snapshots import FIRST_NAMED
 from driftmon.sources.base import Scope, SegmentKey
 from driftmon.sources.counting.batches import RowBatch
-from driftmon.sources.counting.cells import Cells, narrowest
 from driftmon.sources.counting.rows import Rows
 
 
@@ -46,18 +45,20 @@ class Grouped:
     rows: Rows
     # The groups of the windows from the rows' first to their last, and each row's place among those.
     span: range
-    groups: Cells
+    groups: AnyInts
     amounts: list[Floats | None]
     # The rows' codes on the axes of joint grids, by column and axis, the least recently used first.
-    recent_codes: dict[object, Cells] = field(default_factory=dict)
+    recent_codes: dict[object, AnyInts] = field(default_factory=dict)
 
-    def keys(self, cells: Cells, width: int) -> tuple[Ints, slice]:
+    def keys(self, cells: AnyInts, width: int) -> tuple[AnyInts, slice]:
         """Return each row's place in a slice of a flat array with `width` cells for each group, and that slice."""
-        keys = np.multiply(self.groups, width, dtype=narrowest(len(self.span) * width)) + cells
-        return keys.astype(np.int64, copy=False), slice(self.span.start * width, self.span.stop * width)
+        kind = narrowest(len(self.span) * width)
+        keys = np.multiply(self.groups, width, dtype=kind)
+        keys += cells.astype(kind, copy=False)
+        return keys, slice(self.span.start * width, self.span.stop * width)
 
 
-def group(batch: RowBatch, segments: Ints | None, layout: GroupLayout) -> Grouped | None:
+def group(batch: RowBatch, segments: AnyInts | None, layout: GroupLayout) -> Grouped | None:
     """Return the rows that lie in the layout's windows, or None if none does. `segments` has each row's number."""
     rows = batch.rows
     amounts = batch.amounts
@@ -71,7 +72,9 @@ def group(batch: RowBatch, segments: Ints | None, layout: GroupLayout) -> Groupe
     windows = np.searchsorted(layout.starts, rows.starts)
     filled = windows[rows.by_window > 0]
     span = range(filled[0] * layout.segments, (filled[-1] + 1) * layout.segments)
-    groups = (windows * layout.segments - span.start).astype(narrowest(len(span))).take(rows.windows, mode="clip")
+    groups: AnyInts = np.zeros(len(rows), narrowest(len(span)))
+    if len(filled) > 1:
+        groups = (windows * layout.segments - span.start).astype(groups.dtype).take(rows.windows, mode="clip")
     if segments is not None:
         groups += segments
     return Grouped(rows, span, groups, amounts)

@@ -91,7 +91,7 @@ class LabelCounter:
         coded = encode(column)
         # Text is tidied at the end, once for each value.
         values = coded.values if pa.types.is_string(coded.values.type) else labels_of(coded.values)
-        keys, span = grouped.keys(coded.codes, len(values))
+        keys, span = grouped.keys(coded.indices, len(values))
         keys, sums = sum_by_key(keys, span.stop - span.start, grouped.amounts)
         with turns.step():
             piece = _Sums(values, keys + span.start, sums).between(0, self.windows * self._layout.segments)

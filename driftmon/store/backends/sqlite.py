@@ -43,7 +43,7 @@ class SqliteBackend(Backend):
         engine = sa.create_engine(
             sa.URL.create("sqlite", database=str(self.path)), connect_args=options, max_overflow=-1
         )
-        sa.event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous = NORMAL"))
+        sa.event.listen(engine, "connect", _set_up_connection)
         return engine
 
     def read_only(self, engine: sa.Engine) -> sa.Engine:
@@ -84,3 +84,9 @@ class SqliteBackend(Backend):
             return sqlite3.connect(f"{self.path.as_uri()}?{mode}", BUSY_SECONDS, isolation_level=None, uri=True)
 
         return sa.create_engine("sqlite://", poolclass=sa.NullPool, creator=connect)
+
+
+def _set_up_connection(connection: sqlite3.Connection, _: object) -> None:
+    # This holds only for a new file. Rows of a kilobyte or two waste a fifth of the usual pages, which are 4 KB.
+    connection.execute("PRAGMA page_size = 16384")
+    connection.execute("PRAGMA synchronous = NORMAL")

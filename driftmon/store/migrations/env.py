@@ -1,4 +1,4 @@
-"""Runs migrations inside the transaction that `schema.migrate` hands over."""
+"""Runs migrations inside the transaction that `schema.run_migrations` hands over."""
 
 from alembic import context
 

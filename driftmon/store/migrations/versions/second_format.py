@@ -8,34 +8,11 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
-RESULTS_VIEW = """
-{create} VIEW driftmon_results AS
-SELECT h.monitor, f.name AS feature, s.label AS segment, {start} AS window_start, {end} AS window_end, w.provisional,
-       r.status, r.kl, r.measure, r.score, r.threshold, r.threshold_from, r.rows, r.baseline_rows, r.missing_ratio,
-       d.summary, r.signal
-FROM histories h
-JOIN features f ON f.history_id = h.id
-JOIN results r ON r.feature_id = f.id
-JOIN windows w ON w.history_id = h.id AND w.window_start = r.window_start
-JOIN segments s ON s.history_id = h.id AND s.segment = r.segment
-LEFT JOIN details d ON d.feature_id = f.id AND d.window_start = r.window_start AND r.segment = 0
-WHERE h.shown AND f.shown
-"""
-VOLUMES_VIEW = """
-CREATE VIEW driftmon_volumes AS
-SELECT h.monitor, {start} AS window_start, {end} AS window_end, v.rows, v.expected_rows, v.status
-FROM histories h
-JOIN volumes v ON v.history_id = h.id
-JOIN windows w ON w.history_id = h.id AND w.window_start = v.window_start
-WHERE h.shown AND v.expected_rows IS NOT NULL
-"""
-
 
 def upgrade() -> None:
     """Bring a store from the first format to this one."""
     _add_columns()
     _create_tables()
-    _replace_views()
     _carry_alerts_over()
 
 
@@ -98,19 +75,6 @@ def _create_tables() -> None:
         sa.Column("state", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("history_id", "feature_id", "segment", "window_start", "step"),
     )
-
-
-def _replace_views() -> None:
-    """Replace views. New columns come last, so that PostgreSQL keeps their grants and users' views of them."""
-    if op.get_bind().dialect.name == "sqlite":
-        op.execute("DROP VIEW driftmon_results")
-        create = "CREATE"
-        time = "strftime('%Y-%m-%dT%H:%M:%SZ', w.window_{}, 'unixepoch')"
-    else:
-        create = "CREATE OR REPLACE"
-        time = "to_timestamp(w.window_{})"
-    op.execute(RESULTS_VIEW.format(create=create, start=time.format("start"), end=time.format("end")))
-    op.execute(VOLUMES_VIEW.format(start=time.format("start"), end=time.format("end")))
 
 
 def _carry_alerts_over() -> None:

@@ -121,7 +121,9 @@ class Volume(NamedTuple):
     status: Status
 
 
-class Bin(NamedTuple):
+# Never changed, but not frozen: an export makes millions, and a frozen one takes four times as long to make.
+@dataclass
+class Bin:
     """One bin of a result: its counts, its smoothed shares and what it adds to the score."""
 
     label: str
@@ -132,19 +134,6 @@ class Bin(NamedTuple):
     contribution: float
     # The 95% margin of error of the change in its unsmoothed share.
     margin: float | None = None
-
-    def to_json(self) -> dict[str, Any]:
-        """Return the bin as `--json` and the API give it."""
-        label, current, baseline, current_share, baseline_share, contribution, margin = self
-        return {
-            "label": label,
-            "current": current,
-            "baseline": baseline,
-            "current_share": current_share,
-            "baseline_share": baseline_share,
-            "contribution": contribution,
-            "margin": margin,
-        }
 
 
 @dataclass(frozen=True)
@@ -260,5 +249,5 @@ class Result(NamedTuple):
             "measures": detail.measures,
             "summary": detail.summary_with_cause,
             "cause": detail.cause and detail.cause.to_json(),
-            "bins": [each.to_json() for each in detail.bins],
+            "bins": list(map(vars, detail.bins)),
         }

@@ -7,6 +7,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
 from functools import cache, lru_cache
 from operator import itemgetter
 from typing import Any, Literal
@@ -25,6 +26,7 @@ _OF_RESULT = ["kl", "measure", "score", "threshold", "threshold_from", "rows", "
 _OF_SURVEY = ["title", "missing_ratio", "mean", "baseline_mean", "top_two", "baseline_top_two"]
 # Some spreadsheets split at semicolons and tabs whatever the quotes say, so a cell may begin after one.
 _FORMULA_START = re.compile(r"(^\s*|[;\t\r\n])(?=[=+\-@＝＋－＠])")
+_AT_LEAST = "≥".encode()
 _JSON_ESCAPES = "driftmon.json"
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?(e[-+]?\d+)?")
 
@@ -58,7 +60,9 @@ def print_json(results: Iterable[Fields], **more: Any) -> None:
 
 def _as_json(value: object) -> str:
     """Return JSON in printable ASCII. orjson writes numbers many times faster than `json`, but only UTF-8."""
-    text = orjson.dumps(value, default=tuple, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    encoded = orjson.dumps(value, default=tuple, option=orjson.OPT_SERIALIZE_NUMPY)
+    # Most results have this sign in a range's label, and nothing else that takes the slow way below.
+    text = encoded.replace(_AT_LEAST, rb"\u2265").decode()
     return text.encode("ascii", _JSON_ESCAPES).decode().replace("\x7f", "\\u007f")
 
 
@@ -82,7 +86,8 @@ def _print_csv(results: Iterable[Fields], bins: bool, more: Sequence[str]) -> No
     on_terminal = sys.stdout.isatty()
     if isinstance(sys.stdout, io.TextIOWrapper) and not on_terminal:
         sys.stdout.reconfigure(encoding="utf-8", newline="")
-    columns = [*_PLACE, *Bin._fields, "title", *more] if bins else [*_PLACE, *_OF_RESULT, *_OF_SURVEY, *more]
+    own = [*(field.name for field in fields(Bin)), "title"] if bins else [*_OF_RESULT, *_OF_SURVEY]
+    columns = [*_PLACE, *own, *more]
     writer = csv.writer(sys.stdout)
     writer.writerow(columns)
     for row in map(itemgetter(*columns), _rows(results, bins)):

@@ -33,7 +33,13 @@ def window_name(window: Window) -> str:
 
 def span(results: Sequence[Result]) -> str:
     """Return the windows from the first result's to the last's, in words."""
-    first, last = (result.window.name for result in (results[0], results[-1]) if result.window)
+    return span_of([result.window for result in (results[0], results[-1]) if result.window])
+
+
+def span_of(windows: Sequence[Window]) -> str:
+    """Return the windows from the first to the last, in words."""
+    first = windows[0].name
+    last = windows[-1].name
     return first if first == last else f"{first} to {last}"
 
 
@@ -44,7 +50,11 @@ def status_of(result: Result) -> Styled:
 
 def count_statuses(results: Iterable[Result]) -> list[Part]:
     """Return how many results have each status, like `2 drift, 22 ok`."""
-    counts = Counter[str](result.score.status for result in results)
+    return list_statuses(Counter(result.score.status for result in results))
+
+
+def list_statuses(counts: Counter[str]) -> list[Part]:
+    """Return the same from the number of results with each status."""
     each = [Styled(f"{counts[status]:,} {status}", style) for status, style in STYLES.items() if counts[status]]
     return [part for count in each for part in (", ", count)][1:]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import compress, product
+from itertools import compress, product, starmap
 from operator import add
 from typing import Any
 
@@ -41,7 +41,7 @@ def describe(
         ):
             details[at] = Detail(
                 summary=sentences[at],
-                bins=list(map(Bin._make, _filled_bins(basis, *terms, margin))),
+                bins=list(starmap(Bin, _filled_bins(basis, *terms, margin))),
                 measures=dict(zip(measures, values, strict=True)),
                 edges=basis.edges,
                 cause=basis.cause,

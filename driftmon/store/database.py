@@ -1,10 +1,10 @@
 """Opening the store, and its two kinds of transaction."""
 
-import copy
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Self
 
 import sqlalchemy as sa
@@ -24,6 +24,7 @@ class Store:
     """
 
     def __init__(self, url: str, *, create: bool = True) -> None:
+        self._url = url
         self.backend = backend_of(url)
         self.name = self.backend.name
         self.engine = self.backend.open(create)
@@ -43,6 +44,10 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def __reduce__(self) -> tuple[Callable[[str], "Store"], tuple[str]]:
+        """Let another process be given the store, which it then opens for itself."""
+        return partial(Store, create=False), (self._url,)
 
     def close(self) -> None:
         """Close its connections."""
@@ -66,7 +71,9 @@ class Store:
 
     def guarded(self, guard: Guard) -> Self:
         """Return the same store, for a writer that can lose its right to write."""
-        view = copy.copy(self)
+        # `copy` would go through `__reduce__`, and open it again.
+        view = object.__new__(type(self))
+        vars(view).update(vars(self))
         view._guards = (*self._guards, guard)
         return view
 

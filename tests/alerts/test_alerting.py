@@ -200,7 +200,9 @@ def test_a_backtest_gives_a_runs_results_and_the_alerts_of_every_window(daily, h
     if has_run:
         daily.run()
     with daily.store() as store:
-        tried, strict = (backtest(store, daily.config.monitors[0], threshold) for threshold in (None, 5))
+        tried, strict = (
+            backtest(store, daily.config.monitors[0], threshold, keep_results=True) for threshold in (None, 5)
+        )
     spans = [(each.fired.name, each.resolved and each.resolved.name) for each in tried.episodes]
     assert spans == [(date(1), date(3)), (date(5), None)] and strict.episodes == []
     assert len(daily.results()) == 5 * has_run

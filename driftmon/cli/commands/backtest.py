@@ -45,10 +45,10 @@ def backtest(
         chosen = settings.monitor(monitor)
         limit = None if threshold is None else parse_threshold(threshold)
         with terminal.progress() as bars:
-            found = task.backtest(store, chosen, limit, Deadline(progress=bars(monitor)))
+            found = task.backtest(store, chosen, limit, Deadline(progress=bars(monitor)), keep_results=json)
         if json:
             _export(monitor, found)
-        elif found.results:
+        elif found.windows:
             _show(monitor, found, show_all)
         else:
             selecting.say_why_none(store, monitor, config)
@@ -76,15 +76,14 @@ def _export(monitor: str, found: Backtest) -> None:
 
 def _show(monitor: str, found: Backtest, show_all: bool) -> None:
     episodes = found.episodes
-    windows = {result.window for result in found.results}
     with_alerts = {episode.fired for episode in episodes}
     say(
         Styled(monitor, "bold"),
-        f", {result_tables.span(found.results)}: ",
-        *result_tables.count_statuses(found.results),
+        f", {result_tables.span_of(found.windows)}: ",
+        *result_tables.list_statuses(sum(found.statuses.values(), Counter[str]())),
     )
     if episodes:
-        occasions = f"{len(with_alerts):,} of {counted(len(windows), 'window')}"
+        occasions = f"{len(with_alerts):,} of {counted(len(found.windows), 'window')}"
         say(f"{counted(len(episodes), 'alert')} would have fired, in {occasions}.")
     else:
         say("No alert would have fired.")
@@ -97,8 +96,8 @@ def _show(monitor: str, found: Backtest, show_all: bool) -> None:
 
 
 def _list_features(found: Backtest, most: int | None) -> None:
-    total = Counter(result.feature for result in found.results)
-    drift = Counter(result.feature for result in found.results if result.score.status == "drift")
+    total = {name: statuses.total() for name, statuses in found.statuses.items()}
+    drift = {name: statuses["drift"] for name, statuses in found.statuses.items()}
     alerts = Counter(episode.feature for episode in found.episodes)
     loudest = sorted(total, key=lambda name: (-alerts[name], -drift[name]))[:most]
     rows = [Row([name, *(f"{counts[name]:,}" for counts in (total, drift, alerts))]) for name in loudest]

@@ -11,7 +11,7 @@ from typing import NoReturn
 def main() -> NoReturn:
     """Run the command line of this process, and exit with its status."""
     # Imports make hundreds of thousands of lasting objects, which the collector would otherwise scan again and again.
-    gc.set_threshold(300_000)
+    gc.set_threshold(1_000_000)
     # NumPy and SciPy would each start a thread a core, to spin while our own threads have work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     streams = [stream for stream in (sys.stdout, sys.stderr) if isinstance(stream, io.TextIOWrapper)]

@@ -26,7 +26,7 @@ _OF_RESULT = ["kl", "measure", "score", "threshold", "threshold_from", "rows", "
 _OF_SURVEY = ["title", "missing_ratio", "mean", "baseline_mean", "top_two", "baseline_top_two"]
 # Some spreadsheets split at semicolons and tabs whatever the quotes say, so a cell may begin after one.
 _FORMULA_START = re.compile(r"(^\s*|[;\t\r\n])(?=[=+\-@＝＋－＠])")
-_AT_LEAST = "≥".encode()
+_NOT_ASCII = re.compile(rb"[\x80-\xff]+")
 _JSON_ESCAPES = "driftmon.json"
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?(e[-+]?\d+)?")
 
@@ -61,19 +61,19 @@ def print_json(results: Iterable[Fields], **more: Any) -> None:
 def _as_json(value: object) -> str:
     """Return JSON in printable ASCII. orjson writes numbers many times faster than `json`, but only UTF-8."""
     encoded = orjson.dumps(value, default=tuple, option=orjson.OPT_SERIALIZE_NUMPY)
-    # Most results have this sign in a range's label, and nothing else that takes the slow way below.
-    text = encoded.replace(_AT_LEAST, rb"\u2265").decode()
-    return text.encode("ascii", _JSON_ESCAPES).decode().replace("\x7f", "\\u007f")
+    return encoded.decode("ascii", _JSON_ESCAPES).replace("\x7f", "\\u007f")
 
 
 def _escape(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeEncodeError)
-    return _escaped(error.object[error.start : error.end]), error.end
+    assert isinstance(error, UnicodeDecodeError)
+    found = _NOT_ASCII.match(error.object, error.start)
+    assert found
+    return _escaped(found[0]), found.end()
 
 
 @lru_cache(maxsize=4096)
-def _escaped(text: str) -> str:
-    return json.dumps(text).strip('"')
+def _escaped(text: bytes) -> str:
+    return json.dumps(text.decode()).strip('"')
 
 
 codecs.register_error(_JSON_ESCAPES, _escape)

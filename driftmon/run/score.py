@@ -16,7 +16,7 @@ from driftmon.state.monitor_state import MonitorState
 from driftmon.state.scorers import Scorers, ScoringProgress
 from driftmon.state.watching import Watched
 from driftmon.store.catalog import StoredFeature
-from driftmon.store.results import Rescored
+from driftmon.store.results import Rescored, encode_bins
 
 # A feature's progress is noted after so many windows.
 _WINDOWS_A_STEP = 1024
@@ -98,10 +98,11 @@ class _ResultWriter:
             if each.segment == ALL_ROWS
         }
         counts = list(totals.values())
-        for_views = dict(zip(totals, zip(summaries(counts), plain_bins(counts), strict=True), strict=True))
+        worded = zip(summaries(counts), map(encode_bins, plain_bins(counts)), strict=True)
+        for_views = dict(zip(totals, worded, strict=True))
         rescored = []
         for feature_id, results in self._waiting:
-            summary, bins = for_views.get((feature_id, results.window), ("", []))
+            summary, bins = for_views.get((feature_id, results.window), ("", "[]"))
             closed = not self._state.windows[results.window].provisional
             rescored.append(
                 Rescored(feature_id, results.window, results.segments, results.scored, summary, bins, closed)

@@ -1,10 +1,13 @@
 """Working out a result's bins, measures and summary from the counts that it keeps."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
 from itertools import compress, product, starmap
 from operator import add
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from driftmon.arrays import padded
 from driftmon.histograms.grids import MISSING_LABEL, NOT_A_NUMBER_LABEL, OTHER_LABEL, Edges
@@ -23,82 +26,95 @@ _range_labels = lru_cache(maxsize=4096)(range_labels)
 
 def describe(
     results: Sequence[tuple[Score, Comparison | str]], *, with_bins: bool = True, known: Sequence[str | None] = ()
-) -> list[Detail]:
-    """Return each result's detail. Many at once is faster, and so is going without bins, measures and maps.
+) -> Iterator[Detail]:
+    """Yield each result's detail. Many at once is faster, and so is going without bins, measures and maps.
 
     `known` may give, for each result, its summary if that has been worded before.
     """
     known = known or [None] * len(results)
     worded = iter(summaries([result for result, summary in zip(results, known, strict=True) if not summary]))
-    sentences = [summary or next(worded) for summary in known]
-    details = {}
-    for group in _groups(results) if with_bins else ():
-        errors = margins(group.current, group.baseline, group.results)
-        measures = other_measures(group.current, group.baseline, group.smoothing)
-        by_result = zip(*(values.tolist() for values in measures.values()), strict=True)
-        for at, (_, basis), terms, margin, values in zip(
-            group.places, group.results, group.terms(), errors, by_result, strict=True
-        ):
-            details[at] = Detail(
-                summary=sentences[at],
-                bins=list(starmap(Bin, _filled_bins(basis, *terms, margin))),
-                measures=dict(zip(measures, values, strict=True)),
-                edges=basis.edges,
-                cause=basis.cause,
-                scale=basis.scale,
-                ordered=basis.ordered or basis.kind == "ranges" or are_numbers(basis.labels),
-                map=_map(basis.axes, terms) if basis.axes else None,
-            )
-    return [details.get(at) or _without_bins(sentences[at], basis) for at, (_, basis) in enumerate(results)]
+    rows = _in_groups(results) if with_bins else {}
+    for at, (_, basis) in enumerate(results):
+        summary = known[at] or next(worded)
+        if isinstance(basis, str):
+            yield Detail(summary, [], {})
+        elif with_bins:
+            group, row = rows[at]
+            yield group.detail(row, summary)
+        else:
+            yield Detail(summary, [], {}, cause=basis.cause, scale=basis.scale)
 
 
-def plain_bins(results: Sequence[tuple[Score, Comparison | str]]) -> list[list[PlainBin]]:
-    """Return each result's bins as plain tuples, which cost least to make and to store."""
-    bins: list[list[PlainBin]] = [[] for _ in results]
-    for group in _groups(results):
-        for at, (_, basis), terms in zip(group.places, group.results, group.terms(), strict=True):
-            bins[at] = list(_filled_bins(basis, *terms))
-    return bins
+def plain_bins(results: Sequence[tuple[Score, Comparison | str]]) -> Iterator[list[PlainBin]]:
+    """Yield each result's bins as plain tuples, which cost least to make and to store."""
+    rows = _in_groups(results)
+    for at in range(len(results)):
+        yield _ResultGroup.plain_bins(*rows[at]) if at in rows else []
 
 
 class _ResultGroup:
-    """Results with the same measure and smoothing, whose counts are in one array for each side."""
+    """Results with the same measure and smoothing, worked out together in arrays that have a row for each.
 
-    def __init__(self, measure: str, smoothing: Smoothing, results: Mapping[int, tuple[Score, Comparison]]) -> None:
-        self._measure = MEASURES[measure]
-        self.smoothing = smoothing
-        self.places = list(results)
-        self.results = list(results.values())
-        self.current = padded([basis.current for _, basis in self.results])
-        self.baseline = padded([basis.baseline for _, basis in self.results])
+    A row becomes Python's objects only when it is asked for, since thousands at once would not fit in a core's cache.
+    """
 
-    def terms(self) -> Iterator[tuple[list[float], ...]]:
-        """Yield, for each result, its smoothed shares on each side and its contributions."""
-        arrays = self._measure.terms(self.current, self.baseline, self.smoothing)
-        return zip(*(each.tolist() for each in arrays), strict=True)
+    def __init__(self, measure: str, smoothing: Smoothing, results: Sequence[tuple[Score, Comparison]]) -> None:
+        self._smoothing = smoothing
+        self._results = results
+        self._current = padded([basis.current for _, basis in results])
+        self._baseline = padded([basis.baseline for _, basis in results])
+        self._terms = np.stack(MEASURES[measure].terms(self._current, self._baseline, smoothing), axis=1)
+
+    def plain_bins(self, row: int) -> list[PlainBin]:
+        """Return one result's bins without their margins."""
+        _, basis = self._results[row]
+        return list(_filled_bins(basis, *self._terms[row].tolist()))
+
+    def detail(self, row: int, summary: str) -> Detail:
+        """Return one result's detail."""
+        _, basis = self._results[row]
+        terms = self._terms[row].tolist()
+        return Detail(
+            summary=summary,
+            bins=list(starmap(Bin, _filled_bins(basis, *terms, self._margins[row].tolist()))),
+            measures=self._measures[row],
+            edges=basis.edges,
+            cause=basis.cause,
+            scale=basis.scale,
+            ordered=basis.ordered or basis.kind == "ranges" or are_numbers(basis.labels),
+            map=_map(basis.axes, terms) if basis.axes else None,
+        )
+
+    @cached_property
+    def _margins(self) -> list[NDArray[Any]]:
+        return margins(self._current, self._baseline, self._results)
+
+    @cached_property
+    def _measures(self) -> list[dict[str, float]]:
+        measures = other_measures(self._current, self._baseline, self._smoothing)
+        by_result = zip(*(values.tolist() for values in measures.values()), strict=True)
+        return [dict(zip(measures, values, strict=True)) for values in by_result]
 
 
-def _groups(results: Sequence[tuple[Score, Comparison | str]]) -> Iterator[_ResultGroup]:
+def _in_groups(results: Sequence[tuple[Score, Comparison | str]]) -> dict[int, tuple[_ResultGroup, int]]:
+    """Return, by the place of each result that has counts, its group and its row there."""
     alike: dict[tuple[str, tuple[str, float], tuple[int, ...], str], dict[int, tuple[Score, Comparison]]] = {}
     for at, (score, basis) in enumerate(results):
         if not isinstance(basis, str):
             shape = tuple(len(axis.edges) + 1 for axis in basis.axes) if basis.axes else ()
             # Kinds have different numbers of bins, and a group is padded to its longest.
             alike.setdefault((score.measure, basis.smoothing, shape, basis.kind), {})[at] = score, basis
-    for (measure, smoothing, shape, _), group in alike.items():
-        yield _ResultGroup(measure, Smoothing(*smoothing, shape), group)
+    rows: dict[int, tuple[_ResultGroup, int]] = {}
+    for (measure, smoothing, shape, _), members in alike.items():
+        group = _ResultGroup(measure, Smoothing(*smoothing, shape), list(members.values()))
+        rows |= {at: (group, row) for row, at in enumerate(members)}
+    return rows
 
 
 def _filled_bins(basis: Comparison, shares: list[float], baseline_shares: list[float], *more: Any) -> Iterator[Any]:
     """Yield a tuple for each bin that either side has a share in."""
     bins = zip(_labels(basis), basis.current, basis.baseline, shares, baseline_shares, *more, strict=False)
     return compress(bins, map(add, shares, baseline_shares))
-
-
-def _without_bins(summary: str, basis: Comparison | str) -> Detail:
-    if isinstance(basis, str):
-        return Detail(summary, [], {})
-    return Detail(summary, [], {}, cause=basis.cause, scale=basis.scale)
 
 
 def _map(axes: Sequence[Axis], terms: Sequence[list[float]]) -> Map:

@@ -1,8 +1,10 @@
 """Margins of error: how far a change in share can be put down to sampling."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from driftmon.arrays import Floats, ratio, shares, total
 from driftmon.histograms.matrix import CountMatrix
@@ -28,7 +30,7 @@ def with_sample_sizes(results: list[Scored], table: CountMatrix, cases: Cases) -
     ]
 
 
-def margins(current: Floats, baseline: Floats, results: Sequence[tuple[Score, Comparison]]) -> list[list[float | None]]:
+def margins(current: Floats, baseline: Floats, results: Sequence[tuple[Score, Comparison]]) -> list[NDArray[Any]]:
     """Return the 95% margin of each bin's change in share, 1.96·√(p(1−p)/n + q(1−q)/m), for each of some results.
 
     `current` and `baseline` have a row of counts for each result.
@@ -38,7 +40,8 @@ def margins(current: Floats, baseline: Floats, results: Sequence[tuple[Score, Co
     p = shares(current)
     q = shares(baseline)
     found = _Z * np.sqrt(ratio(p * (1 - p), n) + ratio(q * (1 - q), m))
-    return [row if size else [None] * len(row) for row, size in zip(found.tolist(), sizes, strict=True)]
+    unknown = np.full(current.shape[1], None)
+    return [row if size else unknown for row, size in zip(found, sizes, strict=True)]
 
 
 def _sample_sizes(score: Score, basis: Comparison) -> tuple[float, float] | None:

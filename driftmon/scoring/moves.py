@@ -62,8 +62,8 @@ def find_moves(bases: Sequence[Comparison], most: int) -> list[Movement]:
     bases = [_in_regions(basis) if basis.axes else basis for basis in bases]
     has_ranges = bases[0].kind == "ranges"
     # The last two cells of each come first, so that they line up.
-    current = padded([[*basis.current[:-3:-1], *basis.current[:-2]] for basis in bases])
-    baseline = padded([[*basis.baseline[:-3:-1], *basis.baseline[:-2]] for basis in bases])
+    current = padded([basis.current[:-3:-1] + basis.current[:-2] for basis in bases])
+    baseline = padded([basis.baseline[:-3:-1] + basis.baseline[:-2] for basis in bases])
     cells = BothSides(current, baseline)
     gaps = 2 if has_ranges else 1
     all_rows = BothSides(total(current), total(baseline))

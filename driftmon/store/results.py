@@ -45,7 +45,8 @@ class Rescored:
     scored: Sequence[Scored]
     # For the views, those of all rows, if that is among them.
     summary: str
-    bins: Sequence[tuple[Any, ...]]
+    # As `encode_bins` gives them.
+    bins: str
     closed: bool
 
     def replaces(self, segment: int) -> bool:
@@ -183,8 +184,7 @@ class _PendingRows:
         bins = stored.bins
         if rescored.replaces(0):
             summary = rescored.summary
-            # PostgreSQL's JSON functions raise on a NUL, which would break the view for every monitor.
-            bins = _encode(rescored.bins).replace("\\u0000", "\\ufffd")
+            bins = rescored.bins
         self.details.append((*key, self._now, summary, bins, _pack(lines)))
 
     def _retire(
@@ -248,7 +248,7 @@ def _encode(value: object) -> str:
 
 def _pack(lines: Mapping[int, str]) -> bytes:
     """Compress a line of JSON for each segment, so that reading one does not parse the others."""
-    return compressed("\n".join([f"{segment} {lines[segment]}" for segment in sorted(lines)]).encode(), 1)
+    return compressed("\n".join([f"{segment} {lines[segment]}" for segment in sorted(lines)]).encode())
 
 
 def _unpack(packed: bytes) -> dict[int, str]:
@@ -256,6 +256,12 @@ def _unpack(packed: bytes) -> dict[int, str]:
     # A window that has lost all its results has no line.
     lines = (line.partition(" ") for line in unpacked.split("\n") if line)
     return {int(segment): text for segment, _, text in lines}
+
+
+def encode_bins(bins: Sequence[tuple[Any, ...]]) -> str:
+    """Return a result's bins as the JSON that their view takes apart."""
+    # PostgreSQL's JSON functions raise on a NUL, which would break the view for every monitor.
+    return _encode(bins).replace("\\u0000", "\\ufffd")
 
 
 def encode_basis(basis: Comparison | str) -> str:

@@ -1,14 +1,16 @@
 """Snapshots in the store, each one compressed array for all its segments."""
 
+import io
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
 import sqlalchemy as sa
+from numpy.typing import NDArray
 
 from driftmon.arrays import Floats, Ints
 from driftmon.histograms.grids import Grid
@@ -101,16 +103,21 @@ def write_snapshots(
 
 def encode_snapshots(snapshots: Sequence[Snapshot]) -> Iterator[bytes]:
     """Yield for each snapshot a line of JSON that describes its arrays, then their bytes, all compressed."""
-    narrowed = {name: _narrowed([getattr(each, name) for each in snapshots]) for name in _ARRAYS}
-    for place, snapshot in enumerate(snapshots):
-        described = []
-        body = []
-        for name, (kind, parts) in narrowed.items():
-            if (array := getattr(snapshot, name)) is not None:
-                described.append((name, kind, array.shape))
-                body.append(parts[place])
+    heads: list[list[tuple[str, str, tuple[int, ...]]]] = [[] for _ in snapshots]
+    bodies = [b""] * len(snapshots)
+    for name in _ARRAYS:
+        arrays = {place: array for place, each in enumerate(snapshots) if (array := getattr(each, name)) is not None}
+        if not arrays:
+            continue
+        values = _narrowed(np.concatenate(list(arrays.values()), axis=None, dtype="<f8"))
+        kind = values.dtype.str
+        stream = io.BytesIO(values.tobytes())
+        for place, array in arrays.items():
+            heads[place].append((name, kind, array.shape))
+            bodies[place] += stream.read(array.size * values.itemsize)
+    for snapshot, described, body in zip(snapshots, heads, bodies, strict=True):
         head = {"segments": snapshot.segments.tolist(), "labels": snapshot.labels, "arrays": described}
-        yield compressed(b"".join([orjson.dumps(head), b"\n", *body]), 1)
+        yield compressed(orjson.dumps(head, option=orjson.OPT_APPEND_NEWLINE) + body)
 
 
 def decode_snapshot(packed: bytes, grid: Grid) -> Snapshot:
@@ -134,20 +141,11 @@ def _decode_head(line: bytes) -> tuple[Ints, tuple[str, ...], list[tuple[str, np
     return np.array(head["segments"], dtype=np.int64), tuple(head["labels"]), described
 
 
-def _narrowed(arrays: Sequence[Floats | None]) -> tuple[str, dict[int, bytes]]:
-    """Return the narrowest little-endian type that holds some arrays exactly, and by its place each one's bytes."""
-    present = {place: array for place, array in enumerate(arrays) if array is not None}
-    if not present:
-        return "", {}
-    values = np.concatenate(list(present.values()), axis=None, dtype="<f8")
+def _narrowed(values: Floats) -> NDArray[Any]:
+    """Return values in the narrowest little-endian type that holds them exactly."""
     largest = float(values.max())
     if largest < 2**53:
         whole = values.astype(next(kind for limit, kind in _WHOLE_TYPES if largest < limit))
         if (whole == values).all():
-            values = whole
-    parts = {}
-    at = 0
-    for place, array in present.items():
-        parts[place] = values[at : at + array.size].tobytes()
-        at += array.size
-    return values.dtype.str, parts
+            return whole
+    return values

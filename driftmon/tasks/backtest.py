@@ -214,7 +214,7 @@ class _Replay:
 
 
 def _summary_of(scored: Scored) -> str:
-    return describe([(scored.score, scored.basis)], with_bins=False)[0].summary
+    return next(describe([(scored.score, scored.basis)], with_bins=False)).summary
 
 
 def _gaps(windows: Sequence[int], counted: Container[int]) -> Iterator[tuple[int, int | None]]:

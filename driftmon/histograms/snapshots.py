@@ -13,6 +13,7 @@ ALL_ROWS = 0
 POOLED = 1
 FIRST_NAMED = 2
 MOST_LABELS = 1000
+_UNSEGMENTED = np.array([ALL_ROWS])
 
 
 def fewest_ticks(answers: float) -> float:
@@ -87,11 +88,13 @@ class Snapshot:
         `cuts` cannot be summed, so its `ALL_ROWS` entry must be given.
         """
         if len(rows) == 1:
-            return Snapshot(grid, np.array([ALL_ROWS]), counts, rows, squares, labels, cuts)
-        segments = np.concatenate([[ALL_ROWS], np.flatnonzero(rows[1:]) + 1])
+            return Snapshot(grid, _UNSEGMENTED, counts, rows, squares, labels, cuts)
+        is_kept = rows != 0
+        is_kept[ALL_ROWS] = True
+        (segments,) = is_kept.nonzero()
 
         def with_all_rows(by_segment: Floats) -> Floats:
-            kept: Floats = by_segment[segments].astype(np.float64)
+            kept: Floats = by_segment[segments].astype(np.float64, copy=False)
             kept[0] = by_segment.sum(axis=0)
             return kept
 

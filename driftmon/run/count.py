@@ -8,7 +8,7 @@ from dataclasses import replace
 from driftmon.errors import TimedOut
 from driftmon.histograms.grid_types import has_known_type, is_superseded
 from driftmon.histograms.grids import MISSING_LABEL, Edges, Joint
-from driftmon.histograms.snapshots import ALL_ROWS, MOST_LABELS, POOLED, Snapshot
+from driftmon.histograms.snapshots import ALL_ROWS, MOST_LABELS, POOLED, Snapshot, segments_in
 from driftmon.run.ageing import pack_files
 from driftmon.run.plan import DueWindow
 from driftmon.run.provisional import is_open
@@ -147,7 +147,6 @@ def _counted_window(state: MonitorState, due: DueWindow, snapshots: Sequence[Sna
     end = monitor.calendar.end_of(due.start) if monitor.time else due.start + 1
     old = state.windows.get(due.start)
     now = int(state.now)
-    segments = {ALL_ROWS}.union(*(each.segments.tolist() for each in snapshots))
     is_same_size = old is not None and old.source_rows == due.contents.rows
     return StoredWindow(
         history_id=state.history.id,
@@ -159,7 +158,7 @@ def _counted_window(state: MonitorState, due: DueWindow, snapshots: Sequence[Sna
         stamp=due.contents.stamp,
         files=pack_files(due.contents.files),
         features=features,
-        segments=bytes(sorted(segments)),
+        segments=bytes(segments_in(snapshots) if monitor.segment_by else [ALL_ROWS]),
         grew=old.grew if old and is_same_size else min(due.contents.saved or now, now),
     )
 

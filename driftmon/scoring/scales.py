@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +63,9 @@ def steps_seen(seen: Mapping[str, int], snapshots: Mapping[int, Snapshot]) -> di
     found = dict(seen)
     looked_at: set[str] = set()
     for window, snapshot in sorted(snapshots.items()):
-        for label in sorted(filterfalse(looked_at.__contains__, snapshot.labels)):
+        if looked_at.issuperset(snapshot.labels):
+            continue
+        for label in sorted(set(snapshot.labels) - looked_at):
             if label in found:
                 found[label] = min(found[label], window)
             elif len(found) < _MOST_STEPS_SEEN and _may_be_step(label):

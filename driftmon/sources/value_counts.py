@@ -67,6 +67,14 @@ def snapshot_of(
     return Snapshot.of(grid, sums[int(weighted)], rows, sums[2] if weighted else None, labels, cuts)
 
 
+def filled_snapshots(grid: Grid, starts: Ints, sums: Floats) -> Iterator[tuple[int, Snapshot]]:
+    """Yield the start and the snapshot of each window that has rows, from sums by kind, window, segment and cell."""
+    rows = sums[0].sum(axis=-1)
+    filled = np.flatnonzero(rows.any(axis=1))
+    for place, start in zip(filled.tolist(), starts[filled].tolist(), strict=True):
+        yield start, snapshot_of(grid, sums[:, place], rows[place])
+
+
 def empty_snapshot(grid: Grid, weighted: bool) -> Snapshot:
     """Return the snapshot of a window whose rows all count for nothing."""
     cells = 0 if isinstance(grid, Labels | Choices) else grid.cells

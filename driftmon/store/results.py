@@ -1,8 +1,7 @@
 """Results in the store: plain fields as rows, and the counts behind them packed by window."""
 
-import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ import sqlalchemy as sa
 
 from driftmon.results import Axis, Cause, Comparison, Detail, Finding, ScaleSummary, Score, Scored
 from driftmon.store import tables
-from driftmon.store.compressing import compressed
+from driftmon.store.compressing import compressed, decompressed
 from driftmon.store.records import remove, upsert_tuples
 
 
@@ -226,7 +225,7 @@ def _scores_query(of_one_segment: bool) -> "sa.Select[*tuple[Any, ...]]":
     return query.where(table.c.segment == sa.bindparam("segment")) if of_one_segment else query
 
 
-def _read_details(db: sa.Connection, places: Iterable[tuple[int, int]]) -> dict[tuple[int, int], _DetailsRow]:
+def _read_details(db: sa.Connection, places: Sequence[tuple[int, int]]) -> dict[tuple[int, int], _DetailsRow]:
     """Return the stored rows of these pairs of a feature and a window."""
     windows_of: defaultdict[int, set[int]] = defaultdict(set)
     for feature_id, window in places:
@@ -252,7 +251,7 @@ def _pack(lines: Mapping[int, str]) -> bytes:
 
 
 def _unpack(packed: bytes) -> dict[int, str]:
-    unpacked = zlib.decompress(packed).decode()
+    unpacked = decompressed(packed).decode()
     # A window that has lost all its results has no line.
     lines = (line.partition(" ") for line in unpacked.split("\n") if line)
     return {int(segment): text for segment, _, text in lines}

@@ -1,7 +1,6 @@
 """Snapshots in the store, each one compressed array for all its segments."""
 
 import io
-import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -16,7 +15,7 @@ from driftmon.arrays import Floats, Ints
 from driftmon.histograms.grids import Grid
 from driftmon.histograms.snapshots import Snapshot
 from driftmon.store import tables
-from driftmon.store.compressing import compressed
+from driftmon.store.compressing import compressed, decompressed
 from driftmon.store.records import remove, upsert_tuples
 
 # Keeps a list of windows within what every database takes as parameters of one statement.
@@ -122,7 +121,7 @@ def encode_snapshots(snapshots: Sequence[Snapshot]) -> Iterator[bytes]:
 
 def decode_snapshot(packed: bytes, grid: Grid) -> Snapshot:
     """Return the snapshot that `encode_snapshots` gave these bytes for."""
-    line, _, body = zlib.decompress(packed).partition(b"\n")
+    line, _, body = decompressed(packed).partition(b"\n")
     segments, labels, described = _decode_head(line)
     arrays = {}
     offset = 0

@@ -79,7 +79,7 @@ def _keep_busy(process: "subprocess.Popen[bytes]", work: bytes, untaken: _Tasks)
 def _help() -> None:
     """Read the work, say so, and then answer each item. It ends with an `EOFError` when its parent does."""
     # As for the command itself: most objects last, and need not be scanned again and again.
-    gc.set_threshold(300_000)
+    gc.set_threshold(1_000_000)
     work = pickle.load(sys.stdin.buffer)
     outcome = None
     while True:

@@ -13,7 +13,7 @@ from driftmon.sources.counting.cells import Binner
 from driftmon.sources.counting.groups import Grouped, GroupLayout
 from driftmon.sources.counting.workers import Turns
 from driftmon.sources.sums import add_at
-from driftmon.sources.value_counts import snapshot_of
+from driftmon.sources.value_counts import filled_snapshots
 from driftmon.values.arrow import from_numpy, is_null, to_numpy
 from driftmon.values.derived import derive
 from driftmon.values.labels import as_written, encode, places_of
@@ -47,8 +47,7 @@ class CellCounter:
     def snapshots(self) -> Iterator[tuple[int, Snapshot]]:
         """Yield the start and the snapshot of each window that has rows."""
         sums = self._sums.reshape(self._layout.sums, self.windows, self._layout.segments, self._width)
-        for window in np.flatnonzero(sums[0].any(axis=(1, 2))):
-            yield int(self._layout.starts[window]), snapshot_of(self._grid, sums[:, window])
+        return filled_snapshots(self._grid, self._layout.starts, sums)
 
     def _locate(self, grid: Joint, columns: Sequence[Column], grouped: Grouped) -> AnyInts:
         places: AnyInts = np.zeros(len(grouped.rows), dtype=narrowest(grid.cell_table.size))

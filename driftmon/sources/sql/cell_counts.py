@@ -16,7 +16,7 @@ from driftmon.sources.sql.columns import Row, Select
 from driftmon.sources.sql.grouping import Grouping, GroupKey, code_offsets
 from driftmon.sources.sql.selections import WindowSelection
 from driftmon.sources.sums import add_at
-from driftmon.sources.value_counts import ValueCounts, label_snapshots, snapshot_of
+from driftmon.sources.value_counts import ValueCounts, filled_snapshots, label_snapshots
 from driftmon.values.arrow import from_texts
 from driftmon.values.labels import Coded
 
@@ -61,8 +61,7 @@ class CellFeature:
     def snapshots(self, starts: Ints, sums: Floats) -> dict[int, Snapshot]:
         """Return the snapshots of the windows that have rows, from sums by kind, window, segment and cell."""
         if not isinstance(self.grid, Labels):
-            filled = np.flatnonzero(sums[0].any(axis=(1, 2)))
-            return {int(starts[place]): snapshot_of(self.grid, sums[:, place]) for place in filled}
+            return dict(filled_snapshots(self.grid, starts, sums))
         assert self.grid.derivation is not None
         windows, segments, cells = np.nonzero(sums[0])
         labels = self.grid.derivation.labels

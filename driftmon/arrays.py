@@ -34,8 +34,9 @@ def padded(rows: Sequence[list[float]], width: int = 0) -> Floats:
 
 
 def taken(values: NDArray[Scalar], places: Ints) -> NDArray[Scalar]:
-    """Return each row's values at that row's places, as `take_along_axis` does, in a third of its time."""
-    found: NDArray[Scalar] = values.take(places + np.arange(len(values))[:, None] * values.shape[1])
+    """Return each row's values at that row's places on the last axis, as `take_along_axis` does, but faster."""
+    firsts = np.arange(0, values.size, values.shape[-1]).reshape(*values.shape[:-1], 1)
+    found: NDArray[Scalar] = values.take(firsts + places)
     return found
 
 

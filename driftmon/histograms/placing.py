@@ -22,7 +22,8 @@ _LARGEST = 1e300
 
 def place_edges(values: Floats, bins: int = 10, special: Sequence[float] = (), earlier: Sequence[Edges] = ()) -> Edges:
     """Return a grid fine enough for `bins` of equal mass in any segment, keeping what it can of `earlier` grids."""
-    values = np.sort(values[(np.abs(values) < _LARGEST) & ~np.isin(values, special)])
+    values = np.sort(values[~np.isin(values, special)] if special else values)
+    values = values[values.searchsorted(-_LARGEST, side="right") : values.searchsorted(_LARGEST)]
     if not len(values):
         values = np.zeros(1)
     firsts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
@@ -72,10 +73,11 @@ def roundest(low: float, high: float) -> float:
     if high - low > max(abs(high) * 1e-14, 1e-290):
         top = math.ceil(math.log10(high - low))
         for step, power in ((1, top), (5, top - 1), (1, top - 1)):
-            # Parsed from digits, since 3 * 0.1 is not 0.3; the division may fall just short of a whole number.
+            # By whole numbers, since 3 * 0.1 is not 0.3; the division may fall just short of a whole number.
             most = math.floor(high / (step * 10.0**power))
+            above, below = (step * 10**power, 1) if power > 0 else (step, 10**-power)
             for multiple in (most + 1, most):
-                if low < (number := float(f"{multiple * step}e{power}")) <= high:
+                if low < (number := multiple * above / below) <= high:
                     return number
     return high + 0.0
 

@@ -20,6 +20,9 @@ from driftmon.scoring.thresholds import LIMITS
 from driftmon.scoring.verdicts import Verdicts
 
 T = TypeVar("T")
+# As objects, so that all results share the same few strings.
+_STATUSES = np.array(["no_data", "drift", "inconclusive", "ok"], dtype=object)
+_LIMITS = np.array(LIMITS, dtype=object)
 
 
 @dataclass(frozen=True)
@@ -103,11 +106,9 @@ def _by_result(values: list[T], kept: Flags) -> list[list[T]]:
 def _scores(verdicts: Verdicts, rules: Rules) -> Iterator[Score]:
     threshold = verdicts.threshold
     weightless = ~(verdicts.current.any(axis=1) & verdicts.baseline.any(axis=1))
-    statuses = np.select(
-        [weightless, verdicts.score > threshold.value, threshold.inconclusive],
-        ["no_data", "drift", "inconclusive"],
-        "ok",
-    )
+    # The first that holds.
+    holds = np.array([weightless, verdicts.score > threshold.value, threshold.inconclusive, ~weightless])
+    statuses = _STATUSES[holds.argmax(axis=0)]
     return map(
         Score,
         statuses.tolist(),
@@ -117,7 +118,7 @@ def _scores(verdicts: Verdicts, rules: Rules) -> Iterator[Score]:
         verdicts.kl.tolist(),
         verdicts.score.tolist(),
         threshold.value.tolist(),
-        np.array(LIMITS)[threshold.origin].tolist(),
+        _LIMITS[threshold.origin].tolist(),
         shares(verdicts.current)[:, MISSING].tolist(),
         threshold.signals,
     )

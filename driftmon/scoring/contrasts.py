@@ -109,7 +109,7 @@ class Contrast:
         ranges = slice(UNNAMED - len(self.labels))
         return edges[shared.start[:, None, ranges]], edges[shared.stop[:, None, ranges]]
 
-    @property
+    @cached_property
     def ranges(self) -> CountPair:
         """Those of `values` that are ranges of numbers."""
         return self.values[..., : self.bounds[0].shape[-1]]

@@ -216,13 +216,12 @@ class MonitorState(MonitorReader):
     def record_grids(self, placed: Sequence[tuple[StoredFeature, Grid]]) -> None:
         """Store a new grid for each of these features."""
         with self._write_progress() as db:
-            for feature, grid in placed:
-                self._add_grids(db, feature, [grid])
+            self._add_grids(db, [(feature, [grid]) for feature, grid in placed])
 
     def replace_grid(self, feature: StoredFeature, grid: Grid) -> None:
         """Store the grid that supersedes a joint feature's, and mark every window to be counted on it."""
         with self._write_progress() as db:
-            self._add_grids(db, feature, [grid])
+            self._add_grids(db, [(feature, [grid])])
             self._look_for_lacking_snapshots(db)
 
     # Counting
@@ -244,8 +243,7 @@ class MonitorState(MonitorReader):
             if any(POOLED in each.segments for each in windows) and all(s.segment != POOLED for s in self.segments):
                 self._add_segment(db, POOLED, (OTHER_LABEL,) * len(self.monitor.segment_by))
             self._save_windows(db, windows)
-            for each in counts:
-                self._add_grids(db, each.feature, each.grids)
+            self._add_grids(db, [(each.feature, each.grids) for each in counts])
             changes = write_changes(db, counts, self._grids)
             for _, stored in self.watched:
                 stored.note_changes(changes[stored.id] | dict.fromkeys(reshaped))
@@ -261,8 +259,7 @@ class MonitorState(MonitorReader):
         from driftmon.state.counts import fingerprint_counts, replace_reference
 
         with self._write_progress() as db:
-            for each in counts:
-                self._add_grids(db, each.feature, each.grids)
+            self._add_grids(db, [(each.feature, each.grids) for each in counts])
             has_changed = replace_reference(db, counts, self._grids)
             is_first = not self.history.reference_stamp
             held = fingerprint_counts(counts) if has_changed or is_first else self.reference_stamp.counts
@@ -404,16 +401,19 @@ class MonitorState(MonitorReader):
         catalog.segments.save(db, [segment])
         self.segments.append(segment)
 
-    def _add_grids(self, db: sa.Connection, feature: StoredFeature, grids: Sequence[Grid]) -> None:
-        """Store those of a feature's grids that are new. The latest that has a type gives the feature its own."""
+    def _add_grids(self, db: sa.Connection, by_feature: Iterable[tuple[StoredFeature, Sequence[Grid]]]) -> None:
+        """Store those of the features' grids that are new. The latest that has a type gives its feature that type."""
         from driftmon.histograms.grid_types import type_of
         from driftmon.store.grids import add_grid
 
-        known = self._grids[feature.id]
-        for grid in grids:
-            if grid not in known:
-                known[grid] = add_grid(db, feature.id, grid)
-        found = next(filter(None, map(type_of, reversed(known))), None)
-        if found != feature.type:
-            feature.type = found
-            catalog.features.save(db, [feature])
+        retyped = []
+        for feature, grids in by_feature:
+            known = self._grids[feature.id]
+            for grid in grids:
+                if grid not in known:
+                    known[grid] = add_grid(db, feature.id, grid)
+            found = next(filter(None, map(type_of, reversed(known))), None)
+            if found != feature.type:
+                feature.type = found
+                retyped.append(feature)
+        catalog.features.save(db, retyped)

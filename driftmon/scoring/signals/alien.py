@@ -29,8 +29,8 @@ class FarNumbers(Signal):
         """Return the G of the far numbers' share, where it rose."""
         is_far = self._is_far(contrast)
         # Few of the far ranges have any rows, and only those are added up. The first is, lest there be none.
-        in_use = np.flatnonzero((is_far & (contrast.ranges.both > 0)).any(axis=(0, 1)))
-        in_use = np.union1d(in_use, [0])
+        in_use = (is_far & (contrast.ranges.both > 0)).sum(axis=(0, 1)) > 0
+        in_use[0] = True
         far = contrast.ranges[..., in_use].summed(is_far[..., in_use])
         # The baseline drew the range itself, so its next row could well have been outside.
         far = replace(far, baseline=far.baseline + 0.5)

@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from driftmon.arrays import Flags, Floats, Ints, ratio
+from driftmon.arrays import Flags, Floats, Ints, ratio, taken
 from driftmon.results import Finding, SignalName
 from driftmon.scoring.chance import chi_squared
 from driftmon.scoring.contrasts import Contrast
@@ -92,7 +92,7 @@ def worst_cell(
     by_cell = np.zeros(shape)
     by_cell.put(places, g)
     worst = by_cell.argmax(axis=-1)
-    largest = np.take_along_axis(by_cell, worst[..., None], axis=-1)[..., 0]
+    largest = taken(by_cell, worst[..., None])[..., 0]
     return Measurement(largest, sampling, variance_of(contrast.present), worst)
 
 

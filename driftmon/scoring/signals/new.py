@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from driftmon.arrays import Floats, ratio, total
+from driftmon.arrays import Floats, ratio, taken, total
 from driftmon.scoring.chance import chernoff_limit
 from driftmon.scoring.contrasts import Contrast
 from driftmon.scoring.signals.base import (
@@ -42,7 +42,7 @@ class NewLabel(Signal):
         assert found.cell is not None
         rows = contrast.values.both
         present = contrast.present
-        commonest = np.take_along_axis(rows, found.cell[..., None], axis=-1)
+        commonest = taken(rows, found.cell[..., None])
         # Each label with as many rows or more could have been the one, and counts by its odds against this one's.
         odds = ratio(present.current, present.both) ** np.maximum(rows - commonest, 0)
         tried = np.maximum(total(odds * (rows >= commonest))[..., 0], 1)

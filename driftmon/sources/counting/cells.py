@@ -5,6 +5,7 @@ value rises, pick a slot in a table of cells. Only values whose slot holds an ed
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from driftmon.arrays import AnyInts, Flags, Floats, Ints, narrowest
 
 _SLOT_BITS = 16
 _PROBED_VALUES = 256
+_COMMON_SHARE = 0.06
 # With fewer values than this, making the table costs more than it saves.
 _FEWEST_VALUES = 2000
 
@@ -22,12 +24,16 @@ _FEWEST_VALUES = 2000
 class _SlotTable(NamedTuple):
     slots: "_Slots"
     cells: AnyInts
+    # Values that many rows have, such as 0, each with what turns its entry into its cell.
+    common: Sequence[tuple[float, int]] = ()
     # Past this share of values in doubt, they have moved away from those that the table was made for.
     most_in_doubt: float = 1
 
     def look_up(self, values: Floats, nulls: Flags | None) -> tuple[AnyInts, Ints]:
         """Return each value's entry, and the places of those in doubt."""
         cells = self.cells.take(self.slots.of(values), mode="clip")
+        for value, step in self.common:
+            cells += (values == value) * cells.dtype.type(step)
         if nulls is not None:
             cells *= ~nulls
         return cells, np.flatnonzero(cells < 0)
@@ -79,9 +85,25 @@ class Binner:
         if (slots := _Slots.fitted(values)) is None:
             return None
         table = _SlotTable(slots, slots.cells(self._edges))
+        table = table._replace(common=self._common_in_doubt(values, table))
         cells, doubtful = table.look_up(values, nulls)
         self._table = table._replace(most_in_doubt=0.01 + 1.5 * len(doubtful) / len(values))
         return cells, doubtful
+
+    def _common_in_doubt(self, values: Floats, table: _SlotTable) -> list[tuple[float, int]]:
+        """Return the values for which one more pass over all rows costs less than settling each of their rows."""
+        probe = _probe(values)
+        distinct, rows = np.unique(probe, return_counts=True)
+        common = distinct[rows >= _COMMON_SHARE * len(probe)]
+        entries, doubtful = table.look_up(common, None)
+        steps = np.searchsorted(self._edges, common, side="right") - entries
+        return list(zip(common[doubtful].tolist(), steps[doubtful].tolist(), strict=True))
+
+
+def _probe(values: Floats) -> Floats:
+    """Return a few finite values from all over a column."""
+    probe = values[:: len(values) // _PROBED_VALUES | 1]
+    return probe[np.isfinite(probe)]
 
 
 def or_last(cells: AnyInts, flags: Flags, last_cell: int) -> AnyInts:
@@ -112,8 +134,7 @@ class _Slots:
     @staticmethod
     def fitted(values: Floats) -> "_Slots | None":
         """Return slots that suit these values, or None if they are too far apart."""
-        probe = values[:: len(values) // _PROBED_VALUES | 1]
-        probe = np.sort(probe[np.isfinite(probe)])
+        probe = np.sort(_probe(values))
         probe = probe[1:][probe[1:] > probe[:-1]]
         # Neither an outlier nor a code such as -9999 may part the table.
         trimmed = (len(probe) + 40) // 50
@@ -142,6 +163,6 @@ class _Slots:
         marks = np.concatenate([[0], self.of(edges), [self.count - 1]]).clip(0, self.count - 1)
         lengths = marks[1:] - marks[:-1]
         lengths[0] += 1
-        table = np.arange(len(lengths)).astype(narrowest(len(edges) + 3)).repeat(lengths)
+        table = np.arange(len(lengths)).astype(narrowest(2 * len(edges) + 3)).repeat(lengths)
         table[marks] = ~table[marks]
         return table

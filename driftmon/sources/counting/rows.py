@@ -101,7 +101,8 @@ def rows_in_scope(part: TablePart) -> tuple[Rows, TableContents]:
     """Return the part's rows that `where` and their times keep, and an account of times that were of no use."""
     table = part.table
     known = part.only_window
-    rows = Rows(part, None, np.array([WHOLE if known is None else known]), np.zeros(part.rows, np.int64))
+    in_first = np.broadcast_to(np.int64(0), part.rows)
+    rows = Rows(part, None, np.array([WHOLE if known is None else known]), in_first)
     if known is not None:
         return rows, TableContents()
     for name, wanted in table.where.items():

@@ -65,12 +65,11 @@ def _trimmed(array: pa.Array) -> pa.Array:
 
 def _read(array: pa.Array, form: TimeForm, zone: str) -> tuple[Ints, Flags]:
     kind = array.type
-    instants = np.zeros(len(array), np.int64)
     readable = ~is_null(array)
-    if array.null_count == len(array):
-        return instants, readable
-    if array.null_count:
-        instants[readable], readable[readable] = _read(array.drop_null(), form, zone)
+    if array.null_count or not len(array):
+        instants = np.zeros(len(array), np.int64)
+        if readable.any():
+            instants[readable], readable[readable] = _read(array.drop_null(), form, zone)
         return instants, readable
     if pa.types.is_dictionary(kind):
         # Only the entries in use are read, since the others are no evidence of the order of day and month.
@@ -83,7 +82,7 @@ def _read(array: pa.Array, form: TimeForm, zone: str) -> tuple[Ints, Flags]:
         return _read_numbers(_as_floats(array), form.unit, zone)
     if is_number(kind) or is_text(kind):
         return _read_text(array.cast(pa.string()), form, zone)
-    return instants, ~readable
+    return np.zeros(len(array), np.int64), ~readable
 
 
 def _read_typed(array: pa.Array, zone: str) -> Ints:

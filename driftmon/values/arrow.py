@@ -1,6 +1,7 @@
 """Between Arrow and NumPy by their buffers, since pyarrow's own conversions import pandas."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -50,10 +51,12 @@ def _pack(flags: Flags) -> pa.Buffer:
 def from_texts(texts: Iterable[str | None]) -> pa.Array:
     """Return texts as an Arrow array. Half a character becomes a question mark."""
     listed = list(texts)
-    encoded = [(text or "").encode(errors="replace") for text in listed]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    bitmap = _pack(np.array([text is not None for text in listed], dtype=np.bool_))
-    buffers = [bitmap, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    filled = [text or "" for text in listed]
+    joined = "".join(filled)
+    encoded = filled if joined.isascii() else (text.encode(errors="replace") for text in filled)
+    offsets = np.fromiter(chain([0], map(len, encoded)), np.int32).cumsum(dtype=np.int32)
+    bitmap = _pack(np.array([text is not None for text in listed], dtype=np.bool_)) if None in listed else None
+    buffers = [bitmap, pa.py_buffer(offsets), pa.py_buffer(joined.encode(errors="replace"))]
     return pa.Array.from_buffers(pa.string(), len(listed), buffers)
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from driftmon.arrays import Flags
+from driftmon.sources.formats.blocks import end_of_lines
 from driftmon.sources.formats.cells import Row, are_values, cells_at, filled, is_value, is_word
 from driftmon.sources.formats.stored import StoredFile
 from driftmon.values.arrow import from_numpy, from_texts, to_numpy
@@ -68,7 +69,7 @@ def all_hold_values(columns: Iterable[tuple[pa.Array, str]]) -> bool:
 
 def may_be_totals(end: bytes | bytearray) -> bool:
     """Return whether the last line of some text has a word such as Total in it."""
-    return any(_TOTAL.search(line.decode(errors="replace")) for line in end.splitlines()[-1:])
+    return bool(_TOTAL.search(end[end_of_lines(end) :].decode(errors="replace")))
 
 
 def data_rows(columns: Sequence[pa.Array], header: Row, at_end: bool, file: StoredFile) -> Flags:

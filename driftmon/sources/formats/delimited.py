@@ -67,7 +67,7 @@ class Delimited(TextFile):
         header, self._skipped, self.codebook = read_header(rows, file)
         if "\0" in "".join(header):
             raise self.not_text(1)
-        data = list(filter(filled, rows[self._skipped :]))
+        data = list(filter(any, rows[self._skipped :]))
         # Between commas, one field too many is more often a decimal comma than a row's name, unless R quoted it.
         may_name_rows = self._separator != "," or text.startswith('"')
         self._header = ["", *header] if may_name_rows and _has_row_names(header, data) else _fitted(header, data)
@@ -232,7 +232,7 @@ def _find_separator(text: str) -> tuple[str, list[Row]]:
     fitting = [separator for separator, rows in splits.items() if _is_table(rows)]
     if not fitting:
         return _NO_SEPARATOR, _split(text, _NO_SEPARATOR)
-    best = max(fitting, key=lambda separator: _evenness(splits[separator]))
+    best = max(fitting, key=lambda separator: _evenness(splits[separator])) if fitting[1:] else fitting[0]
     return best, splits[best]
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, pairwise, repeat, zip_longest
+from itertools import chain, islice, pairwise, repeat, zip_longest
 from typing import NamedTuple
 
 from driftmon.errors import SourceError
@@ -61,9 +61,9 @@ def read_header(rows: Sequence[Row], file: StoredFile) -> Header:
 
 def find_header(rows: Sequence[Row]) -> int:
     """Return which of the first rows, not all empty, names the columns: the first that is no title."""
-    places = [place for place, row in enumerate(rows) if filled(row)]
-    header = places[0]
-    for place in places[1 : HEAD_ROWS // 2]:
+    places = (place for place, row in enumerate(rows) if any(row))
+    header = next(places)
+    for place in islice(places, HEAD_ROWS // 2 - 1):
         if _is_better_header(rows, place, rows[header]):
             header = place
         elif filled(rows[place]) >= max(filled(rows[header]), 3):
@@ -187,7 +187,7 @@ def _joined(upper: Row, lower: Row) -> Row:
 
 def _qualtrics_rows(header: Row, below: Sequence[Row]) -> int:
     """Count Qualtrics's extra rows. Its CSV has question texts and then ids, and its workbooks only the texts."""
-    places = [place for place, row in enumerate(below) if filled(row)][:2]
+    places = list(islice((place for place, row in enumerate(below) if any(row)), 2))
     for place in places:
         if _holds_import_ids(below[place]):
             return place + 1

@@ -15,7 +15,7 @@ from driftmon.sources.formats.arrow import FieldPath
 from driftmon.sources.formats.base import Decoded, split_name
 from driftmon.sources.formats.blocks import Block, Bytes, TextFile
 from driftmon.sources.formats.json_documents import records_of
-from driftmon.sources.formats.json_records import Record, column_of, fields_of, read_typed, unlike_each_other
+from driftmon.sources.formats.json_records import Record, columns_of, fields_of, read_typed, unlike_each_other
 from driftmon.sources.formats.limits import LARGEST_JSON_DOCUMENT, MB, MOST_COLUMNS
 from driftmon.sources.formats.marks import DecimalMarks
 from driftmon.sources.formats.stored import UNFINISHED, StoredFile
@@ -150,9 +150,7 @@ class JsonLines(TextFile):
         if arrays := read_typed(block.data, fields):
             rows = len(next(iter(arrays.values())))
         else:
-            records = list(self._records(block, _NUMBERS_AS_TEXT))
-            rows = len(records)
-            arrays = {path: column_of(records, path) for path in fields}
+            rows, arrays = columns_of(self._records(block, _NUMBERS_AS_TEXT), fields)
         return rows, {name: self._marks.settle(name, arrays[self._fields[name][0]]) for name in columns}
 
     def _records(self, block: Block, decoder: json.JSONDecoder = _TYPED) -> Iterator[Record]:

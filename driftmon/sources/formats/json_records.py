@@ -3,7 +3,8 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from driftmon.values.arrow import from_numpy, from_texts, is_list, to_numpy
 
 Record = dict[str, Any]
 _DEEPEST = 32
+# So few stay in a core's cache while each of their fields is picked out.
+_RECORDS_A_PIECE = 500
 # Floats hold whole numbers from here on only roughly, which would merge codes.
 _INEXACT = 2**53
 _TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.float64(), float: pa.float64()}
@@ -84,16 +87,37 @@ def _schema(kinds: Mapping[FieldPath, pa.DataType]) -> pa.Schema:
     return pa.schema((key, inner[()] if () in inner else pa.struct(_schema(inner))) for key, inner in by_key.items())
 
 
-def column_of(records: Sequence[Record], path: FieldPath) -> pa.Array:
-    """Return a field as text, or as lists of text if any record has a list there."""
+def columns_of(records: Iterator[Record], paths: Collection[FieldPath]) -> tuple[int, dict[FieldPath, pa.Array]]:
+    """Return the number of records, and each field as text, or as lists of text if any record has a list there."""
+    rows = 0
+    pieces: dict[FieldPath, list[pa.Array]] = {path: [from_texts([])] for path in paths}
+    while some := list(islice(records, _RECORDS_A_PIECE)):
+        rows += len(some)
+        for path, own in pieces.items():
+            own.append(_column_of(some, path))
+    return rows, {path: _joined(own) for path, own in pieces.items()}
+
+
+def _joined(pieces: Sequence[pa.Array]) -> pa.Array:
+    if any(is_list(piece.type) for piece in pieces):
+        pieces = [piece if is_list(piece.type) else _lists(piece.to_pylist()) for piece in pieces]
+    return pa.concat_arrays(pieces)
+
+
+def _column_of(records: Sequence[Record], path: FieldPath) -> pa.Array:
     values: Sequence[Any] = records
     for key in path:
         values = [value.get(key) if type(value) is dict else None for value in values]
-    if list not in set(map(type, values)):
-        return _texts(values)
+    kinds = set(map(type, values))
+    if kinds <= {str, type(None)}:
+        return from_texts(values)
+    return _lists(values) if list in kinds else _texts(values)
+
+
+def _lists(values: Sequence[Any]) -> pa.Array:
     lists = list(map(_as_list, values))
     offsets = from_numpy(np.cumsum([0, *map(len, lists)], dtype=np.int32))
-    nulls = from_numpy(np.array([value is None for value in values]))
+    nulls = from_numpy(np.array([value is None for value in values], dtype=np.bool_))
     return pa.ListArray.from_arrays(offsets, _texts([item for each in lists for item in each]), mask=nulls)
 
 

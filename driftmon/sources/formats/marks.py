@@ -19,7 +19,7 @@ _SHOWS = {
     ".": re.compile(rf"{ORNAMENTS}(?:{WITH_POINT}|\d*\.\d+(?:[eE][-+]?\d+)?){ORNAMENTS}"),
     ",": re.compile(rf"{ORNAMENTS}(?:\d{{1,3}}\s)*{WITH_COMMA}{ORNAMENTS}"),
 }
-_COMMA_OR_TWO_POINTS = re.compile(r",|\.\d{3}\.\d")
+_TWO_POINTS = re.compile(r"\.\d{3}\.\d")
 _MOST_VALUES = 2000
 
 
@@ -43,7 +43,8 @@ class DecimalMarks:
         """Take the evidence of `head`, which holds each column's first values."""
         self._file = file
         self._separator = separator
-        is_in_doubt = separator == ";" or any(_COMMA_OR_TWO_POINTS.search(" ".join(cells)) for cells in head.values())
+        text = " ".join(map(" ".join, head.values()))
+        is_in_doubt = separator == ";" or "," in text or _TWO_POINTS.search(text)
         self._own = {name: marks_shown(cells) for name, cells in head.items()} if is_in_doubt else {}
         self._others = set().union(*self._own.values())
         # Commas between fields speak for points, and semicolons do not.

@@ -26,7 +26,8 @@ class Quotes:
     def __init__(self, separator: str) -> None:
         self._bounds = f"{separator}\r\n".encode()
         self._padding = b"" if separator == " " else b" "
-        self._may_touch_quote = np.isin(np.arange(256), [*self._bounds, _QUOTE])
+        self._may_touch_quote = np.zeros(256, dtype=bool)
+        self._may_touch_quote[[*self._bounds, _QUOTE]] = True
         spaces = b" *" if self._padding else b""
         self._quoted = re.compile(rb'"(?:[^"]++|"")*+"' + spaces)
         field = b"(?:%b%b)?[^%b]*+" % (spaces, self._quoted.pattern, re.escape(self._bounds))

@@ -10,6 +10,9 @@ Status = Literal["ok", "drift", "inconclusive", "no_data", "error"]
 Limit = Literal["fixed", "minimum", "chance", "usual"]
 SignalName = Literal["missing", "alien", "new", "spike", "gone", "whole"]
 ALL_ROWS_LABEL = "all"
+# The labels of an option of a multiple choice, and of whether a value is missing.
+YES = "yes"
+NO = "no"
 
 
 class Axis(NamedTuple):
@@ -122,7 +125,7 @@ class Volume(NamedTuple):
 
 
 # Never changed, but not frozen: an export makes millions, and a frozen one takes four times as long to make.
-@dataclass
+@dataclass(unsafe_hash=True)
 class Bin:
     """One bin of a result: its counts, its smoothed shares and what it adds to the score."""
 

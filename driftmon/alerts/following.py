@@ -194,6 +194,12 @@ class TrackedAlerts(ABC):
         ]
 
 
+def last_shown(changes: AlertChanges, key: AlertKey, default: int) -> int:
+    """Return the window whose result shows a firing alert's fault. Under a hold it is the one that was last told of."""
+    window: int = changes.memory(key).get("shown_in", default)
+    return window
+
+
 def _logs_of(stored: Sequence[StoredState]) -> dict[int, StateLog]:
     logs: dict[int, StateLog] = {}
     for row in stored:

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-YES = "yes"
-NO = "no"
+from driftmon.results import NO, YES
+
 FAR_LABEL = "(far)"
 
 # Each range of lengths is about one and a half times the one before.

@@ -15,7 +15,7 @@ from driftmon.results import Cause, Comparison, Scored
 from driftmon.run.reference import BaselineSource
 from driftmon.scoring.baselines import REFERENCE_SHIFT
 from driftmon.sources import open_source
-from driftmon.sources.base import WHOLE, MemoryNotes, SourceWindows
+from driftmon.sources.base import WHOLE, MemoryNotes, Source, SourceWindows, WindowContents
 from driftmon.state.monitor_state import MonitorState
 from driftmon.state.scorers import Scorers
 from driftmon.state.watching import Watched
@@ -94,27 +94,27 @@ class _WindowSearch:
             # An untimed source holds only its present rows.
             return
         with ExitStack() as opened:
-            source = opened.enter_context(
-                closing(open_source(state.monitor.source, state.scope, self._notes(), self._deadline))
-            )
+            source = open_source(state.monitor.source, state.scope, self._notes(), self._deadline)
+            opened.callback(source.close)
             held = source.index(self._window, also=own).windows
             current = self._window if state.monitor.time else WHOLE
             if current not in held or not self._is_whole(self._window, held[current].rows):
                 return
-            if own:
-                chosen = self._some_of(
-                    [start for start in own if start in held and self._is_whole(start, held[start].rows)]
-                )
-                before = SourceWindows(source, frozenset(chosen))
-            else:
-                assert state.baseline.source is not None
-                reference = opened.enter_context(closing(BaselineSource(state, state.baseline.source, source)))
-                chosen = self._some_of(baseline)
-                before = reference.windows([start + REFERENCE_SHIFT for start in chosen])
+            chosen = self._some_of(self._still_whole(own, held) if own else baseline)
             if chosen:
                 now = SourceWindows(source, frozenset([current]))
+                before = SourceWindows(source, frozenset(chosen)) if own else self._reference(chosen, source, opened)
                 finder = CauseFinder(now, before, self._scored(chosen), state.monitor.segment_by, state.segment_keys)
                 yield from finder.find(drifts)
+
+    def _still_whole(self, windows: Sequence[int], held: Mapping[int, WindowContents]) -> list[int]:
+        return [start for start in windows if start in held and self._is_whole(start, held[start].rows)]
+
+    def _reference(self, windows: Sequence[int], source: Source, opened: ExitStack) -> SourceWindows:
+        """Return windows of the baseline source, which stays open as long as `opened` does."""
+        assert self._state.baseline.source is not None
+        reference = opened.enter_context(closing(BaselineSource(self._state, self._state.baseline.source, source)))
+        return reference.windows([start + REFERENCE_SHIFT for start in windows])
 
     def _notes(self) -> MemoryNotes:
         """Return a copy of the source's notes, so that a change which this search meets is still news to a run."""

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from driftmon.alerts.alert import Alert
 from driftmon.alerts.changes import AlertChanges, AlertKey
 from driftmon.alerts.checks.drift import DRIFT
+from driftmon.alerts.following import last_shown
 from driftmon.alerts.incidents import with_incidents
 from driftmon.deadline import Deadline
 from driftmon.results import Cause, Comparison
@@ -46,7 +47,7 @@ def _dated(state: MonitorState, cause: Cause, key: ResultKey, judged: int) -> Ca
 def _results_behind(
     state: MonitorState, changes: AlertChanges, alerts: Sequence[Alert], judged: int
 ) -> dict[tuple[str, str], ResultKey]:
-    """Return the drifting result that shows each alert's fault. Under a hold it is the one that was last told of."""
+    """Return the drifting result that shows each alert's fault."""
     ids = {feature.name: feature.id for watched in state.watched for feature in state.scored_features(watched)}
     numbers = {segment.label: segment.segment for segment in state.segments}
     found = {}
@@ -55,7 +56,7 @@ def _results_behind(
             if alert.feature in ids and alert.segment in numbers:
                 feature_id = ids[alert.feature]
                 segment = numbers[alert.segment]
-                until = changes.memory(AlertKey.of(alert)).get("shown_in", judged)
+                until = last_shown(changes, AlertKey.of(alert), judged)
                 if (window := read_last_drift(db, feature_id, segment, until)) is not None:
                     found[alert.feature, alert.segment] = ResultKey(feature_id, window, segment)
     return found

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmon.arrays import Ints, padded, ratio, taken, total
-from driftmon.histograms.derivations import NO, YES
 from driftmon.histograms.grids import Edges
 from driftmon.histograms.regions import in_blocks, map_blocks
-from driftmon.results import Comparison
+from driftmon.results import NO, YES, Comparison
 from driftmon.scoring.labels import (
     MISSING_WORDS,
     NOT_NUMBERS_WORDS,

@@ -7,10 +7,10 @@ import numpy as np
 
 from driftmon.arrays import Floats
 from driftmon.config import Expect, Feature
-from driftmon.histograms.derivations import NO, YES
 from driftmon.histograms.grids import MISSING, MISSING_LABEL, OTHER_LABEL, UNNAMED, Choices, Labels
 from driftmon.histograms.snapshots import MOST_LABELS, Snapshot, fewest_ticks
 from driftmon.privacy import HIDDEN_LABEL, is_private
+from driftmon.results import NO, YES
 from driftmon.values.spellings import are_usual, usual_spelling
 
 _MOST_OPTIONS = 100

@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 
-from driftmon.histograms.derivations import NO, YES
-from driftmon.results import Comparison, Finding, Score
+from driftmon.results import NO, YES, Comparison, Finding, Score
 from driftmon.scoring.moves import WORTH_TELLING, Move, Movement, find_moves
 from driftmon.scoring.rules import FEWEST_ROWS
 from driftmon.scoring.runs import move_size

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from driftmon.config import Feature, Monitor
 from driftmon.config.unnamed import MissingValues, unnamed_feature
+from driftmon.results import YES
 from driftmon.sources.names import find_column
 from driftmon.state import fingerprints
 from driftmon.store.catalog import History, StoredFeature
@@ -21,7 +22,7 @@ class Watched(NamedTuple):
         """Return the first window in which it, or one of its options, may have results."""
         if feature.option is not None:
             return self.stored.seen[feature.option]
-        return self.stored.seen.get("yes", math.inf) if isinstance(self.config, MissingValues) else -math.inf
+        return self.stored.seen.get(YES, math.inf) if isinstance(self.config, MissingValues) else -math.inf
 
     @property
     def has_begun(self) -> bool:

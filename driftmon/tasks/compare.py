@@ -14,13 +14,12 @@ from driftmon.config.unnamed import TOO_EMPTY, MissingValues, unnamed_feature
 from driftmon.deadline import Deadline
 from driftmon.errors import DriftmonError, SourceError
 from driftmon.histograms.codebook import Question
-from driftmon.histograms.derivations import YES
 from driftmon.histograms.grid_types import has_known_type
 from driftmon.histograms.grids import OTHER_LABEL, Choices, Grid
 from driftmon.histograms.multiple_choice import multiple_choice
 from driftmon.histograms.samples import COLUMNS_A_SAMPLE
 from driftmon.histograms.snapshots import ALL_ROWS, FIRST_NAMED, POOLED, Snapshot
-from driftmon.results import Comparison, Result, Scored, Segment
+from driftmon.results import YES, Comparison, Result, Scored, Segment
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, log_left_out
 from driftmon.scoring.baselines import REFERENCE_SHIFT, Chooser, FeatureWindows, ReferenceBaseline, Timeline
 from driftmon.scoring.details import describe

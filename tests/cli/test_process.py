@@ -38,6 +38,13 @@ def on_a_terminal(project, *arguments, columns=80):
     return shown.decode()
 
 
+def test_a_first_run_imports_only_what_counting_and_scoring_need(project):
+    project.configure(FRUIT)
+    project.write("fruit.csv", answers({2020: BEFORE, 2021: BEFORE}))
+    assert imported("-m", "driftmon", "run", "--once", cwd=project.folder) & HEAVY == {"numpy", "pyarrow"}
+    assert len(project.results("history")) == 1
+
+
 def test_help_and_the_package_import_no_heavy_library():
     assert imported("-m", "driftmon", "--help").isdisjoint({*HEAVY, "sqlalchemy", "pydantic", "rich"})
     assert imported("-c", "import driftmon").isdisjoint({*HEAVY, "typer"})

@@ -55,5 +55,5 @@ def test_one_new_row_among_many_adds_almost_nothing_against_a_small_baseline():
 
 
 def test_chi_squared_quantiles_are_scipys():
-    freedom, alpha = np.arange(1.0, 400)[:, None], np.geomspace(1e-30, 1 / 3, 12)
+    freedom, alpha = np.arange(1.0, 400)[:, None], np.geomspace(1e-90, 0.9, 30)
     assert chi_squared(freedom, alpha) == approx(chi2.isf(alpha, freedom), rel=1e-9)

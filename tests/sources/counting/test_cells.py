@@ -13,6 +13,7 @@ SHAPES = {
     "long tail": lambda rng: rng.lognormal(0, 30, ROWS),
     "two long tails": lambda rng: rng.standard_cauchy(ROWS),
     "zeros": lambda rng: rng.lognormal(size=ROWS) * (rng.random(ROWS) < 0.1),
+    "common values": lambda rng: np.where(rng.random(ROWS) < 0.5, rng.normal(size=ROWS), rng.integers(-2, 2, ROWS) / 3),
     "constant": lambda rng: np.full(ROWS, -7.5),
     "tiny": lambda rng: rng.integers(-50, 50, ROWS) * 5e-324,
     "huge": lambda rng: rng.uniform(-1, 1, ROWS) * 1.7e308,

@@ -50,6 +50,11 @@ def test_a_field_that_begins_late_in_a_compressed_file_is_listed_once_that_is_re
     assert file.columns == ["a", "b"]
 
 
+def test_a_field_that_is_a_list_in_one_late_record_is_a_list_in_all(read):
+    text = lines({"a": "é"}, {"a": None}, {"a": 1.50}) * 400 + lines({"a": ["p", 2]})
+    assert read(text, "a.jsonl") == {"a": [["é"], None, ["1.5"]] * 400 + [["p", "2"]]}
+
+
 def test_half_a_character_does_no_harm(read):
     assert read(lines({"a\ud800": "x\ud800"}), "a.jsonl") == {"a?": ["x?"]}
 

@@ -13,12 +13,12 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def cost_of(command, folder):
+def cost_of(command, folder, ok=(0,)):
     began = time.perf_counter()
     process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     errors = process.stderr.read()
     _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if os.waitstatus_to_exitcode(status) not in ok:
         sys.exit(errors.decode())
     peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     return Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, peak)

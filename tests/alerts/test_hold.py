@@ -33,8 +33,8 @@ def course(pairs):
 def episodes(daily, days):
     daily.write(days)
     with daily.store() as store:
-        found = backtest(store, daily.config.monitors[0])
-    return [each for each in found.episodes if each.kind == DRIFT], found.results
+        found = backtest(store, daily.config.monitors[0], keep_results=True)
+    return [each for each in found.episodes if each.kind == DRIFT], [result for result, _ in found.scored]
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,7 @@ class _Change:
         baseline_shares = np.maximum(self._baseline_rows, 0.5) / self._baseline_total
         moves = _x_log_ratio(shares, baseline_shares) - shares + baseline_shares
         rose = shares > baseline_shares
-        sets = np.array([*self._label_sets(moves, rose), *self._label_sets(moves, ~rose), *self._range_sets()])
+        sets = np.vstack([*self._label_sets(moves, rose), *self._label_sets(moves, ~rose), self._range_sets])
         if not len(sets):
             return None
         share = self._share(sets)
@@ -129,7 +129,7 @@ class _Change:
         """Return the set within which the feature changed, if the other rows stayed as they were."""
         enough_rows = self._rows >= _FEWEST_ROWS
         steadied = self._excess / (self._rows + _FEWEST_ROWS)
-        sets = np.array([*self._label_sets(steadied, enough_rows), *self._range_sets()])
+        sets = np.vstack([*self._label_sets(steadied, enough_rows), self._range_sets])
         if not len(sets):
             return None
         inside, _, contrast = self._contrast(sets)
@@ -167,15 +167,14 @@ class _Change:
             chosen[label] = True
             yield chosen.copy()
 
-    def _range_sets(self) -> Iterator[Flags]:
-        """Yield each short run of neighbouring ranges, and the missing values alone."""
+    @cached_property
+    def _range_sets(self) -> Flags:
+        """Each short run of neighbouring ranges, and the missing values alone."""
         bins = np.arange(len(self._rows))
         filled = np.flatnonzero((self._rows + self._baseline_rows)[: self._ranges])
-        for place, first in enumerate(filled):
-            for last in filled[place : place + _MOST_VALUES]:
-                yield (bins >= first) & (bins <= last)
-        if self._ranges:
-            yield bins == bins[MISSING]
+        firsts, steps = np.nonzero(np.add.outer(np.arange(len(filled)), np.arange(_MOST_VALUES)) < len(filled))
+        runs: Flags = (bins >= filled[firsts, None]) & (bins <= filled[firsts + steps, None])
+        return np.vstack([runs, bins == bins[MISSING]]) if self._ranges else runs
 
     def _share(self, sets: Flags) -> Floats:
         share: Floats = np.minimum(sets @ self._rows / self._total, 1)

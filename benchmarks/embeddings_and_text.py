@@ -65,6 +65,7 @@ def main():
             rows = int(rows * options.scale)
             path = (options.folder or Path(scratch)) / f"{kind}-{rows}.parquet"
             if not path.exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
                 # In a process of its own, since a child's peak memory starts from its parent's.
                 writing = multiprocessing.Process(target=write, args=(path, kind, rows))
                 writing.start()

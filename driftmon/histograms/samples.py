@@ -1,8 +1,9 @@
 """Samples: the few rows that leave a source, to infer types and place edges."""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -11,8 +12,17 @@ from driftmon.histograms.clustering import Vectors
 from driftmon.histograms.codebook import Codebook
 
 SAMPLE_ROWS = 50_000
-# A sample of so many columns takes some tens of megabytes.
-COLUMNS_A_SAMPLE = 100
+# A sample of so many values takes some tens of megabytes.
+_VALUES_A_SAMPLE = 5_000_000
+_MOST_COLUMNS_A_SAMPLE = 1000
+
+Item = TypeVar("Item")
+
+
+def sampled_together(columns: Sequence[Item], rows: int = SAMPLE_ROWS) -> Iterator[Sequence[Item]]:
+    """Yield as many columns at a time as one sample holds, of a source with so many rows. Each sample reads it anew."""
+    step = min(_VALUES_A_SAMPLE // max(min(rows, SAMPLE_ROWS), 1), _MOST_COLUMNS_A_SAMPLE)
+    return (columns[at : at + step] for at in range(0, len(columns), step))
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from driftmon.histograms.grid_types import has_known_type
 from driftmon.histograms.grids import Joint
 from driftmon.histograms.inference import FREE_TEXT, IDENTIFIER
 from driftmon.histograms.regions import DEFAULT_REGIONS
-from driftmon.histograms.samples import COLUMNS_A_SAMPLE, Sample
+from driftmon.histograms.samples import SAMPLE_ROWS, Sample, sampled_together
 from driftmon.privacy import names_a_secret
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, log_left_out, needs_sample
 from driftmon.sources.base import Column, Source
@@ -33,10 +33,10 @@ _GAIN_IN_REGIONS = 4
 _SEGMENTS = "it divides the rows into segments"
 
 
-def choose_features(state: MonitorState, source: Source, due: Collection[int]) -> dict[str, Sample]:
+def choose_features(state: MonitorState, source: Source, due: Collection[int], rows: int) -> dict[str, Sample]:
     """Decide which columns a monitor without `features` watches, and return the sample drawn for each.
 
-    A decision that rests on few values is made again once there are twice as many.
+    The source has so many `rows`. A decision that rests on few values is made again once there are twice as many.
     """
     history = state.history
     columns = source.columns()
@@ -48,8 +48,7 @@ def choose_features(state: MonitorState, source: Source, due: Collection[int]) -
     samples: dict[str, Sample] = {}
     reasons: dict[str, str | None] = {}
     values_seen: dict[str, int] = {}
-    for at in range(0, len(undecided), COLUMNS_A_SAMPLE):
-        names = list(undecided)[at : at + COLUMNS_A_SAMPLE]
+    for names in sampled_together(list(undecided), rows):
         sample = source.sample([(name,) for name in names], None if is_small else due)
         samples |= dict.fromkeys(names, sample)
         found = {name: sample.columns[name].present if name in sample.columns else 0 for name in names}
@@ -82,14 +81,16 @@ def note_questions(state: MonitorState, codebooks: Sequence[Codebook]) -> None:
             )
 
 
-def place_first_grids(state: MonitorState, samplers: Sequence[Sampler], drawn: Mapping[str, Sample]) -> None:
+def place_first_grids(
+    state: MonitorState, samplers: Sequence[Sampler], drawn: Mapping[str, Sample], rows: int = SAMPLE_ROWS
+) -> None:
     """Give each feature that has no grid its first.
 
     It comes from the sample already `drawn` for the feature, or else from the first sampler with values for it.
+    No sampler has more than so many `rows`.
     """
     lacking = [each for each in state.watched if not state.grids_of(each.stored)]
-    for at in range(0, len(lacking), COLUMNS_A_SAMPLE):
-        features = lacking[at : at + COLUMNS_A_SAMPLE]
+    for features in sampled_together(lacking, rows):
         unsampled = [config for config, _ in features if needs_sample(config) and config.name not in drawn]
         columns = list(dict.fromkeys(column for config in unsampled for column in config.reads))
         samples = [sample(columns) for sample in samplers] if columns else []

@@ -166,13 +166,14 @@ def _prepare(state: MonitorState, source: Source, index: SourceIndex, due: Seque
 
     if due:
         state.admit_segments(index.segments)
+    rows = sum(window.rows for window in index.windows.values())
     samples = {}
     if due and state.monitor.features is None:
-        samples = choose_features(state, source, [each.start for each in due])
+        samples = choose_features(state, source, [each.start for each in due], rows)
     note_questions(state, index.codebooks)
     if state.baseline.source is None:
         refine_joint_grids(state, source, [each.start for each in due])
-        place_first_grids(state, [source.sample], samples)
+        place_first_grids(state, [source.sample], samples, rows)
         return
     with closing(BaselineSource(state, state.baseline.source, source)) as baseline:
         place_first_grids(state, [baseline.sample, source.sample], {})

@@ -133,7 +133,7 @@ def _kind_of_text(numerals: pa.StringArray, words: pa.StringArray, values: pa.St
     # As PostgreSQL exports booleans.
     if not len(numerals) and len(words) == 2 and set(words.to_pylist()) == {"t", "f"}:
         return "boolean"
-    return "time" if looks_like_times(values, "") else "text"
+    return "time" if _matching(values, r"\d") and looks_like_times(values, "") else "text"
 
 
 def _are_codes(numerals: pa.StringArray) -> bool:

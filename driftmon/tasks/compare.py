@@ -17,7 +17,7 @@ from driftmon.histograms.codebook import Question
 from driftmon.histograms.grid_types import has_known_type
 from driftmon.histograms.grids import OTHER_LABEL, Choices, Grid
 from driftmon.histograms.multiple_choice import multiple_choice
-from driftmon.histograms.samples import COLUMNS_A_SAMPLE
+from driftmon.histograms.samples import sampled_together
 from driftmon.histograms.snapshots import ALL_ROWS, FIRST_NAMED, POOLED, Snapshot
 from driftmon.results import YES, Comparison, Result, Scored, Segment
 from driftmon.run.choosing import candidate_columns, exclusion_reasons, first_grid, log_left_out
@@ -219,8 +219,8 @@ def _place_grids(
     names = named or candidate_columns(monitor, before.source.columns())
     grids: dict[str, Grid] = {}
     reasons: dict[str, str | None] = dict.fromkeys(gained, "the baseline lacks it")
-    for at in range(0, len(names), COLUMNS_A_SAMPLE):
-        waiting = names[at : at + COLUMNS_A_SAMPLE]
+    rows = max(window.rows for side in (before, now) for window in side.index.windows.values())
+    for waiting in sampled_together(names, rows):
         # A column that the baseline leaves empty takes its type from the other side.
         for side in (before, now):
             sample = side.source.sample([(name,) for name in waiting])

@@ -54,10 +54,10 @@ def encode(column: pa.Array) -> Coded:
         can_encode = is_text(column.type) or pa.types.is_primitive(column.type)
         if not can_encode or pa.types.is_null(column.type):
             column = labels_of(column)
-        column = column.dictionary_encode()
+        column = column.dictionary_encode(null_encoding="encode")
     values = column.dictionary
     codes = to_numpy(column.indices)
-    if column.null_count:
+    if column.indices.null_count:
         codes = codes.astype(np.int64)
         codes += is_null(column.indices) * (len(values) - codes)
         values = pa.concat_arrays([values, pa.nulls(1, values.type)])

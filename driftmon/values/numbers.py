@@ -39,6 +39,7 @@ _ORNAMENT_EDITS: Edits = (
 )
 _ORNAMENTED = f"^(?:[^A-Za-z]|{_CURRENCY}|(?i:inf))"
 _SPACED = f"^[-+]?[1-9]\\d{{0,2}}(?:[{_SPACES}'’]\\d{{3}})+(?:[.,]\\d+)?$"
+_IN_ANY_NUMBER = r"[\d０-９]|(?i:inf)"
 _FULL_WIDTH = {0xFF00 + offset: 0x20 + offset for offset in range(1, 0x5F)}
 _FEW = 256
 _MISSING = from_texts(MISSING_WORDS)
@@ -128,6 +129,8 @@ def _all_plain(text: pa.Array) -> Floats | None:
 
 
 def _read_distinct(text: pa.Array) -> Numbers:
+    if not _matches(text, _IN_ANY_NUMBER).any():
+        return _flagged(np.full(len(text), np.nan), ~_are_missing(text))
     values = _read_spellings(text)
     unread = np.isnan(values)
     if not unread.any():
@@ -140,8 +143,12 @@ def _read_distinct(text: pa.Array) -> Numbers:
         ornamented = _read_spellings(_without_ornaments(rest)) / divisors
         numbers = np.where(np.isnan(ornamented), numbers, ornamented)
     values[unread] = numbers
-    unread[unread] = ~to_numpy(pc.is_in(pc.ascii_lower(rest), value_set=_MISSING))
+    unread[unread] = ~_are_missing(rest)
     return _flagged(values, unread & np.isnan(values))
+
+
+def _are_missing(text: pa.Array) -> Flags:
+    return to_numpy(pc.is_in(pc.ascii_lower(text), value_set=_MISSING))
 
 
 def _read_spellings(text: pa.Array) -> Floats:

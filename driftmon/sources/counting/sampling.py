@@ -28,6 +28,8 @@ _ENOUGH_PARTS = 64
 _FEWEST_PARTS = 5
 _ENOUGH_VALUES = 20_000_000
 _MOST_PREVIEWED_TABLES = 64
+# Describing fewer is mostly Python's own work, which threads only slow down.
+_FEW_ROWS = 10_000
 _GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
@@ -148,5 +150,5 @@ def _gather(drawn: Sequence[_Drawn], columns: Sequence[Column], deadline: Deadli
         pieces = [each.columns.pop(column, pa.nulls(len(each.windows))) for each in drawn]
         return column_sample(join_pieces(pieces).take(from_numpy(kept)))
 
-    described = in_order(describe, present, deadline)
+    described = in_order(describe, present, deadline, lambda _: len(kept) < _FEW_ROWS)
     return Sample({column[0]: each for column, each in zip(present, described, strict=True)}, windows[kept])

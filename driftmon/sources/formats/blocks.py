@@ -15,6 +15,7 @@ from driftmon.sources.formats.limits import LONGEST_ROW, MB
 from driftmon.sources.formats.stored import UNFINISHED, StoredFile
 
 BLOCK = 8 * MB
+_BOM = codecs.BOM_UTF8
 _PIECE = MB
 Bytes = bytes | bytearray
 
@@ -110,7 +111,8 @@ class TextFile(TableFile):
         if not self._is_utf8:
             chunks = (text.encode() for text in codecs.iterdecode(chunks, self.file.config.encoding))
         try:
-            yield from (chunk.replace(codecs.BOM_UTF8, b"") for chunk in chunks)
+            # Looking for one byte is many times quicker than for three.
+            yield from (chunk.replace(_BOM, b"") if _BOM[0] in chunk else chunk for chunk in chunks)
         except UnicodeError as error:
             raise self.not_text(None) from error
 

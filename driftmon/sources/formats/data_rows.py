@@ -59,12 +59,17 @@ def _begins_notes(row: Row, previous: Row, table: Sequence[Row]) -> bool:
 
 def all_hold_values(columns: Iterable[tuple[pa.Array, str]]) -> bool:
     """Return whether every row has, in one of these columns, something other than that column's name."""
-    doubtful: Flags | bool = True
-    for column, name in columns:
-        doubtful = doubtful & _among(column, None, "", name)
-        if not np.any(doubtful):
-            return True
-    return False
+    return not _in_all(_among(column, None, "", name) for column, name in columns).any()
+
+
+def _in_all(by_column: Iterable[Flags]) -> Flags:
+    """Flag the rows that every column flags. It stops once none is left, as a few of many columns mostly show."""
+    rows = np.ones(1, np.bool_)
+    for flags in by_column:
+        rows = rows & flags
+        if not rows.any():
+            break
+    return rows
 
 
 def may_be_totals(end: bytes | bytearray) -> bool:
@@ -77,13 +82,13 @@ def data_rows(columns: Sequence[pa.Array], header: Row, at_end: bool, file: Stor
     if len(columns) == 1:
         # Here an empty row is a missing value.
         return np.ones(len(columns[0]), np.bool_)
-    keep = ~np.all([_among(column, None, "") for column in columns], axis=0)
+    keep = ~_in_all(_among(column, None, "") for column in columns)
     if filled(header) > 1:
-        keep &= ~np.all([_among(column, name) for column, name in zip(columns, header, strict=True) if name], axis=0)
+        keep &= ~_in_all(_among(column, name) for column, name in zip(columns, header, strict=True) if name)
     if at_end and keep.any():
         last = int(np.flatnonzero(keep)[-1])
         keep[last] = not _ends_in_totals([column.filter(from_numpy(keep)) for column in columns], file)
-    return np.asarray(keep)
+    return keep
 
 
 def _among(column: pa.Array, *values: str | None) -> Flags:

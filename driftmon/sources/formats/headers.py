@@ -106,22 +106,22 @@ def _is_better_header(rows: Sequence[Row], place: int, above: Row) -> bool:
     row = rows[place]
     below = rows[place + 1 :]
     follows_gap = not filled(rows[place - 1])
-    all_words = all(is_word(cell) for cell in row if cell)
-    names_values = _stands_over_values(row, below) and all_words and names_columns(row, below)
     if filled(row) <= filled(above):
         # Details such as "Exported by, Ann" are as wide as a table of two columns, and a gap sets them off.
-        return filled(row) == filled(above) <= 2 and follows_gap and names_values
+        return filled(row) == filled(above) <= 2 and follows_gap and _names_values(row, below)
     if _leaves_index_unnamed(above, row) or _continues(above, row):
         return False
     if filled(above) > 1 and not names_columns(row, below):
         return False
     # A row of data with a note beside it is wider than its header too, but the rows below it are not.
-    return follows_gap or names_values or len(above) == 1 or _fill_unnamed_columns(below, above)
+    return follows_gap or _names_values(row, below) or len(above) == 1 or _fill_unnamed_columns(below, above)
 
 
-def _stands_over_values(row: Row, below: Sequence[Row]) -> bool:
+def _names_values(row: Row, below: Sequence[Row]) -> bool:
+    """Return whether a row is of words that could name columns, and one of them stands over a value."""
     following = next(filter(filled, below), ())
-    return any(name and is_value(cell) for name, cell in zip(row, following, strict=False))
+    is_over_value = any(name and is_value(cell) for name, cell in zip(row, following, strict=False))
+    return is_over_value and all(is_word(cell) for cell in row if cell) and names_columns(row, below)
 
 
 def _leaves_index_unnamed(header: Row, row: Row) -> bool:

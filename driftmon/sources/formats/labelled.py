@@ -120,12 +120,13 @@ def _with_labels(column: pa.Array, labels: Mapping[Any, str]) -> pa.Array:
         return column
     coded = encode(column)
     found = [labels.get(code) for code in coded.values.to_pylist()]
-    distinct = len(coded.values) - coded.values.null_count
-    if 2 * sum(label is not None for label in found) < distinct:
+    labelled = len(found) - found.count(None)
+    unlabelled = found.count(None) - coded.values.null_count
+    if labelled < unlabelled:
         return column
-    spelt = labels_of(coded.values).to_pylist()
-    texts = from_texts(label or code for label, code in zip(found, spelt, strict=True))
-    return texts.take(from_numpy(coded.codes)).dictionary_encode()
+    if unlabelled:
+        found = [label or code for label, code in zip(found, labels_of(coded.values).to_pylist(), strict=True)]
+    return from_texts(found).dictionary_encode().take(from_numpy(coded.indices))
 
 
 read = LabelledFile

@@ -20,7 +20,7 @@ RUN = "run --once"
 READINGS = ("history --json", "history --csv", "backtest backfill")
 # For each shape: its days, its rows a day, and the commands that are timed.
 WORK = {
-    "hourly for a year": (182, 10_000, (RUN, *READINGS)),
+    "hourly for a year": (365, 10_000, (RUN, *READINGS)),
     "100 segments": (90, 30_000, (RUN,)),
     "500 columns": (30, 5_000, (RUN,)),
 }

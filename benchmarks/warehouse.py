@@ -46,6 +46,7 @@ for _, rows in frame.groupby([frame["happened"].dt.floor("D"), *segments]):
 class Run(NamedTuple):
     client: Cost
     server_cpu_seconds: float
+    # Without the last query's, since PostgreSQL records none that a rollback follows.
     fetched_rows: int
 
     @property

@@ -105,11 +105,15 @@ class TablePart:
     def __init__(self, table: InputTable, names: Mapping[Column, str | None], part: Part) -> None:
         self.table = table
         self.index = part.index
-        self.rows = part.rows
         self._names = names
         self._part = part
         # One column may be counted on several grids, and need not be decoded for each.
         self._latest: tuple[str, pa.Array] | None = None
+
+    @property
+    def rows(self) -> int:
+        """The number of rows. Asking may parse the part, which is best left to the thread that works on it."""
+        return self._part.rows
 
     @property
     def only_window(self) -> int | None:

@@ -23,7 +23,8 @@ from driftmon.histograms.snapshots import ALL_ROWS, FIRST_NAMED, POOLED
 from driftmon.sources.base import WHOLE, CountRequest, Scope
 from driftmon.sources.counting import batches, count, label_counter
 from driftmon.sources.files import source as file_source
-from driftmon.sources.formats import data_frames
+from driftmon.sources.formats import blocks, data_frames
+from driftmon.sources.formats.delimited import Delimited
 from driftmon.sources.frames import Frame, table_of
 from driftmon.windows import Calendar
 from tests.sources.kit import DAILY, by_label, counted, day, files, on_days, save
@@ -170,6 +171,22 @@ def test_labels_that_outgrow_their_memory_are_counted_in_several_passes(monkeypa
     snapshots = source.count(requests_for(source.index().windows), []).snapshots
     assert sum(passes) > 1
     assert sums_in(snapshots, "label") == sums_by_pandas(frame, DAILY, [], "label")
+
+
+def test_a_large_text_file_is_parsed_by_the_threads_that_count_it(tmp_path, monkeypatch):
+    table(np.random.default_rng(0), 6000).to_csv(tmp_path / "a.csv", index=False)
+    monkeypatch.setattr(blocks, "BLOCK", 100_000)
+    source = files(tmp_path, DAILY)
+    windows = source.index().windows
+    threads, decode = [], Delimited.decode
+
+    def noting_its_thread(*arguments):
+        threads.append(threading.current_thread().name)
+        return decode(*arguments)
+
+    monkeypatch.setattr(Delimited, "decode", noting_its_thread)
+    source.count(requests_for(windows), [])
+    assert len(threads) > 1 and all(name.startswith("counting") for name in threads)
 
 
 def test_a_feature_with_too_many_values_fails_alone(monkeypatch):

@@ -61,7 +61,9 @@ def print_json(results: Iterable[Fields], **more: Any) -> None:
 def _as_json(value: object) -> str:
     """Return JSON in printable ASCII. orjson writes numbers many times faster than `json`, but only UTF-8."""
     encoded = orjson.dumps(value, default=tuple, option=orjson.OPT_SERIALIZE_NUMPY)
-    return encoded.decode("ascii", _JSON_ESCAPES).replace("\x7f", "\\u007f")
+    text = encoded.decode("ascii", _JSON_ESCAPES)
+    # Looking for a character is many times quicker than replacing none.
+    return text.replace("\x7f", "\\u007f") if "\x7f" in text else text
 
 
 def _escape(error: UnicodeError) -> tuple[str, int]:

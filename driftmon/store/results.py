@@ -260,7 +260,8 @@ def _unpack(packed: bytes) -> dict[int, str]:
 def encode_bins(bins: Sequence[tuple[Any, ...]]) -> str:
     """Return a result's bins as the JSON that their view takes apart."""
     # PostgreSQL's JSON functions raise on a NUL, which would break the view for every monitor.
-    return _encode(bins).replace("\\u0000", "\\ufffd")
+    text = _encode(bins)
+    return text.replace("\\u0000", "\\ufffd") if "\\" in text else text
 
 
 def encode_basis(basis: Comparison | str) -> str:

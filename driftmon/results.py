@@ -124,9 +124,7 @@ class Volume(NamedTuple):
     status: Status
 
 
-# Never changed, but not frozen: an export makes millions, and a frozen one takes four times as long to make.
-@dataclass(unsafe_hash=True)
-class Bin:
+class Bin(NamedTuple):
     """One bin of a result: its counts, its smoothed shares and what it adds to the score."""
 
     label: str
@@ -154,7 +152,8 @@ class Detail(NamedTuple):
     """What is worked out from a `Comparison` for people to read."""
 
     summary: str
-    bins: list[Bin]
+    # The fields of each `Bin`, as plain tuples, since an export makes millions and needs none as a `Bin`.
+    bin_fields: Sequence[tuple[Any, ...]]
     measures: dict[str, float]
     # Whether the bins have an order of their own, as ranges, numbers and scales do.
     ordered: bool = False
@@ -165,11 +164,17 @@ class Detail(NamedTuple):
     scale: ScaleSummary | None = None
 
     @property
+    def bins(self) -> list[Bin]:
+        """The bins that either side has a share in."""
+        return list(map(Bin._make, self.bin_fields))
+
+    @property
     def observed_shares(self) -> list[tuple[float, float]]:
         """Each bin's share of the baseline and of the window, without smoothing."""
-        baseline = sum(each.baseline for each in self.bins) or 1
-        current = sum(each.current for each in self.bins) or 1
-        return [(each.baseline / baseline, each.current / current) for each in self.bins]
+        bins = self.bins
+        baseline = sum(each.baseline for each in bins) or 1
+        current = sum(each.current for each in bins) or 1
+        return [(each.baseline / baseline, each.current / current) for each in bins]
 
     @property
     def summary_with_cause(self) -> str:
@@ -252,5 +257,16 @@ class Result(NamedTuple):
             "measures": detail.measures,
             "summary": detail.summary_with_cause,
             "cause": detail.cause and detail.cause.to_json(),
-            "bins": list(map(vars, detail.bins)),
+            "bins": [
+                {
+                    "label": label,
+                    "current": current,
+                    "baseline": baseline,
+                    "current_share": share,
+                    "baseline_share": baseline_share,
+                    "contribution": contribution,
+                    "margin": margin,
+                }
+                for label, current, baseline, share, baseline_share, contribution, margin in detail.bin_fields
+            ],
         }

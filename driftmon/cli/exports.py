@@ -7,7 +7,6 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields
 from functools import cache, lru_cache
 from operator import itemgetter
 from typing import Any, Literal
@@ -88,7 +87,7 @@ def _print_csv(results: Iterable[Fields], bins: bool, more: Sequence[str]) -> No
     on_terminal = sys.stdout.isatty()
     if isinstance(sys.stdout, io.TextIOWrapper) and not on_terminal:
         sys.stdout.reconfigure(encoding="utf-8", newline="")
-    own = [*(field.name for field in fields(Bin)), "title"] if bins else [*_OF_RESULT, *_OF_SURVEY]
+    own = [*Bin._fields, "title"] if bins else [*_OF_RESULT, *_OF_SURVEY]
     columns = [*_PLACE, *own, *more]
     writer = csv.writer(sys.stdout)
     writer.writerow(columns)

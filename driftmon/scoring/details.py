@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import compress, product, starmap
+from itertools import compress, product
 from operator import add
 from typing import Any
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from driftmon.arrays import padded
 from driftmon.histograms.grids import MISSING_LABEL, NOT_A_NUMBER_LABEL, OTHER_LABEL, Edges
-from driftmon.results import Axis, Bin, Comparison, Detail, Map, Score
+from driftmon.results import Axis, Comparison, Detail, Map, Score
 from driftmon.scoring.labels import range_labels, region_label
 from driftmon.scoring.margins import margins
 from driftmon.scoring.measures import MEASURES, Smoothing, other_measures
@@ -76,7 +76,7 @@ class _ResultGroup:
         terms = self._terms[row].tolist()
         return Detail(
             summary=summary,
-            bins=list(starmap(Bin, _filled_bins(basis, *terms, self._margins[row].tolist()))),
+            bin_fields=list(_filled_bins(basis, *terms, self._margins[row].tolist())),
             measures=self._measures[row],
             edges=basis.edges,
             cause=basis.cause,

@@ -66,7 +66,7 @@ def _fill_page(store: Store, plain: list[Result]) -> tuple[list[Result], int]:
     """Return as many of these results in detail as fit on a page, and how many of them that took."""
     page: list[Result] = []
     taken = 0
-    while taken < len(plain) and sum(len(result.detail.bins) for result in page if result.detail) < _MOST_BINS:
+    while taken < len(plain) and sum(len(result.detail.bin_fields) for result in page if result.detail) < _MOST_BINS:
         batch = plain[taken : taken + _RESULTS_AT_ONCE]
         page += queries.detailed(store, batch)
         taken += len(batch)

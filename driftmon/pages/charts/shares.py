@@ -42,7 +42,9 @@ class ShareChart(NamedTuple):
 
 def share_chart(axis: TimeAxis, results: Sequence[Result], chosen: Window, most_rows: int) -> ShareChart:
     """Return the chart of one feature's results in detail."""
-    details = {each.window.start: each.detail for each in results if each.window and each.detail and each.detail.bins}
+    details = {
+        each.window.start: each.detail for each in results if each.window and each.detail and each.detail.bin_fields
+    }
     are_ranges = any(detail.edges for detail in details.values())
     histograms: list[Histogram] = (
         on_common_ranges(list(details.values())) if are_ranges else [{**raw_shares(each)} for each in details.values()]

@@ -56,8 +56,8 @@ class CountMatrix:
 
     def summed(self, values: Floats, lists: Ints) -> Floats:
         """Return the sum of `values`, which have a row for each of the table's, over each of some lists of rows."""
-        # Differences of running totals are exact only for whole numbers.
-        if lists.size > _RUNNING_TOTALS_FROM * len(values) and self.has_whole_rows:
+        # Differences of running totals are exact only for whole numbers that a float holds.
+        if lists.size > _RUNNING_TOTALS_FROM * len(values) and self.has_whole_rows and self.rows.sum() < 2**53:
             return self._summed_by_runs(values, lists)
         sums = np.zeros((len(lists), *values.shape[1:]))
         for rows in lists.T:

@@ -29,3 +29,9 @@ def test_a_rolling_baseline_is_each_features_and_segments_own_last_windows(daily
         usable = days.loc[first : place_of(result) - 1].drop([50, 51, 52], errors="ignore")
         expected = {label: rows for label, rows in usable[-length:].sum().items() if rows}
         assert {each["label"]: each["baseline"] for each in result["bins"] if each["baseline"]} == expected
+
+
+def test_a_huge_count_spoils_no_baseline_that_it_has_left(daily):
+    daily.configure(count="n", baseline={"rolling": 30})
+    results = daily.run([{"x": ["p", "q"], "n": [1e17 if place == 0 else 3, 5]} for place in range(DAYS)])
+    assert [each["baseline"] for each in results[-1]["bins"]] == [90, 150]

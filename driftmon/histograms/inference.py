@@ -140,7 +140,7 @@ def _why_not_measurements(words: str, numbers: Floats) -> str | None:
         return None
     unique = distinct > 0.95 * len(numbers) and distinct >= 10
     # A sample of serial numbers rises too, with gaps; so do a few hundred sorted measurements, which are features.
-    rising = len(numbers) >= 1000 and (np.diff(numbers) > 0).mean() > 0.98
+    rising = len(numbers) >= 1000 and (numbers[1:] > numbers[:-1]).mean() > 0.98
     consecutive = distinct > 31 and (np.diff(numbers) == 1).mean() > 0.9
     dense = highest - lowest < 1.5 * distinct
     serial = consecutive or (unique and (rising or dense))

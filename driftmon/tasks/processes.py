@@ -30,7 +30,7 @@ def map_with_helpers(work: Callable[[Item], Outcome], items: Sequence[Item], hel
     """
     tasks = [(item, Future[Outcome]()) for item in items]
     untaken = deque(tasks)
-    helpers = min(helpers, _MOST_HELPERS, len(items) - 1, (os.cpu_count() or 1) - 1)
+    helpers = min(helpers, _MOST_HELPERS, len(items) - 1, _cores() - 1)
     processes = [_start(pickle.dumps(work), untaken) for _ in range(helpers)]
     try:
         for item, future in tasks:
@@ -39,6 +39,11 @@ def map_with_helpers(work: Callable[[Item], Outcome], items: Sequence[Item], hel
         for process in processes:
             process.kill()
             process.wait()
+
+
+def _cores() -> int:
+    """Return how many cores this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _start(work: bytes, untaken: _Tasks) -> "subprocess.Popen[bytes]":

@@ -85,6 +85,12 @@ def test_acceptances_and_holds_carry_over_to_new_windows(upgraded, sink):
     assert recovered == {"shop", "unnamed", "trained", "table"}
 
 
+def test_an_alert_that_the_release_first_saw_in_mid_fault_is_held_from_the_faults_start(upgraded):
+    upgraded.run()
+    with Store(os.environ["STORE"]) as store:
+        assert "begun-in-a-fault" in {alert.monitor for alert in queries.firing(store)}
+
+
 def test_a_view_that_a_user_made_from_ours_outlives_the_upgrade(upgraded):
     url = os.environ["STORE"]
     execute(url, "CREATE VIEW drifting AS SELECT monitor, feature FROM driftmon_results WHERE status = 'drift'")

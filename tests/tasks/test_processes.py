@@ -4,13 +4,14 @@ from functools import partial
 
 import pytest
 
+from driftmon.tasks import processes
 from driftmon.tasks.processes import map_with_helpers
 from tests.project import eventually
 
 
 @pytest.fixture(autouse=True)
 def several_cores(monkeypatch):
-    monkeypatch.setattr(os, "cpu_count", lambda: 4)
+    monkeypatch.setattr(processes, "_cores", lambda: 4)
 
 
 def doubled(parent, mark, in_helper, item):

@@ -46,6 +46,7 @@ monitors:
     source: {url: "sqlite:///sales.db", table: sales}
     baseline: {source: {url: "sqlite:///sales.db", table: training}}
     features: [fruit, price]
+  - {name: begun-in-a-fault, source: levels.parquet, baseline: {rolling: 28}, features: [level]}
 """
 SAVED_AT = 1_600_000_000
 
@@ -81,6 +82,10 @@ def fill(folder, command, stores, hook):
     (folder / "driftmon.yaml").write_text(CONFIGURATION, encoding="utf-8")
     (folder / "days").mkdir()
     save(folder, "training.csv", day_of_sales(31, broken=False).drop(columns="till"), "training")
+    days = np.arange(40).repeat(300)
+    levels = np.random.default_rng(0).normal(2 * (days >= 35)).round(1)
+    pd.DataFrame({"day": np.datetime64("2020-01-01") + days, "level": levels}).to_parquet(folder / "levels.parquet")
+    os.utime(folder / "levels.parquet", (SAVED_AT, SAVED_AT))
     for day in range(1, 9):
         save(folder, f"days/{day}.csv", day_of_sales(day, broken=day >= 7), "sales")
         if day >= 6:

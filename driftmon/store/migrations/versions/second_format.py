@@ -8,6 +8,22 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
+# The first of an unbroken run of drifting results, after any acceptance. A first run of 0.1.0 judged only the newest
+# window, and so held a moving baseline that had already taken in the change's first windows.
+_DRIFT_BEGAN = sa.text("""
+WITH own AS (
+    SELECT window_start, status FROM results
+    WHERE feature_id = :feature_id AND segment = :segment AND window_start <= :until
+), breaks AS (
+    SELECT window_start FROM own WHERE status <> 'drift'
+    UNION ALL
+    SELECT window_start FROM acceptances
+    WHERE history_id = :history_id AND feature = :feature AND undone IS NULL AND window_start <= :until
+)
+SELECT min(window_start) FROM own
+WHERE NOT EXISTS (SELECT 1 FROM breaks) OR window_start > (SELECT max(window_start) FROM breaks)
+""")
+
 
 def upgrade() -> None:
     """Bring a store from the first format to this one."""
@@ -96,6 +112,9 @@ def _carry_alerts_over() -> None:
         key = {"history_id": history_id, "feature_id": db.scalar(feature), "segment": db.scalar(segment)}
         row = _state_row(alert.state["now"], alert.state["window"])
         if None not in key.values():
+            if row["fired"] is not None:
+                began = db.scalar(_DRIFT_BEGAN, {**key, "feature": alert.feature, "until": row["held_from"]})
+                row["held_from"] = row["state"]["held_from"] = row["held_from"] if began is None else began
             db.execute(states.insert(), key | row)
         own = [alerts.c[column.name] == getattr(alert, column.name) for column in alerts.primary_key]
         if alert.notice:

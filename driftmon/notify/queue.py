@@ -43,6 +43,10 @@ class RouteQueue:
         for message in self._waiting():
             if is_stopped():
                 return
+            if passed and not retry_refused and message.id not in self._refusals:
+                # It may replace what they tell of, so they get one more chance first.
+                self.deliver(is_stopped, retry_refused=True)
+                return
             if retry_refused or message.id not in self._refusals:
                 self._try(message, [each for each in passed if each.id in self._refusals])
             if message.id in self._refusals:

@@ -9,6 +9,8 @@ from driftmon.config import load
 from driftmon.errors import StoreError
 from driftmon.notify import delivery as delivery_module
 from driftmon.notify.delivery import DeliveryStats
+from driftmon.notify.queue import RouteQueue
+from driftmon.notify.receivers import RefusedError
 from driftmon.store import outbox
 from tests.notify.kit import deliver_once, delivering, drift, listener, mail_server, post, recovered
 from tests.project import FRUIT, eventually
@@ -98,6 +100,25 @@ def test_a_daemon_tries_a_refused_message_again_by_itself(store, sink, configure
         eventually(lambda: sink.refused)
         sink.status = 200
         eventually(lambda: sink.messages)
+
+
+def test_a_fault_that_came_and_went_while_all_was_refused_is_told_before_the_next(store, configure):
+    config, taken, is_refusing = configure({"name": "hook", "webhook": "http://127.0.0.1/unused"}), [], True
+
+    def send(message):
+        if is_refusing:
+            raise RefusedError("It answered 400.")
+        taken.append(message.id)
+        return True
+
+    post(store, config, drift(), recovered(drift()))
+    with store.read() as db:
+        queue = RouteQueue(store, outbox.messages.find(db)[0].receiver, send)
+    queue.deliver(lambda: False, retry_refused=False)
+    is_refusing = False
+    post(store, config, drift())
+    queue.deliver(lambda: False, retry_refused=False)
+    assert len(taken) == 3 and taken == sorted(taken)
 
 
 def test_a_refused_alert_does_not_fire_after_its_all_clear(store, configure):
